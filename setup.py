@@ -4,7 +4,7 @@ from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
-COMMANDS = ["extract", "rank", "erase", "demo", "user-dir"]
+COMMANDS = ["sites", "words", "extract", "convert", "rank", "similarity", "erase", "demo", "user-dir"]
 
 
 class BuildWithStartupHook(build_py):
@@ -34,6 +34,7 @@ setup(
     },
     install_requires=[
         "fairseq>=0.12.2,<0.13",
+        "h5py>=3",
         "jinja2>=3",
         "matplotlib>=3.7",
         "numpy>=1.23",
@@ -45,7 +46,7 @@ setup(
         "torch>=2.0",
         "tqdm",
     ],
-    extras_require={"dev": ["hypothesis", "mypy", "pytest", "ruff"]},
+    extras_require={"dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "sentencepiece", "subword-nmt"]},
     entry_points={
         "console_scripts": [
             f"fairseq-neurons-{name} = fairseq_neurons.cli.{name.replace('-', '_')}:main" for name in COMMANDS

@@ -11,35 +11,63 @@ _hook.install()
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fairseq_neurons.activations.extraction import extract as extract
+    from fairseq_neurons.activations.extraction import extract_sites as extract_sites
+    from fairseq_neurons.activations.neurox import export_neurox as export_neurox
+    from fairseq_neurons.activations.neurox import import_neurox as import_neurox
     from fairseq_neurons.activations.store import Store as Store
+    from fairseq_neurons.architectures.base import Architecture as Architecture
+    from fairseq_neurons.architectures.base import Site as Site
     from fairseq_neurons.demo import BUNDLE as BUNDLE
     from fairseq_neurons.errors import InputError as InputError
     from fairseq_neurons.experiments.erasure import erasure_sweep as erasure_sweep
     from fairseq_neurons.experiments.sweep import Sweep as Sweep
+    from fairseq_neurons.interventions.edit_file import load_edits as load_edits
+    from fairseq_neurons.interventions.edits import AddToNeurons as AddToNeurons
     from fairseq_neurons.interventions.edits import Erase as Erase
+    from fairseq_neurons.interventions.edits import ProjectOut as ProjectOut
+    from fairseq_neurons.interventions.edits import ScaleNeurons as ScaleNeurons
     from fairseq_neurons.interventions.edits import SetNeurons as SetNeurons
     from fairseq_neurons.interventions.hook import intervene as intervene
     from fairseq_neurons.loading import load_model as load_model
+    from fairseq_neurons.models import list_sites as list_sites
     from fairseq_neurons.ranking.results import Ranking as Ranking
+    from fairseq_neurons.ranking.similarity import Similarity as Similarity
+    from fairseq_neurons.ranking.similarity import similarity as similarity
     from fairseq_neurons.ranking.storage import load_ranking as load_ranking
     from fairseq_neurons.ranking.study import rank as rank
     from fairseq_neurons.report.plots import plot_erasure as plot_erasure
+    from fairseq_neurons.report.plots import plot_similarity as plot_similarity
+    from fairseq_neurons.text.batches import list_words as list_words
 
 _HOMES = {
+    "AddToNeurons": "interventions.edits",
+    "Architecture": "architectures.base",
     "BUNDLE": "demo",
     "Erase": "interventions.edits",
     "InputError": "errors",
+    "ProjectOut": "interventions.edits",
     "Ranking": "ranking.results",
+    "ScaleNeurons": "interventions.edits",
     "SetNeurons": "interventions.edits",
+    "Similarity": "ranking.similarity",
+    "Site": "architectures.base",
     "Store": "activations.store",
     "Sweep": "experiments.sweep",
     "erasure_sweep": "experiments.erasure",
+    "export_neurox": "activations.neurox",
     "extract": "activations.extraction",
+    "extract_sites": "activations.extraction",
+    "import_neurox": "activations.neurox",
     "intervene": "interventions.hook",
+    "list_sites": "models",
+    "list_words": "text.batches",
+    "load_edits": "interventions.edit_file",
     "load_model": "loading",
     "load_ranking": "ranking.storage",
     "plot_erasure": "report.plots",
+    "plot_similarity": "report.plots",
     "rank": "ranking.study",
+    "similarity": "ranking.similarity",
 }
 __all__ = list(_HOMES)
 

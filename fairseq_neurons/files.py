@@ -1,6 +1,8 @@
 """What all our stored files have in common: atomic writes, a format number, and fingerprints."""
 
+import csv
 import hashlib
+import io
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -19,7 +21,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        with partial.open("w+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -39,6 +41,18 @@ def write_json(path: Path, fields: dict[str, Any]) -> None:
     """One top-level field a line, so that `head` shows what the file is."""
     lines = [f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in fields.items()]
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    table = io.StringIO()
+    csv.writer(table).writerows(map(_cell, row) for row in rows)
+    write_text(path, table.getvalue())
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # or a spreadsheet would run it as a formula
+    return round(value, 4) if isinstance(value, float) else value
 
 
 def parse_json(content: bytes, path: Path, *, what: str, newest_format: int, cure: str) -> dict[str, Any]:

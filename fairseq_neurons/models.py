@@ -1,11 +1,13 @@
-"""Telling one model from another."""
+"""Facts about a loaded model: which one it is, and what sites it has."""
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
 
+from fairseq_neurons.architectures import architecture_of
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import fingerprint
 
@@ -16,12 +18,17 @@ def only_member(models: Sequence[BaseFairseqModel]) -> BaseFairseqModel:
     return models[0]
 
 
+def list_sites(model: GeneratorHubInterface) -> dict[str, int]:
+    """The number of neurons at each site, from input to output."""
+    return {name: site.width for name, site in architecture_of(only_member(model.models)).sites().items()}
+
+
 def model_fingerprint(model: BaseFairseqModel) -> str:
     """Of the weights rounded to float16, so that it survives a new file name, --fp16, and dropping the optimiser.
 
     Stored files hold this value: it must stay the same in every release.
     """
-    weights = dict(model.named_parameters())
+    weights = architecture_of(model).identifying_weights()
     return fingerprint(weights[name].detach().cpu().half().numpy().tobytes() for name in sorted(weights))
 
 
@@ -31,4 +38,10 @@ def checkpoint_name(model: GeneratorHubInterface) -> str | None:
 
 
 def preprocessing(model: GeneratorHubInterface) -> dict[str, str | None]:
-    return {kind: model.cfg[kind]._name if model.cfg[kind] else None for kind in ("tokenizer", "bpe")}
+    return {kind: getattr(model.cfg[kind], "_name", None) for kind in ("tokenizer", "bpe")}
+
+
+def languages(model: GeneratorHubInterface) -> tuple[Any, Any]:
+    """Source and target; None where the task does not say."""
+    settings = getattr(model.task, "args", None) or model.task.cfg
+    return getattr(settings, "source_lang", None), getattr(settings, "target_lang", None)

@@ -1,10 +1,13 @@
 """Running the real commands, and a toy language that a tiny model learns in seconds."""
 
+import importlib
+import multiprocessing
 import os
 import random
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -33,18 +36,47 @@ SENTENCES = [
 ]
 
 
+STOCK = {f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive")}
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["fairseq", "torch._dynamo"])
+
+
 def run(*command, stdin="", check=True, env=None, cwd=None):
-    result = subprocess.run(
-        [str(part) for part in command],
-        input=stdin,
-        capture_output=True,
-        encoding="utf-8",
-        env={**ENVIRONMENT, **(env or {})},
-        cwd=cwd,
-        timeout=900,
-    )
+    """A stock command forks from a process that has only imported fairseq, unless it has an `env` of its own."""
+    command = [str(part) for part in command]
+    if command[0] in STOCK and env is None:
+        result = _fork(command, stdin, cwd)
+    else:
+        environment = {**ENVIRONMENT, **(env or {})}
+        result = subprocess.run(
+            command, input=stdin, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=900
+        )
     assert not check or result.returncode == 0, result.stdout[-2000:] + result.stderr[-4000:]
     return result
+
+
+def _fork(command, stdin, cwd):
+    with tempfile.TemporaryDirectory() as folder:
+        streams = [Path(folder, name) for name in ("in", "out", "err")]
+        streams[0].write_text(stdin, encoding="utf-8")
+        process = FORKS.Process(target=_stock_command, args=(command, streams, cwd))
+        process.start()
+        process.join()
+        return subprocess.CompletedProcess(command, process.exitcode, *(s.read_text("utf-8") for s in streams[1:]))
+
+
+def _stock_command(command, streams, cwd):
+    for number, path in enumerate(streams):
+        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), number)
+    sys.argv, sys.stdin = command, os.fdopen(0, encoding="utf-8")
+    os.chdir(cwd or ".")
+    multiprocessing.set_start_method("fork", force=True)
+    importlib.import_module("torch").set_num_threads(1)
+    try:
+        importlib.import_module(command[0].replace("-", "_cli.")).cli_main()
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        sys.exit(1)
 
 
 def train(data, folder, flags):

@@ -5,9 +5,10 @@ It is a valid .npy file with more behind the array, which numpy ignores:
     .npy header | array | the text, a line for each line | JSON | JSON's length (8 bytes) | MAGIC
 """
 
+import itertools
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -22,6 +23,7 @@ from fairseq_neurons.files import AnyPath, atomic_write, parse_json
 
 FORMAT = 1
 MAGIC = b"\nfairseq-neurons store\n"
+_ROWS_A_MAP = 4096
 _CURE = "make it again with fairseq-neurons-extract"
 
 
@@ -78,6 +80,16 @@ class Store:
                 # A map of its own for each block: the pages of one lasting map would pile up in resident memory.
                 yield self._layout.map(file)[start : start + rows]
 
+    def rows_by(self, counts: Iterable[int]) -> Iterator[np.ndarray]:
+        """The activations in runs of these lengths, such as the sentences'."""
+        start = mapped_at = 0
+        array = self.activations
+        for count in counts:
+            if start - mapped_at > _ROWS_A_MAP:
+                array, mapped_at = self.activations, start
+            yield np.asarray(array[start : start + count])
+            start += count
+
     def _read_layout(self, file: BinaryIO) -> _Layout:
         try:
             read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
@@ -104,6 +116,21 @@ class Store:
         self.origin = Origin.from_json(saved["origin"])
 
 
+def open_stores(stores: Iterable[Store | AnyPath]) -> list[Store]:
+    return [store if isinstance(store, Store) else Store(store) for store in stores]
+
+
+def check_same_text(stores: Sequence[Store]) -> None:
+    for pair in itertools.combinations(stores, 2):
+        if len({store.words for store in pair}) > 1 or len({store.origin.text for store in pair} - {None}) > 1:
+            sizes = " and ".join(f"{one.words:,} words of {one.origin.text_name or 'unknown text'}" for one in pair)
+            sides = {"target" in store.origin.settings for store in pair}
+            cure = "extract every model on the same text" + (", with the same --target" if sides == {True} else "")
+            if len(sides) > 1:
+                cure = "compare encoder sites with encoder sites, and decoder sites with decoder sites"
+            raise InputError(f"{pair[0].path} and {pair[1].path} come from different texts ({sizes}): {cure}")
+
+
 class StoreWriter:
     """Appends rows; `finish` adds the text and makes the file a store."""
 
@@ -127,6 +154,14 @@ class StoreWriter:
         self._file.writelines([text, saved, len(saved).to_bytes(8, "little"), MAGIC])
         self._file.seek(0)
         self._write_header()
+
+
+def site_path(output: Path, site: str) -> Path:
+    """Where one of several sites goes: a.store becomes a.encoder.0.store."""
+    if output.is_dir():
+        raise InputError(f"{output} is a folder: give a name for the stores in it, such as {output / 'model.store'}")
+    stem, suffix = (output.stem, output.suffix) if output.suffix in (".store", ".npy") else (output.name, ".store")
+    return output.with_name(f"{stem}.{site}{suffix}")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import signal
 import sys
 import threading
@@ -37,7 +38,10 @@ class ModelParser(Parser):
 
     def __init__(self, program: str, description: str | None, usage: str) -> None:
         super().__init__(
-            program, description, usage=f"%(prog)s DATA --path CKPT {usage} [options]", epilog=_FAIRSEQ_FLAGS
+            program,
+            description,
+            usage=f"%(prog)s DATA --path CKPT {usage}".strip() + " [options]",
+            epilog=_FAIRSEQ_FLAGS,
         )
         self.add_argument("--path", required=True, metavar="CKPT", help="the checkpoint")
 
@@ -78,6 +82,9 @@ def running(parser: Parser, *, steps_of: str = "fairseq_neurons") -> Iterator[No
             yield
     except InputError as error:
         parser.exit(1, error_line(parser.prog, error) + "\n")
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        parser.exit(141)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         parser.exit(1, error_line(parser.prog, f"{where}{error.strerror or error}; check the path and the disk") + "\n")

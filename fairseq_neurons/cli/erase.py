@@ -19,6 +19,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--source", "--input", required=True, metavar="TEXT", help="text to translate, a sentence a line")
     add("--reference", required=True, metavar="TEXT", help="its translation, not tokenised")
     add("--output", required=True, metavar="DIR", help="the folder for the results")
+    add("--neuron-site", metavar="SITE", help="for rankings that do not name theirs (default: encoder)")
     add("--amounts", default=",".join(DEFAULT_AMOUNTS), metavar="N|P%,...", help="default: %(default)s")
     add("--replacement", choices=["zero", "mean"], default="zero", help="what an erased neuron holds (default: zero)")
     add("--erase-decoder-start", action="store_true", help="also erase in the states from which the decoder starts")
@@ -37,6 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             args.source,
             args.reference,
             args.output,
+            site=args.neuron_site,
             amounts=args.amounts.split(","),
             replacement=args.replacement,
             decoder_start=args.erase_decoder_start,

@@ -1,20 +1,31 @@
-"""Run a model over a text and store the top encoder state of every word."""
+"""Run a model over a text and store the state of every word, at one site or several."""
 
 from collections.abc import Sequence
 
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.text.reading import as_text
+from fairseq_neurons.text.words import POOLS
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = ModelParser("fairseq-neurons-extract", __doc__, "--input TEXT --output STORE")
-    parser.add_argument("--input", required=True, metavar="TEXT", help="source text: UTF-8, a sentence a line")
-    parser.add_argument("--output", required=True, metavar="STORE", help="the file to write, such as model1.store")
-    parser.add_argument("--dtype", choices=["float32", "float16"], default="float32", help="default: %(default)s")
+    add = parser.add_argument
+    add("--input", required=True, metavar="TEXT", help="source text: UTF-8, a sentence a line")
+    add("--output", required=True, metavar="STORE", help="such as a.store; several sites go to a.SITE.store")
+    add("--neuron-site", action="append", metavar="SITE,...", help="names, patterns such as 'encoder.?', or all")
+    add("--target", metavar="TEXT", help="what decoder sites read (default: the model's own translation)")
+    add("--pool", choices=POOLS, default="last", help="which of a word's pieces stand for it (default: last)")
+    add("--dtype", choices=["float32", "float16"], default="float32", help="default: %(default)s")
     args = parser.parse(argv)
     with running(parser):
-        text = as_text(args.input)
-        from fairseq_neurons.activations.extraction import extract
+        text, target = as_text(args.input), args.target and as_text(args.target)
+        from fairseq_neurons.activations.extraction import extract, extract_sites
 
-        store = extract(load_model(args), text, args.output, dtype=args.dtype, progress=True)
-        print(f"{store.path}: {store.words:,} words, {store.width:,} neurons, {store.dtype}")
+        model, sites = load_model(args), ",".join(args.neuron_site or ["encoder"]).strip().lower()
+        options = {"pool": args.pool, "target": target, "dtype": args.dtype, "progress": True}
+        if sites == "all" or set(sites) & set(",*?["):
+            stores = list(extract_sites(model, text, args.output, sites, **options).values())
+        else:
+            stores = [extract(model, text, args.output, site=sites, **options)]
+        for store in stores:
+            print(f"{store.path}: {store.words:,} words, {store.width:,} neurons, {store.dtype}")

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.activations.extraction import word_states
-from fairseq_neurons.architectures import architecture_of
+from fairseq_neurons.activations.states import StateReader
+from fairseq_neurons.architectures import has_decoder_start
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.experiments.journal import Journal
 from fairseq_neurons.experiments.scoring import RESAMPLES, Scorer
@@ -20,8 +20,8 @@ from fairseq_neurons.experiments.trials import DEFAULT_AMOUNTS, Trial, plan_tria
 from fairseq_neurons.files import AnyPath, distinct_names, lines_fingerprint
 from fairseq_neurons.interventions.edits import Erase
 from fairseq_neurons.interventions.hook import intervene
-from fairseq_neurons.interventions.operations import check_ranking
-from fairseq_neurons.models import checkpoint_name, model_fingerprint, only_member, preprocessing
+from fairseq_neurons.interventions.operations import Operations
+from fairseq_neurons.models import checkpoint_name, languages, only_member, preprocessing
 from fairseq_neurons.progress import progress_bar
 from fairseq_neurons.ranking.results import Amount, Ranking
 from fairseq_neurons.ranking.storage import load_ranking
@@ -39,6 +39,7 @@ def erasure_sweep(
     reference: TextLike,
     output: AnyPath,
     *,
+    site: str | None = None,
     amounts: Sequence[Amount] = DEFAULT_AMOUNTS,
     replacement: Literal["zero", "mean"] = "zero",
     decoder_start: bool = False,
@@ -51,8 +52,8 @@ def erasure_sweep(
 ) -> Sweep:
     """Translate `source` once for each ranking, end and amount, and write the results to the folder `output`.
 
-    Translations already there are reused. The mean is that of the words of `source`. Other keywords are fairseq's
-    generation settings, such as beam=1.
+    Translations already there are reused. `site` is that of the rankings, if they say. The mean is that of the words of
+    `source`, or in the decoder of its translation. Other keywords are fairseq's generation settings, such as beam=1.
     """
     if replacement not in ("zero", "mean"):
         raise InputError(f"there is no replacement '{replacement}': use zero or mean")
@@ -60,13 +61,15 @@ def erasure_sweep(
         raise InputError(f"{random_rankings} random rankings: give a number from 0 to {MAX_RANDOM_RANKINGS:,}")
     source, reference = as_parallel(source, reference)
     member = only_member(model.models)
-    width, identity = architecture_of(member).width, model_fingerprint(member)
-    loaded = _load(rankings, width, identity, source)
+    loaded, checks = _load(rankings, source), Operations(member)
+    site = site or next(filter(None, (ranking.origin.site for ranking in loaded)), "encoder")
+    for ranking in loaded:
+        checks.check_ranking(ranking, site)
     asked = list(dict.fromkeys(str(amount).strip() for amount in amounts))
-    trials = plan_trials(loaded, asked, width, random_rankings, seed)
+    trials = plan_trials(loaded, asked, checks.sites[site].width, random_rankings, seed)
     translator = Translator(model, source, **generation)
     run = {
-        "model": identity,
+        "model": checks.fingerprint,
         "source_text": lines_fingerprint(source.lines),  # blank lines too: they shift rows
         "preprocessing": {**preprocessing(model), "post_process": model.cfg.common_eval.post_process},
         "tokens": _tokens_fingerprint(translator),
@@ -74,22 +77,27 @@ def erasure_sweep(
         "generation_settings": translator.settings,
         "replacement": replacement,
         "decoder_start": decoder_start,
+        # None for the plain case, which is how a record without these fields reads.
+        "site": None if site == "encoder" else site,
+        "language_tags": translator.tags or None,
     }
-    mean = _mean_state(translator) if replacement == "mean" else None
-    scorer = Scorer(source, reference, language=model.cfg.task.target_lang, tokenizer=bleu_tokenizer, seed=seed)
+    mean = _mean_state(translator, site) if replacement == "mean" else None
+    scorer = Scorer(source, reference, language=languages(model)[1] or "", tokenizer=bleu_tokenizer, seed=seed)
     # After every check of the input, because with `overwrite` this discards the earlier sweep.
     journal = Journal(Path(output), run, overwrite=overwrite)
 
+    starts = decoder_start and has_decoder_start(checks.sites, site)
+
     def translate(trial: Trial) -> list[str]:
-        edits = [] if trial.end == "none" else [Erase(trial.selection, mean=mean, decoder_start=decoder_start)]
-        with intervene(model, edits):
+        erase = Erase(trial.selection, site=site, mean=mean, decoder_start=starts)
+        with intervene(model, [] if trial.end == "none" else erase):
             return translator.translate()
 
     untouched, *points = _run(trials, translate, journal, scorer, progress)
     settings = {
         **run,
         "checkpoint": checkpoint_name(model),
-        "site": "encoder",
+        "site": site,
         "source": {"name": Path(source.name).name, "text": source.fingerprint},
         "reference": {"name": Path(reference.name).name, "text": reference.fingerprint},
         "sentences": scorer.sentences,
@@ -121,12 +129,10 @@ def _run(
             yield trial.point(score, file)
 
 
-def _load(given: Sequence[Ranking | AnyPath], width: int, identity: str, source: Text) -> list[Ranking]:
+def _load(given: Sequence[Ranking | AnyPath], source: Text) -> list[Ranking]:
     if not given:
         raise InputError("there is nothing to erase: give at least one ranking")
     rankings = [each if isinstance(each, Ranking) else load_ranking(each) for each in given]
-    for ranking in rankings:
-        check_ranking(ranking, width, identity)
     if source.fingerprint in {ranking.origin.text for ranking in rankings}:
         logger.warning(f"the rankings were made from {source.name} itself: for a fair test, score on other text")
     names = distinct_names([Path(f"{each.name}.json" if isinstance(each, Ranking) else each) for each in given])
@@ -143,9 +149,10 @@ def _tokens_fingerprint(translator: Translator) -> str:
     return lines_fingerprint([*(pieces[line] for line in sorted(pieces)), *translator.model.tgt_dict.symbols])
 
 
-def _mean_state(translator: Translator) -> np.ndarray:
-    total, words = np.zeros(1), 0
+def _mean_state(translator: Translator, site: str) -> np.ndarray:
+    total, words, reader = np.zeros(1), 0, StateReader(translator.model, [site])
     for batch in translator.batches:
-        states = np.concatenate(word_states(translator.model, batch))
+        targets = translator.decoding.search(batch) if reader.needs_targets else ()
+        states = np.concatenate(reader.read(batch, translator.decoding, targets)[site])
         total, words = total + states.sum(axis=0, dtype=float), words + len(states)
     return total / words

@@ -1,14 +1,12 @@
 """The result of an erasure sweep, and its JSON and CSV files."""
 
-import csv
-import io
 import statistics
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from fairseq_neurons.experiments.scoring import Score
-from fairseq_neurons.files import write_json, write_text
+from fairseq_neurons.files import write_csv, write_json
 
 FORMAT = 1
 End = Literal["top", "bottom", "random", "none"]
@@ -94,14 +92,4 @@ class Sweep:
         fields = {"format": FORMAT, "signatures": self.signatures, "settings": self.settings, "untouched": rows[0]}
         band = [asdict(each) for each in self.random_band]
         write_json(folder / "erasure.json", {**fields, "random_band": band, "points": rows[1:]})
-        table = io.StringIO()
-        writer = csv.writer(table)
-        writer.writerow(rows[0])
-        writer.writerows(map(_cell, row.values()) for row in rows)
-        write_text(folder / "erasure.csv", table.getvalue())
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{value}"  # or a spreadsheet would run it as a formula
-    return round(value, 4) if isinstance(value, float) else value
+        write_csv(folder / "erasure.csv", [rows[0], *(row.values() for row in rows)])

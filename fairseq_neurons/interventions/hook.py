@@ -1,148 +1,105 @@
-"""`intervene`: edit the encoder's output for the length of a `with` block.
+"""`intervene`: edit a model's states for the length of a `with` block."""
 
-Beam search calls `encoder.forward` directly, so a torch forward hook would never fire. The method itself is replaced.
-"""
-
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
-import torch
-from fairseq.data import Dictionary
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
-from torch import Tensor
+from torch import Tensor, nn
 
-from fairseq_neurons.architectures import architecture_of
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.interventions.edits import Edit, Erase
-from fairseq_neurons.interventions.operations import Operation, as_operation, check_ranking
-from fairseq_neurons.models import model_fingerprint, only_member
-from fairseq_neurons.text.batches import as_sentence
-from fairseq_neurons.text.words import Sentence, joined_spans
+from fairseq_neurons.architectures import in_decoder
+from fairseq_neurons.interventions.editor import Editor
+from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.patching import around
+from fairseq_neurons.text.batches import Row, as_sentence, reading
 
-_SENTENCES = "_neuron_sentences"
+_SENTENCE, _ROWS = "_neuron_sentence", "_neuron_rows"
 
 
 @contextmanager
 def intervene(
-    model: GeneratorHubInterface | BaseFairseqModel, edits: Edit | Iterable[Edit]
-) -> Iterator["EditedEncoder"]:
-    """Apply `edits`, in order, to everything that `model` encodes inside the block. Blocks can be nested.
+    model: GeneratorHubInterface | BaseFairseqModel | Sequence[BaseFairseqModel], edits: Edit | Iterable[Edit]
+) -> Iterator["Intervention"]:
+    """Apply `edits` to everything that `model` computes inside the block; those at one site in order.
 
-    Leaving the block is an error if an edit was never applied: the encoder did not run, or no sentence had its words.
+    Blocks can be nested. Leaving one is an error if an edit was never applied: the model did not run, or no sentence
+    had its line or its words.
     """
-    member = only_member(model.models) if isinstance(model, GeneratorHubInterface) else model
-    encoder = EditedEncoder(member, list(edits) if isinstance(edits, Iterable) else [edits])
+    hub = isinstance(model, GeneratorHubInterface)
+    members = model.models if hub else model if isinstance(model, Sequence | nn.ModuleList) else [model]  # type: ignore[union-attr]
+    intervention = Intervention(list(members), list(edits) if isinstance(edits, Iterable) else [edits])
     with ExitStack() as undo:
-        undo.enter_context(_replaced(member.encoder, "forward", encoder))
-        if member is not model:
+        for editor in intervention.editors:
+            undo.enter_context(editor.attached())
+        if hub:
             undo.enter_context(_tracing_words(model))
-        yield encoder
-    encoder.check_applied()
+        yield intervention
+    intervention.check_applied()
 
 
-def reading(model: BaseFairseqModel, sentences: Sequence[Sentence | None] | None) -> AbstractContextManager[None]:
-    """Say which text the rows of the next batch came from. Without it, words are taken from the tokens alone."""
-    return _replaced(model.encoder, _SENTENCES, sentences)
-
-
-def token_spans(tokens: Tensor, dictionary: Dictionary) -> list[range]:
-    """The positions of each word's tokens, when only the tokens are known."""
-    ids = [token for token in tokens.tolist() if token != dictionary.pad()]
-    if ids and ids[-1] == dictionary.eos():
-        ids.pop()
-    return joined_spans([dictionary[token] for token in ids])
-
-
-class EditedEncoder:
-    """Takes the place of `encoder.forward`."""
-
-    def __init__(self, model: BaseFairseqModel, edits: list[Edit]) -> None:
-        self._architecture = architecture_of(model)
-        self._encoder = model.encoder
-        self._forward = model.encoder.forward
+class Intervention:
+    def __init__(self, members: list[BaseFairseqModel], edits: list[Edit]) -> None:
+        by_member: dict[int, list[Edit]] = defaultdict(list)
         for edit in edits:
-            if isinstance(edit, Erase) and edit.ranking is not None:
-                check_ranking(edit.ranking, self._architecture.width, model_fingerprint(model))
-        self._operations = [as_operation(edit, self._architecture.width) for edit in edits]
-        self._unapplied = set(range(len(edits)))
-        self.batches = 0
+            by_member[_member_of(edit, len(members))].append(edit)
+        self.editors = [Editor(members[number], own) for number, own in (by_member or {0: []}).items()]
 
-    def __call__(self, src_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
-        encoder_out = self._forward(src_tokens, *args, **kwargs)
-        self.batches += 1
-        for number, operation in enumerate(self._operations):
-            states = self._architecture.states(encoder_out)
-            where = self._positions(operation, src_tokens, encoder_out)
-            edited = torch.where(where.unsqueeze(-1), operation.change(states), states)
-            encoder_out = self._architecture.with_states(encoder_out, edited)
-            if operation.decoder_start:
-                encoder_out = self._architecture.with_decoder_start(encoder_out, operation.change)
-            if number in self._unapplied and where.any():
-                self._unapplied.remove(number)
-        return encoder_out
+    @property
+    def batches(self) -> int:
+        """How many have passed through every edited member."""
+        return min(editor.batches for editor in self.editors)
 
     def check_applied(self) -> None:
-        if self._unapplied and not self.batches:
-            raise InputError("the edits were never applied: run this model inside the `with intervene(...)` block")
-        if self._unapplied:
-            words = list(self._operations[min(self._unapplied)].words or ())
-            raise InputError(f"the edit at words {words} was never applied: no sentence has them (words count from 0)")
+        for editor in self.editors:
+            for operation in editor.unapplied:
+                edit = operation.edit
+                if not editor.batches or (edit.words is None and edit.lines is None):
+                    part = "decoder" if editor.batches else "model"
+                    raise edit.error(f"the edit was never applied: run the {part} inside the `with intervene` block")
+                places = {"words": edit.words, "lines": edit.lines}
+                at = " of ".join(f"{name} {list(found[:9])}" for name, found in places.items() if found is not None)
+                text = "translation" if in_decoder(operation.site) else "sentence"
+                raise edit.error(f"the edit at {at} was never applied: no {text} has them (they count from 0)")
 
-    def _positions(self, operation: Operation, src_tokens: Tensor, encoder_out: Any) -> Tensor:
-        """Sentences × positions: where the operation applies."""
-        padding = self._architecture.padding(encoder_out)
-        if operation.words is None:
-            return ~padding
-        sentences = getattr(self._encoder, _SENTENCES, None) or [None] * len(src_tokens)
-        starts = self._architecture.first_positions(encoder_out)
-        chosen = torch.zeros(padding.shape, dtype=torch.bool)
-        for row, (sentence, tokens, start) in enumerate(zip(sentences, src_tokens, starts, strict=True)):
-            spans = sentence.spans if sentence else token_spans(tokens, self._encoder.dictionary)
-            for word in operation.words:
-                if word < len(spans):
-                    chosen[row, start + spans[word].start : start + spans[word].stop] = True
-        return chosen.to(padding.device)
+
+def _member_of(edit: Edit, members: int) -> int:
+    if not isinstance(edit, Edit):
+        raise TypeError(f"an edit is an Erase, a SetNeurons or the like, not {type(edit).__name__}")
+    if edit.member is None and members > 1:
+        raise edit.error(
+            f"an ensemble of {members} models has no one set of neurons: "
+            f'name the edit\'s member, from 0 to {members - 1} (--neuron-member, or "member" in an edit)'
+        )
+    if (edit.member or 0) >= members:
+        raise edit.error(f"there is no member {edit.member} among {members} loaded: members count from 0")
+    return edit.member or 0
 
 
 @contextmanager
 def _tracing_words(model: GeneratorHubInterface) -> Iterator[None]:
     """Carry each sentence through `model.translate`, from `encode` to the batch that it lands in."""
-    encode: Callable[[str], Tensor] = model.encode
-    build_batches = model._build_batches
-    inference_step = model.task.inference_step
 
-    def encode_traced(line: str) -> Tensor:
-        tokens = encode(line)
-        setattr(tokens, _SENTENCES, as_sentence(model, line, f"the sentence {line[:40]!r}"))
+    def encode(stock: Callable[[str], Tensor], sentence: str) -> Tensor:
+        tokens = stock(sentence)
+        setattr(tokens, _SENTENCE, as_sentence(model, sentence, f"the sentence {sentence[:40]!r}"))
         return tokens
 
-    def build_traced(tokens: list[Tensor], *args: Any) -> Iterator[dict[str, Any]]:
-        for batch in build_batches(tokens, *args):
-            yield batch | {_SENTENCES: [getattr(tokens[row], _SENTENCES, None) for row in batch["id"].tolist()]}
+    def build_batches(stock: Callable[..., Any], tokens: list[Tensor], *args: Any) -> Iterator[dict[str, Any]]:
+        for batch in stock(tokens, *args):
+            rows = [Row(line, getattr(tokens[line], _SENTENCE, None)) for line in batch["id"].tolist()]
+            yield batch | {_ROWS: lambda rows=rows: rows}  # fairseq rebuilds the tuples of a sample, but no function
 
-    def step_traced(generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
-        if _SENTENCES not in sample:
-            return inference_step(generator, models, sample, *args, **kwargs)
-        with reading(models[0], sample[_SENTENCES]):
-            return inference_step(generator, models, sample, *args, **kwargs)
+    def step(stock: Callable[..., Any], generator: Any, models: Any, sample: Any, *args: Any, **kwargs: Any) -> Any:
+        with ExitStack() as context:
+            if _ROWS in sample:
+                context.enter_context(reading(sample[_ROWS]()))
+            return stock(generator, models, sample, *args, **kwargs)
 
     with (
-        _replaced(model, "encode", encode_traced),
-        _replaced(model, "_build_batches", build_traced),
-        _replaced(model.task, "inference_step", step_traced),
+        around(model, "encode", encode),
+        around(model, "_build_batches", build_batches),
+        around(model.task, "inference_step", step),
     ):
         yield
-
-
-@contextmanager
-def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
-    attributes = vars(owner)
-    before = {name: attributes[name]} if name in attributes else {}
-    attributes[name] = value
-    try:
-        yield
-    finally:
-        del attributes[name]
-        attributes.update(before)

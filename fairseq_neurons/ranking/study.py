@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fairseq_neurons.activations.store import Store
+from fairseq_neurons.activations.store import Store, check_same_text, open_stores
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, distinct_names
 from fairseq_neurons.ranking.moments import Moments
@@ -36,16 +36,15 @@ def rank(
     The keys, such as "model1.maxcorr" and "model1.svcca.model2", are the stems of the files written to `output`.
     `kept_variance` and `standardize` are for the PCA in SVCCA, and `seed` is for the random baseline.
     """
-    methods = _known(methods)
-    if not 0 < kept_variance <= 1:
-        raise InputError(f"the kept variance is a share, not {kept_variance}: give a number such as 0.99")
+    methods = chosen_methods(methods, METHODS, "ranking method")
+    check_kept_variance(kept_variance)
     if seed < 0:
         raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
-    opened = [store if isinstance(store, Store) else Store(store) for store in stores]
+    opened = open_stores(stores)
     _check_comparable(opened, [method for method in methods if method in CROSS_MODEL])
     study = _Study(opened, Moments.over(opened, progress=progress))
     if set(methods) & set(CROSS_MODEL):
-        _warn_if_few_words(opened)
+        warn_if_few_words(opened)
     rankings: list[Ranking] = []
     for method in methods:
         rankings += study.directions(kept_variance, standardize) if method == "svcca" else study.neurons(method, seed)
@@ -112,12 +111,17 @@ class _Study:
         return Ranking(width=store.width, words=store.words, origin=store.origin, against=against, **fields)
 
 
-def _known(methods: Sequence[str] | str) -> list[str]:
+def check_kept_variance(share: float) -> None:
+    if not 0 < share <= 1:
+        raise InputError(f"the kept variance is a share, not {share}: give a number such as 0.99")
+
+
+def chosen_methods(methods: Sequence[str] | str, known: Sequence[str], kind: str) -> list[str]:
     given = methods.split(",") if isinstance(methods, str) else methods
     names = list(dict.fromkeys(name.strip().lower() for name in given))
     for name in names:
-        if name not in METHODS:
-            raise InputError(f"there is no ranking method '{name}': choose from {', '.join(METHODS)}")
+        if name not in known:
+            raise InputError(f"there is no {kind} '{name}': choose from {', '.join(known)}")
     return names
 
 
@@ -129,19 +133,16 @@ def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
             f"{stores[0].path} is only one store, and {cross_model[0]} compares models: "
             "give at least two (checkpoints of one run will do), or use --method variance,random"
         )
+    check_same_text(stores)
     for first, second in itertools.combinations(stores, 2):
-        both = f"{first.path} and {second.path}"
-        texts = {first.origin.text, second.origin.text} - {None}
-        if first.words != second.words or len(texts) > 1:
-            sizes = " and ".join(
-                f"{s.words:,} words of {s.origin.text_name or 'unknown text'}" for s in (first, second)
-            )
-            raise InputError(f"{both} come from different texts ({sizes}): extract every model on the same text")
         if first.path.samefile(second.path) or (first.origin.model and first.origin.model == second.origin.model):
-            raise InputError(f"{both} come from the same model, which agrees with itself: give one store a checkpoint")
+            raise InputError(
+                f"{first.path} and {second.path} come from the same model, which agrees with itself: "
+                "give one store a checkpoint, or compare its layers with fairseq-neurons-similarity"
+            )
 
 
-def _warn_if_few_words(stores: list[Store]) -> None:
+def warn_if_few_words(stores: list[Store]) -> None:
     words, width = stores[0].words, max(store.width for store in stores)
     if words < ENOUGH_WORDS_A_NEURON * width:
         logger.warning(

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fairseq_neurons.experiments.sweep import Sweep
 from fairseq_neurons.files import AnyPath, atomic_write
 from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.ranking.similarity import Similarity
 
 WIDTH = 6.9  # inches: both columns of a conference page
 _RED, _BLUE, _GREEN, _GREY = "#D55E00", "#0072B2", "#009E73", "#777777"  # Okabe and Ito's, for colour-blind readers
@@ -51,11 +53,15 @@ def plot_erasure(sweep: Sweep, output: AnyPath | None = None) -> Figure:
         assert first is not None
         first.set_ylim(bottom=0)
         figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4 if count > 1 else 2)
-        if output is not None:
-            for kind in ("png", "pdf"):
-                with atomic_write(Path(output, f"erasure.{kind}")) as file:
-                    figure.savefig(file, format=kind, dpi=300)
+        _save(figure, output, "erasure")
     return figure
+
+
+def _save(figure: Figure, folder: AnyPath | None, stem: str) -> None:
+    if folder is not None:
+        for kind in ("png", "pdf"):
+            with atomic_write(Path(folder, f"{stem}.{kind}")) as file:
+                figure.savefig(file, format=kind, dpi=300)
 
 
 def _erasure_panel(axes: Axes, sweep: Sweep, ranking: str) -> None:
@@ -92,4 +98,32 @@ def plot_agreement(neurons: Sequence[Ranking], directions: Sequence[Ranking]) ->
             axes.set(title=title, xlabel="place in the ranking", ylim=(0, 1.02))
             axes.legend(fontsize=7)
         panels[0].set_ylabel("correlation with another model")
+    return figure
+
+
+def plot_similarity(result: Similarity, output: AnyPath | None = None) -> Figure:
+    """A heatmap for each measure. With `output`, a folder, it also writes similarity.png and similarity.pdf there."""
+    count, panels = len(result.names), len(result.scores)
+    side = min(max(0.21 * count, 1.6), 12)  # inches
+    label_size, margin = min(7, 60 * side / count), 0.055 * min(max(map(len, result.names)), 60) + 0.15
+    models = [origin.model for origin in result.origins]
+    borders = [place - 0.5 for place in range(1, count) if models[place] != models[place - 1]]
+    with style():
+        figure = Figure(figsize=(panels * (side + 0.1) + margin + 0.7, side + margin + 0.3), layout="compressed")
+        row = figure.subplots(1, panels, sharey=True, squeeze=False)[0]
+        for axes, (method, scores) in zip(row, result.scores.items(), strict=True):
+            image = axes.imshow(scores, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
+            axes.set_title("linear CKA" if method == "cka" else method.upper())
+            axes.set_xticks(range(count), result.names, rotation=90, fontsize=label_size)
+            axes.set_yticks(range(count), result.names, fontsize=label_size)
+            axes.tick_params(length=0)
+            axes.spines[:].set_visible(False)
+            axes.hlines(borders, -0.5, count - 0.5, color="white", linewidth=1.5)
+            axes.vlines(borders, -0.5, count - 0.5, color="white", linewidth=1.5)
+            if count <= 24:
+                for (y, x), score in np.ndenumerate(scores):
+                    text, colour = f"{score:.2f}".removeprefix("0").replace("1.00", "1"), "wk"[int(score > 0.6)]
+                    axes.text(x, y, text, ha="center", va="center", fontsize=6, color=colour)
+        figure.colorbar(image, ax=row, aspect=14 * side, pad=0.02).outline.set_visible(False)
+        _save(figure, output, "similarity")
     return figure

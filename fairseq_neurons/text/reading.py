@@ -73,7 +73,7 @@ def as_text(text: TextLike, name: str = "the text") -> Text:
     return result
 
 
-def as_parallel(source: TextLike, reference: TextLike) -> tuple[Text, Text]:
+def as_parallel(source: TextLike, reference: TextLike, *, blanks_must_match: bool = False) -> tuple[Text, Text]:
     """Two texts with the same number of lines. Surplus blank lines at the very end of either are forgiven."""
     left, right = as_text(source, "the source"), as_text(reference, "the reference")
     count = min(len(left.lines), len(right.lines))
@@ -86,6 +86,8 @@ def as_parallel(source: TextLike, reference: TextLike) -> tuple[Text, Text]:
     lopsided = [index for index in range(count) if bool(left.lines[index]) != bool(right.lines[index])]
     if lopsided:
         blank, other = (right, left) if left.lines[lopsided[0]] else (left, right)
+        if blanks_must_match:
+            raise InputError(f"{blank.where(lopsided[0])} is blank, but not in {other.name}: make the files line up")
         logger.warning(
             f"{blank.where(lopsided[0])} is blank, but not in {other.name} ({len(lopsided):,} such in all); "
             "they are scored as they stand, so check that the files line up"

@@ -7,14 +7,19 @@ it, and the pieces are then traced back to the words by their characters.
 import bisect
 import itertools
 import re
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from fairseq_neurons.errors import InputError
 
-_WORD_START = "\u2581"  # sentencepiece
-_CONTINUES = "@@"  # subword-nmt and fastBPE
+Pool = Literal["last", "first", "mean"]
+POOLS = ("last", "first", "mean")
+
+WORD_START = "\u2581"  # sentencepiece
+CONTINUES = "@@"  # subword-nmt and fastBPE
 _MOSES = {
     **{"&amp;": "&", "&#124;": "|", "&lt;": "<", "&gt;": ">", "&apos;": "'", "&quot;": '"'},
     **{"&#91;": "[", "&#93;": "]", "@-@": "-"},
@@ -22,9 +27,26 @@ _MOSES = {
 _MOSES_ESCAPE = re.compile("|".join(map(re.escape, _MOSES)))
 
 
-def _surface(piece: str) -> str:
-    """The characters of the text that a piece stands for."""
-    return _MOSES_ESCAPE.sub(lambda match: _MOSES[match[0]], piece.removesuffix(_CONTINUES).replace(_WORD_START, ""))
+def unescape(text: str) -> str:
+    """Without the Moses tokenizer's escapes."""
+    return _MOSES_ESCAPE.sub(lambda match: _MOSES[match[0]], text)
+
+
+def _surfaces(pieces: Sequence[str]) -> list[str]:
+    """The characters of the text that each piece stands for.
+
+    Subword codes can cut an escape in pieces (`&@@ quot@@ ;`). Its character then goes to the last of them.
+    """
+    if any(WORD_START in piece for piece in pieces):
+        spelled = [piece.replace(WORD_START, " ") for piece in pieces]
+    else:
+        spelled = [piece.removesuffix(CONTINUES) if piece.endswith(CONTINUES) else f"{piece} " for piece in pieces]
+    line = "".join(spelled)
+    if _MOSES_ESCAPE.search(line):
+        line = _MOSES_ESCAPE.sub(lambda match: _MOSES[match[0]].rjust(len(match[0])), line)
+        bounds = itertools.accumulate(map(len, spelled), initial=0)
+        spelled = [line[start:stop] for start, stop in itertools.pairwise(bounds)]
+    return [part.replace(" ", "") for part in spelled]
 
 
 @dataclass(frozen=True)
@@ -32,10 +54,15 @@ class Sentence:
     where: str  # for messages
     line: str
     encode: Callable[[str], str]  # the tokenizer, then the subword codes
+    generated: Sequence[str] | None = None  # the pieces of a translation, which `encode` might split otherwise
 
     @cached_property
     def pieces(self) -> list[str]:
-        return self.encode(self.line).split()
+        return self.encode(self.line).split() if self.generated is None else list(self.generated)
+
+    @cached_property
+    def surfaces(self) -> list[str]:
+        return _surfaces(self.pieces)
 
     @cached_property
     def spans(self) -> list[range]:
@@ -43,37 +70,60 @@ class Sentence:
         words = self.line.split()
         if self.pieces == words:
             return [range(position, position + 1) for position in range(len(words))]
-        surfaces = [_surface(piece) for piece in self.pieces]
-        if "".join(surfaces) != "".join(words):  # characters were normalised or dropped: do the same to the words
-            words = ["".join(map(_surface, self.encode(word).split())) for word in words]
-        if "".join(surfaces) != "".join(words):
+        spelled = "".join(self.surfaces)
+        matching = next((each for each in self._spellings(words) if "".join(each) == spelled), None)
+        if matching is None:
             raise InputError(
                 f"{self.where}: the tokens cannot be traced back to the words; "
                 "tokenise the text beforehand and leave out --tokenizer and --bpe"
             )
-        piece_starts = [0, *itertools.accumulate(map(len, surfaces))][:-1]
-        word_ends = itertools.accumulate(map(len, words))
+        piece_starts = [0, *itertools.accumulate(map(len, self.surfaces))][:-1]
+        word_ends = itertools.accumulate(map(len, matching))
         bounds = [0, *(bisect.bisect_left(piece_starts, end) for end in word_ends)]
         return list(itertools.starmap(range, itertools.pairwise(bounds)))
 
+    def _spellings(self, words: list[str]) -> Iterator[list[str]]:
+        """The words as given, then as they come out where characters are unescaped, normalised or dropped."""
+        yield words
+        yield [unescape(word) for word in words]
+        yield ["".join(_surfaces(self.encode(word).split())) for word in words]
+
+    def pooled(self, pool: Pool) -> list[range]:
+        """For each word, the positions whose states stand for it."""
+        cores = map(self._core, range(len(self.spans)))
+        return list(cores) if pool == "mean" else [core[:1] if pool == "first" else core[-1:] for core in cores]
+
     def last_pieces(self) -> list[int]:
-        """For each word, the position that represents it: its last piece that is not split-off punctuation."""
-        positions = []
-        for number, span in enumerate(self.spans):
-            if not span:
-                raise InputError(
-                    f"{self.where}: the tokenizer leaves nothing of word {number} "
-                    f"({ascii(self.line.split()[number][:20])}); remove it from the text"
-                )
-            lettered = (place for place in reversed(span) if any(map(str.isalnum, _surface(self.pieces[place]))))
-            positions.append(span[0] if len(span) == 1 else next(lettered, span[-1]))
-        return positions
+        return [core[0] for core in self.pooled("last")]
+
+    def _core(self, word: int) -> range:
+        """The word's pieces, without punctuation that was split off either end."""
+        span = self.spans[word]
+        if not span:
+            raise InputError(
+                f"{self.where}: the tokenizer leaves nothing of word {word} "
+                f"({ascii(self.line.split()[word][:20])}); remove it from the text"
+            )
+        lettered = [] if len(span) == 1 else [place for place in span if any(map(str.isalnum, self.surfaces[place]))]
+        if not lettered:
+            return span
+        first, last = lettered[0], lettered[-1]
+        if not any(self.surfaces[span.start : first]):  # a lone ▁ is the word's own first piece
+            first = span.start
+        while last + 1 < span.stop and _only_marks(self.surfaces[last + 1]):
+            last += 1
+        return range(first, last + 1)
+
+
+def _only_marks(surface: str) -> bool:
+    """Vowel signs and accents, as in Arabic and Hindi: not letters to `isalnum`, but no punctuation either."""
+    return bool(surface) and all(unicodedata.category(character).startswith("M") for character in surface)
 
 
 def joined_spans(pieces: Sequence[str]) -> list[range]:
-    """The words of binarised data, whose text is gone: each is a token with its subword pieces joined."""
-    if any(piece.startswith(_WORD_START) for piece in pieces):
-        starts = [place for place, piece in enumerate(pieces) if place == 0 or piece.startswith(_WORD_START)]
+    """The words of tokens whose text is gone: each is a token with its subword pieces joined."""
+    if any(piece.startswith(WORD_START) for piece in pieces):
+        starts = [place for place, piece in enumerate(pieces) if place == 0 or piece.startswith(WORD_START)]
     else:
-        starts = [place for place in range(len(pieces)) if place == 0 or not pieces[place - 1].endswith(_CONTINUES)]
+        starts = [place for place in range(len(pieces)) if place == 0 or not pieces[place - 1].endswith(CONTINUES)]
     return list(itertools.starmap(range, itertools.pairwise([*starts, len(pieces)])))

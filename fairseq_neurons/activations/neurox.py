@@ -1,0 +1,154 @@
+"""NeuroX's HDF5 files.
+
+Each sentence is a dataset of layers × words × neurons, named by its number. The dataset `sentence_to_index` holds one
+JSON string that maps each sentence's text to that name; a repeated text ends in " (Occurrence 2)" and so on.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from fairseq_neurons.activations.origin import Origin
+from fairseq_neurons.activations.store import Store, check_same_text, open_stores, site_path, write_store
+from fairseq_neurons.errors import InputError
+from fairseq_neurons.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.text.reading import Text
+
+FORMAT = 1
+MAX_SENTENCES = 50_000_000
+MAX_NUMBERS_A_SENTENCE = 1 << 28
+_INDEX, _OURS = "sentence_to_index", "fairseq_neurons"
+_REPEAT = re.compile(r" \(Occurrence \d+\)$")
+_CURE = "give an HDF5 file of activations that NeuroX wrote"
+
+
+def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
+    """Each store becomes a layer, in the order given. A sentence's number is its line, from 0."""
+    layers, output = open_stores(stores), Path(output)
+    if not layers:
+        raise InputError("there is nothing to export: give at least one store")
+    check_same_text(layers)
+    for layer in layers:
+        if layer.width != layers[0].width:
+            raise InputError(
+                f"{layers[0].path} has {layers[0].width} neurons and {layer.path} has {layer.width}, but NeuroX's "
+                "layers are of one width: export them to separate files"
+            )
+    if output.exists() and not h5py.is_hdf5(output):
+        raise InputError(f"{output} exists and is not an HDF5 file, so it is left alone: give another output name")
+    sentences, index = layers[0].sentences(), {}
+    times: Counter[str] = Counter()
+    with atomic_write(output) as file, h5py.File(file, "w") as hdf5:
+        counts = [len(words) for words in sentences]
+        by_sentence = zip(sentences, *(layer.rows_by(counts) for layer in layers), strict=True)
+        for line, (words, *rows) in enumerate(by_sentence):
+            if words:
+                hdf5.create_dataset(str(line), data=np.stack(rows))
+                key = text = " ".join(words)
+                while key in index:
+                    times[text] += 1
+                    key = f"{text} (Occurrence {times[text] + 1})"
+                index[key] = str(line)
+        hdf5.create_dataset(_INDEX, data=[json.dumps(index)], dtype=h5py.string_dtype())
+        origins = [asdict(layer.origin) for layer in layers]
+        hdf5.attrs[_OURS] = json.dumps({"format": FORMAT, "lines": len(sentences), "origins": origins})
+
+
+def import_neurox(path: AnyPath, output: AnyPath) -> list[Store]:
+    """A store for each layer: `output` if there is one, and else a.layer0.store and so on for a.store."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; {_CURE}")
+    try:
+        hdf5 = h5py.File(path, "r")
+    except OSError:
+        raise InputError(f"{path}: not HDF5, or truncated; {_CURE}, or export to a name that ends in .hdf5") from None
+    with hdf5, ExitStack() as files:
+        sentences = _sentences(hdf5, path)
+        first = _dataset(hdf5, next(iter(sentences.values()))[0], path)
+        layers, width = _layers_and_width(first, path)
+        dtype = np.dtype(np.float16 if first.dtype == np.float16 else np.float32)
+        paths = [Path(output)] if layers == 1 else [site_path(Path(output), f"layer{n}") for n in range(layers)]
+        writers = [files.enter_context(write_store(each, width, dtype)) for each in paths]
+        origins, count = _origins(hdf5, path, layers)
+        lines = [""] * max(count, max(sentences) + 1)
+        for number, line, states in _read(hdf5, path, sentences, (layers, width)):
+            lines[number] = line
+            for writer, rows in zip(writers, states, strict=True):
+                writer.append(rows)
+        text = Text(path.name, tuple(lines))
+        for writer, origin in zip(writers, origins, strict=True):
+            writer.finish(text.lines, replace(origin, text=text.fingerprint, text_name=origin.text_name or path.name))
+    return [Store(each) for each in paths]
+
+
+def _read(
+    hdf5: h5py.File, path: Path, sentences: dict[int, tuple[str, str]], shape: tuple[int, int]
+) -> Iterator[tuple[int, str, np.ndarray]]:
+    for number, (name, key) in sentences.items():
+        dataset, where = _dataset(hdf5, name, path), f"{path}, sentence {name}"
+        if _layers_and_width(dataset, path) != shape:
+            raise InputError(f"{where} has the shape {dataset.shape}, unlike the first: extract the file again")
+        rows, words = dataset.shape[-2], key.split()
+        if len(words) != rows:  # a sentence that really ends like a repeat has rows for those words
+            words = _REPEAT.sub("", key).split()
+        if len(words) != rows:
+            raise InputError(f"{where} has {len(words)} words but {rows} rows: extract it with one row for each word")
+        try:
+            yield number, " ".join(words), dataset[()].reshape(shape[0], rows, shape[1])
+        except OSError:
+            raise InputError(f"{where} is damaged: copy the file again") from None
+
+
+def _dataset(hdf5: h5py.File, name: str, path: Path) -> Any:
+    """Only data that lies in this file: a link could name any other."""
+    dataset = hdf5[name] if isinstance(hdf5.get(name, getlink=True), h5py.HardLink) else None
+    if not isinstance(dataset, h5py.Dataset) or dataset.is_virtual or dataset.external:
+        raise InputError(f"{path} holds no dataset '{name}': {_CURE}")
+    return dataset
+
+
+def _layers_and_width(dataset: Any, path: Path) -> tuple[int, int]:
+    shape = list(dataset.shape or ())
+    if len(shape) not in (2, 3) or dataset.dtype.kind != "f" or not (shape[-1] and (len(shape) == 2 or shape[0])):
+        raise InputError(f"{path}, sentence {dataset.name[1:]}: not layers × words × neurons; {_CURE}")
+    if dataset.size > MAX_NUMBERS_A_SENTENCE or (len(shape) == 3 and shape[0] > 512):
+        raise InputError(f"{path}, sentence {dataset.name[1:]} has the shape {shape}, past the limit: use fewer layers")
+    return shape[0] if len(shape) == 3 else 1, shape[-1]
+
+
+def _sentences(hdf5: h5py.File, path: Path) -> dict[int, tuple[str, str]]:
+    """The name and the text of each sentence, by rising number."""
+    dataset = _dataset(hdf5, _INDEX, path)
+    try:
+        index = json.loads(np.ravel(dataset[()])[0])
+        sentences = {int(name): (str(name), text) for text, name in index.items()}
+        if len(sentences) < len(index) or not 0 <= min(sentences) <= max(sentences) < MAX_SENTENCES:
+            raise ValueError
+    except (ValueError, TypeError, AttributeError, IndexError, OSError):
+        raise InputError(f"{path}: its {_INDEX} does not give each sentence a number of its own; {_CURE}") from None
+    unlisted = {name for name in hdf5 if name.isdecimal()} - {name for name, _ in sentences.values()}
+    if unlisted:
+        raise InputError(
+            f"{path}: {_INDEX} has no text for sentence {min(unlisted, key=int)}, as happens when two are alike; "
+            'list the second as "TEXT (Occurrence 2)"'
+        )
+    return dict(sorted(sentences.items()))
+
+
+def _origins(hdf5: h5py.File, path: Path, layers: int) -> tuple[list[Origin], int]:
+    """What made each layer, and the number of lines, if the file is one of ours."""
+    if _OURS in hdf5.attrs:
+        content = str(hdf5.attrs[_OURS]).encode()
+        saved = parse_json(content, path, what="an exported store", newest_format=FORMAT, cure=_CURE)
+        if len(saved.get("origins", ())) == layers:
+            return [Origin.from_json(origin) for origin in saved["origins"]], min(saved["lines"], MAX_SENTENCES)
+    return [Origin()] * layers, 0

@@ -1,0 +1,90 @@
+"""One vector for each word of a batch, at several sites from one pass."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+import torch
+from fairseq.hub_utils import GeneratorHubInterface
+from torch import Tensor
+
+from fairseq_neurons.architectures import architecture_of, in_decoder, site_named
+from fairseq_neurons.decoding import Decoding
+from fairseq_neurons.errors import InputError
+from fairseq_neurons.models import only_member
+from fairseq_neurons.text.batches import Batch, reading
+from fairseq_neurons.text.tokens import first_piece
+from fairseq_neurons.text.words import POOLS, Pool, Sentence
+
+
+class StateReader:
+    """At a decoder site, a token's state is the one in which the decoder has just read it."""
+
+    def __init__(self, model: GeneratorHubInterface, sites: Sequence[str], pool: Pool = "last") -> None:
+        if pool not in POOLS:
+            raise InputError(f"there is no pooling '{pool}': choose from {', '.join(POOLS)}")
+        self._member, self._pool = only_member(model.models), pool
+        self._architecture = architecture_of(self._member)
+        known = self._architecture.sites()
+        self.sites = {name: site_named(known, name) for name in sites}
+        self.needs_targets = any(map(in_decoder, sites))
+
+    @torch.no_grad()
+    def read(
+        self, batch: Batch, decoding: Decoding | None = None, targets: Sequence[Sentence] = ()
+    ) -> dict[str, list[np.ndarray]]:
+        """By site, then by row: words × neurons. Decoder sites need `decoding` and a target for each row."""
+        steps: dict[str, list[Tensor]] = {name: [] for name in self.sites}
+        sides = {}
+        with ExitStack() as taps:
+            for name, site in self.sites.items():
+                taps.enter_context(site.tap(partial(_keep, steps[name])))
+            if self.needs_targets:
+                assert decoding is not None
+                sides[True] = _Pooling(targets, [decoding.follow(batch, targets)] * len(targets), self._pool)
+            else:
+                with reading(batch.rows):
+                    self._member.encoder.forward_torchscript(batch.sample["net_input"])
+        if not all(map(in_decoder, self.sites)):
+            sides[False] = _Pooling(batch.sentences, self._source_starts(batch), self._pool)
+        for name, seen in steps.items():
+            if not seen:
+                raise InputError(f"the model never passed through its site '{name}': choose another")
+        return {name: sides[in_decoder(name)].apply(seen) for name, seen in steps.items()}
+
+    def _source_starts(self, batch: Batch) -> list[int]:
+        tokens, dictionary = batch.sample["net_input"]["src_tokens"], self._member.encoder.dictionary
+        padded_by = self._architecture.source_padding(tokens).int().argmin(dim=1).tolist()
+        pad = dictionary.pad()
+        return [
+            padding + first_piece([token for token in row if token != pad], sentence, dictionary)
+            for row, sentence, padding in zip(tokens.tolist(), batch.sentences, padded_by, strict=True)
+        ]
+
+
+def _keep(steps: list[Tensor], states: Tensor) -> Tensor:
+    steps.append(states.clone())  # the model may go on to change it in place
+    return states
+
+
+class _Pooling:
+    def __init__(self, sentences: Sequence[Sentence], starts: Sequence[int], pool: Pool) -> None:
+        pooled = [sentence.pooled(pool) for sentence in sentences]
+        places = [
+            (row, start + place)
+            for row, (spans, start) in enumerate(zip(pooled, starts, strict=True))
+            for span in spans
+            for place in span
+        ]
+        self._rows, self._positions = torch.tensor(places, dtype=torch.long).view(-1, 2).t()
+        self._pieces = np.array([len(span) for spans in pooled for span in spans], dtype=int)
+        self._sentence_ends = np.cumsum([len(spans) for spans in pooled])[:-1]
+
+    def apply(self, steps: list[Tensor]) -> list[np.ndarray]:
+        states = steps[0] if len(steps) == 1 else torch.cat(steps, dim=1)
+        words = states[self._rows, self._positions].float().cpu().numpy()
+        if len(words) > len(self._pieces):
+            words = np.add.reduceat(words, self._pieces.cumsum() - self._pieces)
+            words /= self._pieces[:, None]
+        return np.split(words, self._sentence_ends)

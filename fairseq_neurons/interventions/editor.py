@@ -1,0 +1,104 @@
+"""Applying one model's operations at the right rows and positions of its sites."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import torch
+from fairseq.models import BaseFairseqModel
+from torch import Tensor
+
+from fairseq_neurons.architectures import has_decoder_start, in_decoder
+from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.interventions.operations import Operation, Operations
+from fairseq_neurons.interventions.positions import Side, Tracker
+
+
+class _Plan:
+    """One site's operations in order, filed by line: a batch pays only for the edits of its own sentences."""
+
+    def __init__(self, operations: Sequence[Operation]) -> None:
+        self._operations = operations
+        self._everywhere = [number for number, operation in enumerate(operations) if operation.edit.lines is None]
+        self._by_line: dict[int, list[int]] = defaultdict(list)
+        for number, operation in enumerate(operations):
+            for line in set(operation.edit.lines or ()):
+                self._by_line[line].append(number)
+
+    def for_batch(self, side: Side) -> Iterator[tuple[Operation, list[int] | None]]:
+        """Each operation that concerns the batch, with its rows; None means all of them."""
+        rows: dict[int, list[int]] = defaultdict(list)
+        if self._by_line:
+            if side.rows is None:
+                raise self._operations[next(iter(self._by_line.values()))[0]].edit.error(
+                    "a bare model does not know its lines: give `intervene` what from_pretrained returns"
+                )
+            for line, found in side.rows_of_line.items():
+                for number in self._by_line.get(line, ()):
+                    rows[number] += found
+        for number in sorted([*self._everywhere, *rows]):
+            yield self._operations[number], rows.get(number)
+
+
+class Editor:
+    def __init__(self, model: BaseFairseqModel, edits: Sequence[Edit]) -> None:
+        self._factory = Operations(model)
+        self._operations = [self._factory.of(edit) for edit in edits]
+        self._tracker = Tracker(self._factory.architecture)
+        self._applied: set[Operation] = set()
+
+    @property
+    def batches(self) -> int:
+        return self._tracker.batches
+
+    @property
+    def unapplied(self) -> list[Operation]:
+        return [operation for operation in self._operations if operation not in self._applied]
+
+    @contextmanager
+    def attached(self) -> Iterator[None]:
+        by_site = defaultdict(list)
+        for operation in self._operations:
+            by_site[operation.site].append(operation)
+        with ExitStack() as taps:
+            taps.enter_context(self._tracker.following(decoder=any(map(in_decoder, by_site))))
+            for name, operations in by_site.items():
+                site, plan = self._factory.sites[name], _Plan(operations)
+                for tap in filter(None, (site.tap, site.twin)):
+                    taps.enter_context(tap(partial(self._edit, name, plan)))
+                starting = [operation for operation in operations if operation.decoder_start]
+                if starting and has_decoder_start(self._factory.sites, name) and site.decoder_start:
+                    taps.enter_context(site.decoder_start(partial(self._edit_start, _Plan(starting))))
+            yield
+
+    def _edit(self, site: str, plan: _Plan, states: Tensor) -> Tensor:
+        side, window = self._tracker.locate(site, states.size(1))
+        edited = states
+        for operation, rows in plan.for_batch(side):
+            words = operation.edit.words
+            if rows is None and words is None:
+                padding = side.padding[:, window.start : window.stop, None]
+                edited = torch.where(padding, edited, operation.change(edited))
+            else:
+                places = [
+                    (row, position - window.start)
+                    for row in rows or range(len(states))
+                    for position in side.positions(row, words)
+                    if position in window
+                ]
+                if not places:
+                    continue
+                chosen = tuple(torch.tensor(places, device=states.device).t())
+                edited = states.clone() if edited is states else edited
+                edited[chosen] = operation.change(edited[chosen])
+            self._applied.add(operation)
+        return edited
+
+    def _edit_start(self, plan: _Plan, states: Tensor) -> Tensor:
+        assert self._tracker.source is not None
+        edited = states.clone()
+        for operation, rows in plan.for_batch(self._tracker.source):
+            chosen = slice(None) if rows is None else rows
+            edited[chosen] = operation.change(edited[chosen])
+        return edited

@@ -1,0 +1,110 @@
+"""Which line and which word each state belongs to, while a model runs.
+
+Three things move them: an encoder may shift its padding, beam search reorders and drops the decoder's rows, and a
+decoder shows its positions all at once or one at a time.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from fairseq.data import Dictionary
+from torch import Tensor
+
+from fairseq_neurons.architectures import Architecture, in_decoder
+from fairseq_neurons.errors import InputError
+from fairseq_neurons.patching import around
+from fairseq_neurons.text.batches import Row, rows_being_read
+from fairseq_neurons.text.tokens import word_spans
+
+
+@dataclass(frozen=True)
+class Side:
+    """The tokens that the encoder or the decoder is reading."""
+
+    tokens: Tensor
+    padding: Tensor  # of the states
+    dictionary: Dictionary
+    rows: Sequence[Row] | None
+    _spans: dict[int, list[range]] = field(default_factory=dict)
+
+    @cached_property
+    def rows_of_line(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for number, row in enumerate(self.rows or ()):
+            found[row.line].append(number)
+        return found
+
+    def positions(self, row: int, words: Sequence[int] | None) -> list[int]:
+        """Of these words of one row, or of all its tokens."""
+        ids, first = self._unpadded[row]
+        if words is None:
+            return list(range(first, first + len(ids)))
+        if row not in self._spans:
+            self._spans[row] = word_spans(ids, self.dictionary, self.rows[row].sentence if self.rows else None)
+        spans = self._spans[row]
+        return [first + place for word in dict.fromkeys(words) if word < len(spans) for place in spans[word]]
+
+    @cached_property
+    def _unpadded(self) -> list[tuple[list[int], int]]:
+        pad, firsts = self.dictionary.pad(), self.padding.int().argmin(dim=1).tolist()
+        rows = zip(self.tokens.tolist(), firsts, strict=True)
+        return [([token for token in row if token != pad], first) for row, first in rows]
+
+
+class Tracker:
+    source: Side | None = None
+    target: Side | None = None
+
+    def __init__(self, architecture: Architecture) -> None:
+        self._architecture, self._model = architecture, architecture.model
+        self._beams: list[Row] | None = None  # the sentence of each of the decoder's rows
+        self._first_step = 0
+        self._steps_seen: Counter[str] = Counter()
+        self.batches = 0
+
+    @contextmanager
+    def following(self, *, decoder: bool) -> Iterator[None]:
+        with ExitStack() as wrappers:
+            wrappers.enter_context(around(self._model.encoder, "forward", self._encode))
+            if decoder:
+                wrappers.enter_context(around(self._model.decoder, "forward", self._decode))
+                reorder = "reorder_incremental_state_scripting"
+                wrappers.enter_context(around(self._model.decoder, reorder, self._reorder))
+            yield
+
+    def locate(self, site: str, length: int) -> tuple[Side, range]:
+        """The side that `site` lies on, and which of its positions the next `length` states there belong to."""
+        side, start = self.source, 0
+        if in_decoder(site):
+            side, start = self.target, self._first_step + self._steps_seen[site]
+            self._steps_seen[site] += length
+        if side is None or start + length > side.tokens.size(1):
+            raise InputError(f"{site} was reached in an unknown way: run the model through its `forward` methods")
+        return side, range(start, start + length)
+
+    def _encode(self, forward: Callable[..., Any], src_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
+        padding = self._architecture.source_padding(src_tokens)
+        self.source = Side(src_tokens, padding, self._model.encoder.dictionary, rows_being_read())
+        self._beams = None
+        self.batches += 1
+        return forward(src_tokens, *args, **kwargs)
+
+    def _decode(self, forward: Callable[..., Any], prev_output_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
+        tokens, dictionary = prev_output_tokens, self._model.decoder.dictionary
+        if self._beams is None and self.source and self.source.rows:
+            beam = len(tokens) // len(self.source.rows)
+            self._beams = [Row(row.line, None) for row in self.source.rows for _ in range(beam)]
+        self.target = Side(tokens, tokens.eq(dictionary.pad()), dictionary, self._beams)
+        incremental = (args[1] if len(args) > 1 else kwargs.get("incremental_state")) is not None
+        self._first_step = tokens.size(1) - 1 if incremental else 0
+        self._steps_seen.clear()
+        return forward(tokens, *args, **kwargs)
+
+    def _reorder(self, reorder: Callable[..., Any], incremental_state: Any, new_order: Tensor) -> Any:
+        if self._beams is not None:
+            self._beams = [self._beams[row] for row in new_order.tolist()]
+        return reorder(incremental_state, new_order)
