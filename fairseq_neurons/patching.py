@@ -50,10 +50,13 @@ def _attached(owner: object, name: str) -> Iterator[tuple[_Method, object]]:
 
 
 @contextmanager
-def around(owner: object, name: str, wrapper: Callable[..., Any]) -> Iterator[None]:
-    """Calls go to `wrapper(method, *args, **kwargs)`. A later wrapper sees what the earlier ones return."""
+def around(owner: object, name: str, wrapper: Callable[..., Any], *, innermost: bool = False) -> Iterator[None]:
+    """Calls go to `wrapper(method, *args, **kwargs)`.
+
+    It sees what earlier wrappers return, or if `innermost`, what they pass on.
+    """
     with _attached(owner, name) as (method, key):
-        method.wrappers[key] = wrapper
+        method.wrappers = {key: wrapper} | method.wrappers if innermost else method.wrappers | {key: wrapper}
         yield
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from support import TINY_CHARCNN, TINY_LSTM, run, toy_pairs, train, write_lines
+from zoo import Zoo
 
 from fairseq_neurons import BUNDLE, extract, load_model, rank
 
@@ -52,6 +53,11 @@ def stock_lstm(toy_data, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stock-lstm")
     train(toy_data, folder, f"{TINY_LSTM} --max-epoch 3")
     return folder / "checkpoint_last.pt"
+
+
+@pytest.fixture(scope="session")
+def zoo(tmp_path_factory):
+    return Zoo(tmp_path_factory.mktemp("zoo"))
 
 
 @pytest.fixture(scope="session")

@@ -49,7 +49,7 @@ class Site:
             def wrapper(call: Callable[..., Any], states: Tensor, *args: Any, **kwargs: Any) -> Any:
                 return call(_in_layout(change, time_first)(states), *args, **kwargs)
 
-            return around(module, method, wrapper)
+            return around(module, method, wrapper, innermost=True)
 
         return cls(width, tap)
 

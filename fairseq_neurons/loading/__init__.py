@@ -3,6 +3,8 @@
 Throughout the package a model is what `from_pretrained` returns: fairseq's `GeneratorHubInterface`.
 """
 
+import contextlib
+import io
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -68,10 +70,11 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
 
 def _with_preprocessing(cfg: Any, task: tasks.FairseqTask, member: torch.nn.Module) -> GeneratorHubInterface:
     try:
-        return GeneratorHubInterface(cfg, task, [member])
+        with contextlib.redirect_stderr(io.StringIO()):
+            return GeneratorHubInterface(cfg, task, [member])
     except ImportError as error:  # it names the package to install
         raise InputError(str(error)) from None
-    except (OSError, RuntimeError, ValueError, SystemExit):  # subword-nmt exits on a bad line
+    except (OSError, RuntimeError, ValueError, SystemExit):  # on a bad line, subword-nmt prints and exits
         codes = cfg.bpe and (cfg.bpe.get("bpe_codes") or cfg.bpe.get("sentencepiece_model"))
         if not codes:
             raise

@@ -17,7 +17,8 @@ PATHS = {"data": ".", "save_dir": "checkpoints", "user_dir": None}
 
 def export(checkpoint: Path, output: Path) -> None:
     state = torch.load(checkpoint, map_location="cpu", weights_only=True)
-    state["model"] = {name: weights.half() for name, weights in state["model"].items()}
+    halves = {weights.data_ptr(): weights.half() for weights in state["model"].values()}  # shared weights stay so
+    state["model"] = {name: halves[weights.data_ptr()] for name, weights in state["model"].items()}
     state.pop("last_optimizer_state", None)
     for group in state["cfg"].values():
         settings = vars(group) if isinstance(group, argparse.Namespace) else group
@@ -36,8 +37,8 @@ def main() -> None:
     allow_checkpoint_contents()
     for number, checkpoint in enumerate(args.checkpoints, 1):
         export(checkpoint, args.output / f"model{number}.pt")
-    for dictionary in args.data.glob("dict.*.txt"):
-        shutil.copyfile(dictionary, args.output / dictionary.name)
+    for path in (*args.data.glob("dict.*.txt"), *args.data.glob("bpecodes")):
+        shutil.copyfile(path, args.output / path.name)
 
 
 if __name__ == "__main__":

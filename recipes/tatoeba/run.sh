@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# From Tatoeba to three trained models and their analysis. Run it again to resume.
+# From Tatoeba to three LSTMs, a Transformer and their analysis. Run it again to resume.
 # usage: [WORK=tatoeba-work] [UPDATES=5300] run.sh [spa-eng.zip | spa.txt]
 set -euo pipefail
 here=$(dirname "$0")
@@ -21,3 +21,7 @@ printf '%s\n' 1 2 3 | xargs -n 1 -P 3 "$here/train.sh" "$work"
 
 python "$here/export.py" "$work/data" "$work"/seed{1,2,3}/checkpoint_last.pt --output "$work/models"
 "$here/analyse.sh" "$work/models" "$work/text" "$work/analysis"
+
+"$here/transformer.sh" "$work"
+python "$here/export.py" "$work"/transformer/{data,checkpoint_last.pt} --output "$work/transformer/model"
+"$here/compare.sh" "$work/transformer/model" "$work/models" "$work/text" "$work/comparison"
