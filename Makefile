@@ -8,7 +8,7 @@ demo: setup
 	$(BIN)/fairseq-neurons-demo $(ARGS)
 
 test: setup
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -18,7 +18,7 @@ lint: setup
 setup: $(VENV)/.installed
 
 # pip 24.1 and later refuse the metadata of omegaconf 2.0, which fairseq 0.12.2 needs.
-$(VENV)/.installed: setup.py constraints.txt fairseq_neurons.pth
+$(VENV)/.installed: setup.py requirements.txt constraints.txt fairseq_neurons.pth
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "pip<24.1"
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"

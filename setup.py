@@ -1,9 +1,11 @@
+import re
 from pathlib import Path
 
 from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
+OTHER_REQUIREMENTS = re.findall(r"^\w.*", (HERE / "requirements.txt").read_text(encoding="utf-8"), re.MULTILINE)
 COMMANDS = ["sites", "words", "extract", "convert", "rank", "similarity", "erase", "demo", "user-dir"]
 
 
@@ -32,21 +34,10 @@ setup(
         "fairseq_neurons.demo": ["en-es/*"],
         "fairseq_neurons.report": ["templates/*"],
     },
-    install_requires=[
-        "fairseq>=0.12.2,<0.13",
-        "h5py>=3",
-        "jinja2>=3",
-        "matplotlib>=3.7",
-        "numpy>=1.23",
-        "sacrebleu>=2.3,<3",
-        "sacremoses",
-        "scikit-learn",
-        "scipy",
-        "spacy>=3.7",
-        "torch>=2.0",
-        "tqdm",
-    ],
-    extras_require={"dev": ["hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "sentencepiece", "subword-nmt"]},
+    install_requires=["fairseq>=0.12.2,<0.13", "torch>=2.0", *OTHER_REQUIREMENTS],
+    extras_require={
+        "dev": ["build", "hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "sentencepiece", "subword-nmt"]
+    },
     entry_points={
         "console_scripts": [
             f"fairseq-neurons-{name} = fairseq_neurons.cli.{name.replace('-', '_')}:main" for name in COMMANDS

@@ -2,12 +2,14 @@ import os
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 from support import TINY_CHARCNN, TINY_LSTM, run, toy_pairs, train, write_lines
 from zoo import Zoo
 
 from fairseq_neurons import BUNDLE, extract, load_model, rank
 
+torch.set_num_threads(1)  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -89,6 +89,10 @@ def printed(result, kind):
     return [text for _, text in sorted(found, key=lambda pair: int(pair[0]))]
 
 
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
 def write_lines(path, lines):
     path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
     return path

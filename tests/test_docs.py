@@ -4,11 +4,7 @@ import re
 import shutil
 import sys
 
-from support import ROOT, printed, run
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.MULTILINE | re.DOTALL)
+from support import ROOT, blocks, printed, run
 
 
 def test_the_tutorial(toy_text, tmp_path):

@@ -82,7 +82,7 @@ def test_the_stock_commands_at_any_batch_size(zoo, kind, tmp_path):
 
 def test_an_ensemble_edits_the_named_member_alone(zoo, tmp_path):
     paths = [str(zoo.checkpoint(kind)) for kind in ("pre-norm", "post-norm")]
-    options = {"bpe": "subword_nmt", "bpe_codes": str(zoo.codes)}
+    options = {"bpe": "subword_nmt", "bpe_codes": str(zoo.codes), "min_len": 12}
     pair, cut = (TransformerModel.from_pretrained("/", ":".join(paths), str(zoo.data), **options) for _ in range(2))
     cut.models[1].decoder.output_projection.weight = type(cut.models[1].decoder.output_projection.weight)(
         cut.models[1].decoder.output_projection.weight.data * (np.arange(16) > 11)

@@ -17,7 +17,7 @@ def test_the_public_names_are_the_documented_ones():
 
 
 def test_ranking_and_help_need_neither_fairseq_nor_torch():
-    code = "import sys; from fairseq_neurons.cli import demo, erase, extract, rank; print(*sys.modules)"
+    code = "import sys; from fairseq_neurons.cli import convert, demo, erase, extract, rank, similarity, sites, words; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code).stdout.split())
     assert "fairseq_neurons.ranking.study" in loaded
     assert not loaded & {"fairseq", "torch", "matplotlib"}
@@ -38,3 +38,30 @@ def test_the_wheel_holds_the_hook_and_every_file_of_the_package(tmp_path):
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
     (wheel,) = tmp_path.glob("*.whl")
     assert wanted | {"fairseq_neurons.pth"} <= set(zipfile.ZipFile(wheel).namelist())
+
+
+SPAWNING = """
+import multiprocessing, sys
+import fairseq_neurons.plugin
+from fairseq import options
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq_cli import generate
+
+if __name__ == "__main__":
+    multiprocessing.set_start_method("spawn")
+    cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_generation_parser()))
+    worker = multiprocessing.Process(target=generate.main, args=(cfg,))
+    worker.start()
+    worker.join()
+    sys.exit(worker.exitcode)
+"""
+
+
+def test_the_user_dir_beside_the_imported_package_and_in_spawned_workers(toy_text, toy_run, toy_data, tmp_path):
+    (tmp_path / "spawning.py").write_text(SPAWNING)
+    for path in (*toy_data.glob("dict.*"), *toy_text.glob("test.*")):
+        shutil.copy(path, tmp_path / path.name.replace("test.", "test.en-es."))
+    flags = [tmp_path, "--path", toy_run / "checkpoint4.pt", "--user-dir", ROOT / "user_dir", "--dataset-impl", "raw"]
+    flags += ["--task", "neuron_translation", "--erase-neurons", "0-9", "-s", "en", "-t", "es", "--max-len-b", 10]
+    spawned = run(sys.executable, tmp_path / "spawning.py", *flags, "--num-workers", 1)
+    assert printed(spawned, "P") == printed(run("fairseq-generate", *flags), "P") != []

@@ -92,4 +92,6 @@ def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
         "variance",
         "random",
     }
+    compared = json.loads((work / "comparison/greedy/erasure.json").read_text())
+    assert compared["settings"]["preprocessing"]["bpe"] == "subword_nmt"
     assert str(tmp_path).encode() not in (work / "models/model1.pt").read_bytes()

@@ -53,7 +53,7 @@ def stock_states(zoo, kind, line, target):
         hooks += [hook(decoder.fc_out, "decoder"), hook(decoder.embed_tokens, "decoder.embeddings", output)]
         states = encoder.embed_tokens(src[0])
         found["encoder.embeddings"] = [states]
-        for n in range(3):
+        for n in range(2):
             layer = torch.nn.LSTM(states.size(-1), 8, bidirectional=True)
             weights = encoder.lstm.state_dict().items()
             layer.load_state_dict({name.replace(f"_l{n}", "_l0"): value for name, value in weights if f"_l{n}" in name})
@@ -100,7 +100,7 @@ def test_every_site_is_read_as_stock_fairseq_computes_it(zoo, kind, tmp_path):
 
 
 def searched(model, lines):
-    best = [found[0] for found in model.generate([model.encode(line) for line in lines], beam=3, max_len_b=12)]
+    best = [found[0] for found in model.generate([model.encode(line) for line in lines], beam=3)]
     return [one["tokens"].tolist() for one in best], torch.cat([one["positional_scores"] for one in best])
 
 
@@ -199,7 +199,7 @@ def test_decoder_sites_on_the_models_own_translation(zoo, kind, tmp_path):
 
 
 def test_a_fingerprint_and_a_sweep_do_not_depend_on_how_fconv_was_loaded(zoo, tmp_path):
-    subwords = {"bpe": "subword_nmt", "bpe_codes": str(zoo.codes), "max_len_b": 20}
+    subwords = {"bpe": "subword_nmt", "bpe_codes": str(zoo.codes), "min_len": 12}
     hub = FConvModel.from_pretrained(
         str(zoo.checkpoint("fconv").parent), "checkpoint_last.pt", str(zoo.data), **subwords
     )

@@ -4,6 +4,7 @@ import functools
 import io
 
 import sentencepiece
+import torch
 from subword_nmt import apply_bpe, learn_bpe
 from support import TRAINING, run, toy_pairs, write_lines
 
@@ -15,8 +16,8 @@ _TRANSFORMER = "--arch transformer " + " ".join(
 )
 _MULTILINGUAL = f"{_TRANSFORMER} --task translation_multi_simple_epoch --lang-pairs en-es,en-fr --decoder-langtok"
 KINDS = {
-    "lstm": "--arch lstm --encoder-embed-dim 10 --encoder-hidden-size 8 --encoder-layers 3 --encoder-bidirectional "
-    "--decoder-embed-dim 10 --decoder-hidden-size 20 --decoder-layers 3 --decoder-out-embed-dim 12",
+    "lstm": "--arch lstm --encoder-embed-dim 10 --encoder-hidden-size 8 --encoder-layers 2 --encoder-bidirectional "
+    "--decoder-embed-dim 10 --decoder-hidden-size 20 --decoder-layers 2 --decoder-out-embed-dim 12",
     "post-norm": f"{_TRANSFORMER} --share-all-embeddings",
     "pre-norm": f"{_TRANSFORMER} --encoder-normalize-before --decoder-normalize-before --layernorm-embedding",
     "fconv": "--arch fconv --encoder-embed-dim 12 --decoder-embed-dim 12 --decoder-out-embed-dim 10 "
@@ -47,17 +48,29 @@ class Zoo:
 
     @functools.cache  # noqa: B019
     def checkpoint(self, kind):
-        flags = f"{TRAINING} {KINDS[kind]} --max-update {150 if kind == 'lstm' else 60} --dropout 0 --disable-validation".split()
+        flags = f"{TRAINING} {KINDS[kind]} --lr 0.01 --max-update {1 if kind == 'lstm' else 80} --dropout 0 --disable-validation".split()
         flags += [] if "--lang-pairs" in flags else ["-s", "en", "-t", "es"]
         run("fairseq-train", self.data, "--save-dir", self.folder / kind, *flags)
-        return self.folder / kind / "checkpoint_last.pt"
+        path = self.folder / kind / "checkpoint_last.pt"
+        if kind == "lstm":  # one this small learns to repeat a letter; large random weights give varied words
+            state = torch.load(path)
+            torch.save({**state, "model": {name: weights * 8 for name, weights in state["model"].items()}}, path)
+        return path
 
     def flags(self, kind):
         subwords = ["--bpe", "subword_nmt", "--bpe-codes", self.codes]
-        return [self.data, "--path", self.checkpoint(kind), "-s", "en", "-t", "es", *subwords, "--max-len-b", 20]
+        lengths = ["--min-len", 12, "--max-len-b", 20]  # so that even a poor translation has several words
+        return [self.data, "--path", self.checkpoint(kind), "-s", "en", "-t", "es", *subwords, *lengths]
 
     def load(self, kind, **flags):
-        flags = {"bpe": "subword_nmt", "bpe_codes": self.codes, "target_lang": "es", "max_len_b": 20, **flags}
+        flags = {
+            "bpe": "subword_nmt",
+            "bpe_codes": self.codes,
+            "target_lang": "es",
+            "min_len": 12,
+            "max_len_b": 20,
+            **flags,
+        }
         return load_model(self.data, self.checkpoint(kind), cpu=True, **flags)
 
     model = functools.cache(load)

@@ -1,0 +1,33 @@
+"""Checkpoints move between fairseq 0.12.2 and 0.12.3. .ci/conda names the Python of the other one."""
+
+import os
+import sys
+
+import pytest
+from support import ROOT, run
+from zoo import LINES
+
+OTHER = os.environ.get("FAIRSEQ_NEURONS_OTHER_PYTHON")
+DESCRIBE = f"""
+import sys, fairseq
+from fairseq_neurons import extract, load_model
+print(fairseq.__version__)
+for data, path in zip(sys.argv[2::2], sys.argv[3::2]):
+    model = load_model(data, path, target_lang="es", max_len_b=10)
+    store = extract(model, {LINES}, sys.argv[1])
+    print(store.origin.model, model.translate({LINES}, beam=1), round(float(abs(store.activations).mean()), 3))
+"""
+
+
+@pytest.mark.skipif(not OTHER, reason="needs a second version of fairseq")
+def test_both_versions_read_the_others_checkpoints_alike(zoo, tmp_path):
+    older = ROOT / "recipes" / "tatoeba" / "transformer"  # written by 0.12.2, with its fused copies
+    models = [older, older / "model1.pt"]
+    for kind in ("post-norm", "fconv", "lstm", "tagged"):
+        models += [zoo.data, zoo.checkpoint(kind)]
+    here, there = (
+        run(python, "-c", DESCRIBE, tmp_path / "s.store", *models, cwd=tmp_path).stdout.splitlines()
+        for python in (sys.executable, OTHER)
+    )
+    assert {here[0], there[0]} == {"0.12.2", "0.12.3"}
+    assert len(here) == 6 and here[1:] == there[1:]
