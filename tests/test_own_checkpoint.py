@@ -57,5 +57,7 @@ def test_any_spelling_of_the_user_dir(spelling, model, tmp_path):
     shutil.copytree(ROOT / "user_dir", tmp_path / "user_dir")
     (tmp_path / "link").symlink_to(ROOT / "user_dir")
     command = ["fairseq-interactive", BUNDLE, "--path", BUNDLE / "model1.pt", "-s", "en", "-t", "es"]
-    result = run(*command, "--task", "neuron_translation", "--user-dir", spelling, stdin="Hello .\n", cwd=tmp_path)
-    assert printed(result, "D") == [model.tokenize(model.translate("Hello."))]
+    result = run(
+        *command, "--task", "neuron_translation", "--user-dir", spelling, stdin="The dog is black .\n", cwd=tmp_path
+    )
+    assert printed(result, "D") == [model.tokenize(model.translate("The dog is black."))]

@@ -17,7 +17,8 @@ def test_the_public_names_are_the_documented_ones():
 
 
 def test_ranking_and_help_need_neither_fairseq_nor_torch():
-    code = "import sys; from fairseq_neurons.cli import convert, demo, erase, extract, rank, similarity, sites, words; print(*sys.modules)"
+    commands = "convert, demo, erase, extract, rank, similarity, sites, words"
+    code = f"import sys; from fairseq_neurons.cli import {commands}; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code).stdout.split())
     assert "fairseq_neurons.ranking.study" in loaded
     assert not loaded & {"fairseq", "torch", "matplotlib"}
@@ -48,7 +49,7 @@ from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq_cli import generate
 
 if __name__ == "__main__":
-    multiprocessing.set_start_method("spawn")
+    multiprocessing.set_start_method("spawn", force=True)
     cfg = convert_namespace_to_omegaconf(options.parse_args_and_arch(options.get_generation_parser()))
     worker = multiprocessing.Process(target=generate.main, args=(cfg,))
     worker.start()

@@ -34,7 +34,7 @@ def stock_states(zoo, kind, line, target):
     model = zoo.model(kind)
     member, found = model.models[0], {}
     before, after, start = TAGS.get(kind, ([], ["</s>"], ["</s>"]))
-    source, target = zoo.split(line).split(), zoo.split(target).split()
+    source, target = zoo.split(line).split(), zoo.split(target).split() if isinstance(target, str) else target
     src, prev = (torch.tensor([[*map(model.src_dict.index, row)]]) for row in (before + source + after, start + target))
 
     def hook(module, name, taken=lambda inputs, output: inputs[0]):
@@ -151,7 +151,8 @@ def test_an_edit_lands_on_its_word_and_flows_only_onwards(zoo, kind, tmp_path):
         text = TARGETS if site.startswith("decoder") else LINES
         assert (after[site][:, 3] == 7).tolist() == [n == 1 for line in text for n in range(len(line.split()))]
         changed = [name for name in sites if not np.allclose(after[name], before[name], atol=1e-5)]
-        assert changed[0] == site and "decoder" in changed
+        fed_back = kind == "lstm" and site == "decoder.1"  # into decoder.0 at the next step
+        assert changed[0] == ("decoder.0" if fed_back else site) and "decoder" in changed
         assert set(changed) >= {name for name in sites[place:] if name[0] == site[0]}
 
 
@@ -193,9 +194,10 @@ def test_decoder_sites_on_the_models_own_translation(zoo, kind, tmp_path):
     own = extract(model, lines, tmp_path / "own.store", site="decoder.1")
     wanted = [model.translate(line).replace("__es__", "").split() if line else [] for line in lines]
     assert own.sentences() == wanted and own.words == sum(map(len, wanted)) > 5
-    given = extract(model, lines, tmp_path / "given.store", site="decoder.1", target=list(map(" ".join, wanted)))
-    first = len(wanted[0][:1])  # later words may have been generated in other pieces than the codes give
-    np.testing.assert_allclose(own.activations[:first], given.activations[:first], atol=1e-5)
+    pieces = model.string(model.generate(model.encode(LINES[0]))[0]["tokens"]).replace("__es__", "").split()
+    ends = [place for place, piece in enumerate(pieces) if not piece.endswith("@@") or place == len(pieces) - 1]
+    expected = stock_states(zoo, kind, LINES[0], pieces)["decoder.1"][ends]
+    np.testing.assert_allclose(own.activations[: len(ends)], expected, atol=1e-4)
 
 
 def test_a_fingerprint_and_a_sweep_do_not_depend_on_how_fconv_was_loaded(zoo, tmp_path):

@@ -48,7 +48,8 @@ class Zoo:
 
     @functools.cache  # noqa: B019
     def checkpoint(self, kind):
-        flags = f"{TRAINING} {KINDS[kind]} --lr 0.01 --max-update {1 if kind == 'lstm' else 80} --dropout 0 --disable-validation".split()
+        updates = 1 if kind == "lstm" else 80
+        flags = f"{TRAINING} {KINDS[kind]} --lr 0.01 --max-update {updates} --dropout 0 --disable-validation".split()
         flags += [] if "--lang-pairs" in flags else ["-s", "en", "-t", "es"]
         run("fairseq-train", self.data, "--save-dir", self.folder / kind, *flags)
         path = self.folder / kind / "checkpoint_last.pt"
