@@ -57,10 +57,12 @@ class _Loader:
 
 def _cure_fairseq() -> None:
     from fairseq_neurons.compat.checkpoints import allow_checkpoint_contents
+    from fairseq_neurons.compat.hydra_plugins import cure_hydra
     from fairseq_neurons.compat.multilingual import cure_multilingual_task
     from fairseq_neurons.compat.transformer import cure_transformer
 
     allow_checkpoint_contents()
+    cure_hydra()
     cure_multilingual_task()
     cure_transformer()
 

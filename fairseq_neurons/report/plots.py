@@ -80,7 +80,7 @@ def _erasure_panel(axes: Axes, sweep: Sweep, ranking: str) -> None:
         label = f"random neurons (range of {sweep.settings['random_rankings']})"
         axes.fill_between(percent, lowest, highest, color=_GREY, alpha=0.4, linewidth=0.6, label=label)
     axes.axhline(untouched, color="black", linewidth=0.7, linestyle=":", label="untouched")
-    axes.set_title(ranking)
+    axes.set_title(ranking, fontsize=min(8.5, 290 / len(ranking)))
     axes.set_xlabel(f"{unit} {'erased' if sweep.settings['replacement'] == 'zero' else 'set to their mean'} (%)")
 
 
