@@ -113,7 +113,7 @@ def test_an_edit_that_cannot_land_ends_the_command(zoo, command, tmp_path):
 
 def test_a_file_as_people_save_it(tmp_path):
     (tmp_path / "e").write_bytes(
-        '\ufeff\r\n {"OP": "Set", "Neurons": "1 - 2", "value": 3, "line": null}\u00a0\r\n\r\n'.encode()
+        '\ufeff\r\n {"OP": "Set", "Neurons": "1 - 2", "value": 3, "line": null, "member": 0.0}\u00a0\r\n\r\n'.encode()
     )
     (edit,) = load_edits(tmp_path / "e")
     assert (edit.values, edit.lines, edit.label) == ({1: 3, 2: 3}, None, f"{tmp_path / 'e'}, line 2")

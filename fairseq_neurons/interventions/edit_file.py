@@ -62,7 +62,7 @@ def _fields(line: str) -> dict[str, Any]:
 
     cure = f"give one JSON object a line, such as {_EXAMPLE}"
     try:
-        fields = json.loads(line.strip(), object_pairs_hook=once_each)
+        fields = json.loads(line.strip(), object_pairs_hook=once_each, parse_float=_number)
     except json.JSONDecodeError as error:
         found = f", at {ascii(error.doc[error.pos : error.pos + 12])}" if error.pos < len(error.doc) else ""
         raise InputError(f"not JSON ({error.msg}{found}); {cure}") from None
@@ -73,6 +73,12 @@ def _fields(line: str) -> dict[str, Any]:
     if not isinstance(fields, dict):
         raise InputError(f"not an edit; {cure}")
     return fields
+
+
+def _number(text: str) -> float:
+    """A table with gaps writes its whole numbers as 3.0."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 class _Parser:
