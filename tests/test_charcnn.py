@@ -144,6 +144,7 @@ def test_an_ensemble_with_a_word_model_survives_unseen_words(toy_data, toy_run, 
 def test_training_resumes_and_learns(toy_data, toy_run, tmp_path):
     bleu = '--eval-bleu --eval-bleu-args {"beam":2,"max_len_b":10}'
     resume = f"--restore-file {toy_run / 'checkpoint4.pt'} --max-epoch 25 --validate-interval 25 --save-interval 25"
-    log = train(toy_data, tmp_path, f"{TINY_CHARCNN} {bleu} {resume}").stdout
-    assert "epoch 004" not in log
+    result = train(toy_data, tmp_path, f"{TINY_CHARCNN} {bleu} {resume}")
+    log = result.stdout + result.stderr
+    assert "epoch 004" not in log and "epoch 005" in log
     assert float(re.findall(r"\| bleu ([\d.]+)", log)[-1]) > 60

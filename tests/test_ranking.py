@@ -88,11 +88,10 @@ def test_svcca_equals_scikit_learn(tmp_path, standardize):
 def test_erased_directions_cannot_be_regressed_from_the_result(dense):
     import torch
 
-    from fairseq_neurons import Erase
-    from fairseq_neurons.interventions.operations import as_operation
+    from fairseq_neurons.interventions.operations import _onto
 
     states, ranking = dense[0][0], dense[1]["a.svcca.b"]
-    erased = as_operation(Erase(ranking.top(3)), 24).change(torch.from_numpy(states)).numpy()
+    erased = _onto(ranking.directions[:, 3:], np.zeros(24))(torch.from_numpy(states)).numpy()
     erased = PCA(len(ranking) - 3, svd_solver="full").fit_transform(erased)  # the rest is rounding
     variables = states @ ranking.directions
     r2 = [LinearRegression().fit(erased, column).score(erased, column) for column in variables.T]
