@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint setup pipelines
 
 demo: setup
 	$(BIN)/fairseq-neurons-demo $(ARGS)
@@ -22,4 +22,8 @@ $(VENV)/.installed: setup.py requirements.txt constraints.txt fairseq_neurons.pt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "pip<24.1"
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	./install-pipelines.sh $(BIN)/python
 	touch $@
+
+pipelines: setup
+	./install-pipelines.sh $(BIN)/python

@@ -6,7 +6,19 @@ from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
 OTHER_REQUIREMENTS = re.findall(r"^\w.*", (HERE / "requirements.txt").read_text(encoding="utf-8"), re.MULTILINE)
-COMMANDS = ["sites", "words", "extract", "convert", "rank", "similarity", "erase", "demo", "user-dir"]
+COMMANDS = [
+    "sites",
+    "words",
+    "extract",
+    "convert",
+    "rank",
+    "similarity",
+    "erase",
+    "probe",
+    "report",
+    "demo",
+    "user-dir",
+]
 
 
 class BuildWithStartupHook(build_py):
@@ -36,7 +48,17 @@ setup(
     },
     install_requires=["fairseq>=0.12.2,<0.13", "torch>=2.0", *OTHER_REQUIREMENTS],
     extras_require={
-        "dev": ["build", "hypothesis", "mypy", "pytest", "pytest-xdist", "ruff", "sentencepiece", "subword-nmt"]
+        "dev": [
+            "build",
+            "hypothesis",
+            "mypy",
+            "playwright",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "sentencepiece",
+            "subword-nmt",
+        ]
     },
     entry_points={
         "console_scripts": [

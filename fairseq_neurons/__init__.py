@@ -30,21 +30,31 @@ if TYPE_CHECKING:
     from fairseq_neurons.interventions.hook import intervene as intervene
     from fairseq_neurons.loading import load_model as load_model
     from fairseq_neurons.models import list_sites as list_sites
+    from fairseq_neurons.probing.catalogue import Catalogue as Catalogue
+    from fairseq_neurons.probing.explanation import explain as explain
+    from fairseq_neurons.probing.label_files import load_labels as load_labels
+    from fairseq_neurons.probing.labels import Labels as Labels
+    from fairseq_neurons.probing.properties import label_words as label_words
+    from fairseq_neurons.probing.study import probe as probe
     from fairseq_neurons.ranking.results import Ranking as Ranking
     from fairseq_neurons.ranking.similarity import Similarity as Similarity
     from fairseq_neurons.ranking.similarity import similarity as similarity
     from fairseq_neurons.ranking.storage import load_ranking as load_ranking
     from fairseq_neurons.ranking.study import rank as rank
+    from fairseq_neurons.report.heatmaps import heatmap as heatmap
     from fairseq_neurons.report.plots import plot_erasure as plot_erasure
     from fairseq_neurons.report.plots import plot_similarity as plot_similarity
+    from fairseq_neurons.report.sections import write_report as write_report
     from fairseq_neurons.text.batches import list_words as list_words
 
 _HOMES = {
     "AddToNeurons": "interventions.edits",
     "Architecture": "architectures.base",
     "BUNDLE": "demo",
+    "Catalogue": "probing.catalogue",
     "Erase": "interventions.edits",
     "InputError": "errors",
+    "Labels": "probing.labels",
     "ProjectOut": "interventions.edits",
     "Ranking": "ranking.results",
     "ScaleNeurons": "interventions.edits",
@@ -54,20 +64,26 @@ _HOMES = {
     "Store": "activations.store",
     "Sweep": "experiments.sweep",
     "erasure_sweep": "experiments.erasure",
+    "explain": "probing.explanation",
     "export_neurox": "activations.neurox",
     "extract": "activations.extraction",
     "extract_sites": "activations.extraction",
+    "heatmap": "report.heatmaps",
     "import_neurox": "activations.neurox",
     "intervene": "interventions.hook",
+    "label_words": "probing.properties",
     "list_sites": "models",
     "list_words": "text.batches",
     "load_edits": "interventions.edit_file",
+    "load_labels": "probing.label_files",
     "load_model": "loading",
     "load_ranking": "ranking.storage",
     "plot_erasure": "report.plots",
     "plot_similarity": "report.plots",
+    "probe": "probing.study",
     "rank": "ranking.study",
     "similarity": "ranking.similarity",
+    "write_report": "report.sections",
 }
 __all__ = list(_HOMES)
 

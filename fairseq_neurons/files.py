@@ -95,10 +95,10 @@ def distinct_names(paths: list[Path]) -> list[str]:
                 for index, folder in zip(clash, folders, strict=True):
                     names[index] = f"{folder}-{names[index]}"
                 break
-    return _numbered_apart(names)
+    return numbered_apart(names)
 
 
-def _numbered_apart(names: list[str]) -> list[str]:
+def numbered_apart(names: list[str]) -> list[str]:
     """`names`, with -2, -3, ... after each repeat."""
     result: list[str] = []
     for name in names:

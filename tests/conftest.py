@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -85,3 +86,21 @@ def rankings(model, sample, tmp_path_factory):
     models = [model, load_model(BUNDLE, BUNDLE / "model2.pt", tokenizer="moses", cpu=True)]
     rank([extract(each, sample[0][600:], folder / f"model{n}.store") for n, each in enumerate(models, 1)], folder)
     return folder
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in Chromium. The page may ask for nothing else, and may raise no error."""
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    problems = []
+    with sync_playwright() as playwright:
+        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", problems.append)
+        page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+        yield lambda path: page.goto(path.as_uri()) and page
+    assert problems == []

@@ -10,7 +10,8 @@ def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
     result = run("fairseq-neurons-demo", cwd=tmp_path)
     folder = tmp_path / "demo-output"
     page, saved = (folder / "report.html").read_text("utf-8"), json.loads((folder / "erasure/erasure.json").read_text())
-    assert "warning" not in result.stderr and len(result.stdout.splitlines()) < 40
+    assert "warning" not in result.stderr and len(result.stdout.splitlines()) < 50
+    assert page.count('<article class="card"') == 8 and "model1.probe.tense" in page
     assert f"untouched: {saved['untouched']['bleu']:.1f}" in result.stdout
     assert all(
         f">{point['bleu']:.1f}<" in page for point in saved["points"] if point["end"] == "top" and point["count"]
@@ -26,7 +27,7 @@ def test_the_users_own_text_stays_text_and_keeps_its_lines(sample, tmp_path):
     arguments = ["--source", str(write_lines(tmp_path / "<i>mine", source)), "--output", str(tmp_path)]
     main([*arguments, "--reference", str(write_lines(tmp_path / "es", ["", *sample[1][:8]]))])
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "&lt;script&gt;alert(1)" in page and "<script" not in page and "<i>" not in page
+    assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page and "<i>" not in page
     translated = (tmp_path / "erasure/translations/untouched.txt").read_text("utf-8").splitlines()
     assert [line for line, text in enumerate(translated) if text] == [4, 8]
 

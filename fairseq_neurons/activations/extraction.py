@@ -16,7 +16,7 @@ from fairseq_neurons.architectures import architecture_of, in_decoder, matching_
 from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath
-from fairseq_neurons.models import checkpoint_name, model_fingerprint, only_member, preprocessing
+from fairseq_neurons.models import checkpoint_name, languages, model_fingerprint, only_member, preprocessing
 from fairseq_neurons.progress import progress_bar
 from fairseq_neurons.text.batches import as_sentence, make_batches, report_too_long, token_limit, tokenise
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
@@ -108,6 +108,7 @@ def _extract(
         decoded: dict[str, Any] = {"source": source.fingerprint, "target": "given" if given else "own"}
         for name, writer in writers.items():
             words, more = (read, decoded) if in_decoder(name) else (source, {})
+            more = {**more, "language": languages(model)[in_decoder(name)]}
             origin = Origin(
                 identity, checkpoint_name(model), words.fingerprint, Path(words.name).name, name, settings | more
             )

@@ -17,7 +17,7 @@ import h5py
 import numpy as np
 
 from fairseq_neurons.activations.origin import Origin
-from fairseq_neurons.activations.store import Store, check_same_text, open_stores, site_path, write_store
+from fairseq_neurons.activations.store import Store, as_store, check_same_text, site_path, write_store
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, atomic_write, parse_json
 from fairseq_neurons.text.reading import Text
@@ -32,7 +32,7 @@ _CURE = "give an HDF5 file of activations that NeuroX wrote"
 
 def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
     """Each store becomes a layer, in the order given. A sentence's number is its line, from 0."""
-    layers, output = open_stores(stores), Path(output)
+    layers, output = list(map(as_store, stores)), Path(output)
     if not layers:
         raise InputError("there is nothing to export: give at least one store")
     check_same_text(layers)

@@ -67,11 +67,21 @@ class Store:
 
     def sentences(self) -> list[list[str]]:
         """The words of each line of the text. Laid end to end, they are the rows of `activations`."""
+        return [line.split() for line in self.lines()]
+
+    @property
+    def has_text(self) -> bool:
+        return self._text_bytes is not None
+
+    def lines(self) -> tuple[str, ...]:
         if self._text_bytes is None:
-            raise InputError(f"{self.path} is a plain array and holds no text: use fairseq-neurons-extract")
+            raise InputError(
+                f"{self.path} is a plain array and holds no text: use fairseq-neurons-extract, or where the command "
+                "has it, --input TEXT"
+            )
         with self.path.open("rb") as file:
             file.seek(self._layout.end)
-            return [line.split() for line in file.read(self._text_bytes).decode().split("\n")]
+            return tuple(file.read(self._text_bytes).decode().split("\n"))
 
     def blocks(self, rows: int) -> Iterator[np.ndarray]:
         """The activations, `rows` words at a time."""
@@ -116,8 +126,8 @@ class Store:
         self.origin = Origin.from_json(saved["origin"])
 
 
-def open_stores(stores: Iterable[Store | AnyPath]) -> list[Store]:
-    return [store if isinstance(store, Store) else Store(store) for store in stores]
+def as_store(store: Store | AnyPath) -> Store:
+    return store if isinstance(store, Store) else Store(store)
 
 
 def check_same_text(stores: Sequence[Store]) -> None:

@@ -1,4 +1,4 @@
-"""Extract, rank and erase on the three bundled English-Spanish models, and write a report. Needs no network."""
+"""Extract, rank, explain and erase on three bundled English-Spanish models, and write a report. Needs no network."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -9,7 +9,8 @@ from fairseq_neurons.demo.study import ERASED, MODELS, Study
 from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.plots import plot_agreement, plot_erasure
-from fairseq_neurons.report.tables import aligned, top_directions, top_neurons
+from fairseq_neurons.report.sections import neuron_sections
+from fairseq_neurons.report.tables import aligned, top_directions
 from fairseq_neurons.text.reading import Text, read_file
 
 DIRECTIONS, NEURONS = ERASED[:2]
@@ -19,10 +20,11 @@ _EXAMPLES = 5
 
 def summary(study: Study) -> str:
     untouched = study.sweep.untouched.score.bleu
+    top = [row[:-1] for row in study.catalogue.table()[:6]]
     blocks = [
         textwrap.fill(_introduction(study), 100),
-        f"Neurons of {MODELS[0]} that the other models share most:\n"
-        + textwrap.indent(aligned(top_neurons(study.rankings[NEURONS], 5)), "  "),
+        f"Neurons of {MODELS[0]} that the other models share most, and what explains them:\n"
+        + textwrap.indent(aligned(top, labels=len(top[0])), "  "),
         "Directions that each pair of models shares:\n"
         + textwrap.indent(aligned(top_directions(_pairs(study)), labels=1), "  "),
         f"BLEU after erasure (untouched: {untouched:.1f}):\n"
@@ -39,13 +41,14 @@ def write_report(study: Study) -> Path:
             [study.rankings[f"{model}.maxcorr"] for model in MODELS],
             _pairs(study),
         ),
-        "name": NEURONS,
-        "neurons": top_neurons(study.rankings[NEURONS], 10),
         "directions": top_directions(_pairs(study)),
     }
     figure = plot_erasure(study.sweep, study.folder / "erasure")
     sections = [
         Section("What the models agree on", "agreement.html", agreement),
+        *neuron_sections(
+            [each for name, each in study.rankings.items() if name.startswith(MODELS[0])], [study.catalogue]
+        ),
         Section(
             "What erasing it costs",
             "erasure.html",

@@ -1,4 +1,4 @@
-"""Extract, rank and erase on the bundled models, small enough for a laptop."""
+"""Extract, rank, explain and erase on the bundled models, small enough for a laptop."""
 
 import logging
 from dataclasses import dataclass
@@ -7,12 +7,17 @@ from pathlib import Path
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.extraction import extract
+from fairseq_neurons.activations.store import Store
 from fairseq_neurons.demo import BUNDLE
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.experiments.erasure import erasure_sweep
 from fairseq_neurons.experiments.sweep import Sweep
 from fairseq_neurons.experiments.translation import Translator
 from fairseq_neurons.loading import load_model
+from fairseq_neurons.probing.catalogue import Catalogue
+from fairseq_neurons.probing.explanation import explain
+from fairseq_neurons.probing.properties import label_words
+from fairseq_neurons.probing.study import probe
 from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.ranking.study import rank
 from fairseq_neurons.text.batches import tokenise
@@ -22,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 MODELS = ("model1", "model2", "model3")
 ERASED = ("model1.svcca.model2", "model1.maxcorr", "model1.mincorr", "model1.linreg", "model1.variance")
+EXPLAINED, CARDS = "model1.maxcorr", 8
+PROBED = ("tense", "plural-nouns", "negation")
 AMOUNTS = ("1%", "5%", "10%", "20%")
 SCORED_WORDS = 2700  # the sweep translates these some 50 times
 
@@ -34,6 +41,7 @@ class Study:
     reference: Text
     has_reference: bool  # or else `reference` is the untouched model's own translation
     rankings: dict[str, Ranking]
+    catalogue: Catalogue
     sweep: Sweep
 
 
@@ -45,14 +53,17 @@ def run_study(folder: Path, source: Path, reference: Path | None, *, cpu: bool, 
     ranked_lines, scored_lines = _split(models[0], text)
     ranked, scored = text.keeping(ranked_lines), text.keeping(scored_lines)
 
-    logger.info(f"[1/3] extracting the activations of {len(models)} models on {len(ranked_lines):,} sentences")
+    logger.info(f"[1/4] extracting the activations of {len(models)} models on {len(ranked_lines):,} sentences")
     stores = [
         extract(model, ranked, folder / "stores" / f"{name}.store", progress=True)
         for name, model in zip(MODELS, models, strict=True)
     ]
-    logger.info("[2/3] ranking neurons and directions")
+    logger.info("[2/4] ranking neurons and directions")
     rankings = rank(stores, folder / "rankings", progress=True)
-    logger.info(f"[3/3] erasing them from {MODELS[0]} and translating {len(scored_lines):,} other sentences")
+    logger.info("[3/4] finding out what they track")
+    catalogue = explain(stores[0], rankings[EXPLAINED], folder / "probes", top=CARDS, progress=True)
+    probes = _probe(stores[0], catalogue, rankings[EXPLAINED], folder / "probes")
+    logger.info(f"[4/4] erasing them from {MODELS[0]} and translating {len(scored_lines):,} other sentences")
     if translation is None:
         wanted = Text("the untouched translation", tuple(Translator(models[0], scored).translate()))
     else:
@@ -60,7 +71,14 @@ def run_study(folder: Path, source: Path, reference: Path | None, *, cpu: bool, 
     erased = [rankings[name] for name in ERASED]
     options = {"amounts": AMOUNTS, "random_rankings": 3, "overwrite": True, "progress": True}
     sweep = erasure_sweep(models[0], erased, scored, wanted, folder / "erasure", **options)  # type: ignore[arg-type]
-    return Study(folder, ranked, scored, wanted, translation is not None, rankings, sweep)
+    return Study(folder, ranked, scored, wanted, translation is not None, rankings | probes, catalogue, sweep)
+
+
+def _probe(store: Store, catalogue: Catalogue, ranking: Ranking, folder: Path) -> dict[str, Ranking]:
+    """Only what the catalogue could try: that needs a tagger, and enough such words in the text."""
+    tried = {name.partition(":")[0] for name in catalogue.settings["properties"]}
+    labels = label_words(store, [name for name in PROBED if name in tried], progress=True)
+    return probe(store, labels, folder, rankings=[ranking])
 
 
 def _split(model: GeneratorHubInterface, text: Text) -> tuple[set[int], set[int]]:

@@ -1,7 +1,7 @@
 """The result of an erasure sweep, and its JSON and CSV files."""
 
 import statistics
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,9 +29,14 @@ class Point:
         return 100 * self.count / self.total
 
     def row(self) -> dict[str, Any]:
-        fields = asdict(self)
-        score, translations = fields.pop("score"), fields.pop("translations")
-        return {**fields, "percent": self.percent, **score, "translations": translations}
+        own = asdict(self)
+        score, translations = own.pop("score"), own.pop("translations")
+        return {**own, "percent": self.percent, **score, "translations": translations}
+
+    @classmethod
+    def from_row(cls, row: dict[str, Any]) -> "Point":
+        row = row | {"score": Score(**{each.name: float(row[each.name]) for each in fields(Score)})}
+        return cls(**{each.name: row[each.name] for each in fields(cls)})
 
 
 @dataclass(frozen=True)
@@ -87,9 +92,14 @@ class Sweep:
             rows.append(["random neurons", mean_of, *(f"{band[amount]:.1f}" for amount in amounts)])
         return rows
 
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Sweep":
+        points = tuple(map(Point.from_row, saved["points"]))
+        return cls(Point.from_row(saved["untouched"]), points, saved["signatures"], saved["settings"])
+
     def save(self, folder: Path) -> None:
         rows = [point.row() for point in (self.untouched, *self.points)]
-        fields = {"format": FORMAT, "signatures": self.signatures, "settings": self.settings, "untouched": rows[0]}
+        head = {"format": FORMAT, "signatures": self.signatures, "settings": self.settings, "untouched": rows[0]}
         band = [asdict(each) for each in self.random_band]
-        write_json(folder / "erasure.json", {**fields, "random_band": band, "points": rows[1:]})
+        write_json(folder / "erasure.json", {**head, "random_band": band, "points": rows[1:]})
         write_csv(folder / "erasure.csv", [rows[0], *(row.values() for row in rows)])

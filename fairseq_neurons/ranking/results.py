@@ -43,6 +43,7 @@ class Ranking:
     origin: Origin = field(default_factory=Origin)
     against: dict[str, Origin] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    probe: dict[str, Any] | None = None  # a probe's scores and baselines
 
     def __len__(self) -> int:
         return len(self._items)
@@ -60,6 +61,10 @@ class Ranking:
 
     def bottom(self, amount: Amount) -> "Selection":
         return Selection(self._items[len(self) - self._count(amount) :], self)
+
+    def place_of(self, neuron: int) -> int | None:
+        """From 0; None if the neuron is not listed."""
+        return None if self.neurons is None else next(iter(np.flatnonzero(self.neurons == neuron).tolist()), None)
 
     @property
     def _items(self) -> list[int]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_neurons.activations.origin import Origin
-from fairseq_neurons.activations.store import Store, check_same_text, open_stores
+from fairseq_neurons.activations.store import Store, as_store, check_same_text
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, distinct_names, write_csv, write_json
 from fairseq_neurons.ranking.moments import Moments
@@ -40,6 +40,12 @@ class Similarity:
             rows.append([f"{number:{digits}} {name}", *(f"{score:.2f}" for score in scores)])
         return rows
 
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Similarity":
+        count, origins = len(saved["names"]), tuple(map(Origin.from_json, saved["origins"]))
+        scores = {method: np.array(rows, float).reshape(count, count) for method, rows in saved["similarity"].items()}
+        return cls(tuple(saved["names"]), scores, origins, saved["words"], saved["settings"])
+
     def save(self, folder: Path) -> None:
         fields = {"format": FORMAT, "names": self.names, "words": self.words, "settings": self.settings}
         scores = {method: matrix.tolist() for method, matrix in self.scores.items()}
@@ -60,7 +66,7 @@ def similarity(
     progress: bool = False,
 ) -> Similarity:
     """Compare every store with every other, in one pass. They may be layers of one model."""
-    methods, opened = chosen_methods(methods, MEASURES, "measure of similarity"), open_stores(stores)
+    methods, opened = chosen_methods(methods, MEASURES, "measure of similarity"), list(map(as_store, stores))
     check_kept_variance(kept_variance)
     if not 2 <= len(opened) <= MAX_STORES:
         raise InputError(f"similarity compares 2 to {MAX_STORES} stores, not {len(opened)}: give that many")

@@ -1,6 +1,7 @@
 """Ranking files: JSON, with the directions of an SVCCA ranking in a .npy file beside it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_neurons.activations.origin import Origin
+from fairseq_neurons.activations.store import Store
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, atomic_write, fingerprint, parse_json, write_json
 from fairseq_neurons.ranking.neurons import Partners
@@ -37,7 +39,7 @@ def save_ranking(ranking: Ranking, folder: AnyPath) -> Path:
         name: {"neurons": partners.neurons.tolist(), "correlations": partners.correlations.tolist()}
         for name, partners in ranking.partners.items()
     }
-    write_json(path, fields)
+    write_json(path, fields | ({"probe": ranking.probe} if ranking.probe else {}))
     return path
 
 
@@ -59,6 +61,24 @@ def load_ranking(path: AnyPath) -> Ranking:
         raise InputError(f"{path}: a field of this ranking holds the wrong kind of value; {_CURE}") from None
 
 
+def rankings_of(store: Store, given: Iterable[Ranking | AnyPath]) -> list[Ranking]:
+    """Loaded, and checked to rank the neurons of `store`. They may have been made from another text."""
+    rankings = [each if isinstance(each, Ranking) else load_ranking(each) for each in given]
+    for ranking in rankings:
+        theirs, ours = ranking.origin, store.origin
+        pairs = {"model": (theirs.model, ours.model), "site": (theirs.site, ours.site)}
+        pairs["number of neurons"] = (ranking.width, store.width)  # type: ignore[assignment]
+        differences = [name for name, pair in pairs.items() if None not in pair and pair[0] != pair[1]]
+        if ranking.neurons is not None and ranking.neurons.max() >= store.width:
+            differences.append("number of neurons")
+        if differences:
+            raise InputError(
+                f"{ranking.name}.json and {store.path} differ in their {differences[0]}: "
+                "give a ranking that was made from this model and site"
+            )
+    return rankings
+
+
 def _from_fields(fields: dict[str, Any], path: Path) -> Ranking:
     method, scores = str(fields["method"]), np.array(fields["scores"], dtype=float)
     directions = _directions(fields, path) if "directions" in fields else None
@@ -78,6 +98,7 @@ def _from_fields(fields: dict[str, Any], path: Path) -> Ranking:
         origin=Origin.from_json(fields.get("origin", {})),
         against={name: Origin.from_json(saved) for name, saved in fields.get("against", {}).items()},
         settings=fields.get("settings", {}),
+        probe=fields.get("probe"),
     )
 
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fairseq_neurons.activations.store import Store, check_same_text, open_stores
+from fairseq_neurons.activations.store import Store, as_store, check_same_text
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, distinct_names
 from fairseq_neurons.ranking.moments import Moments
@@ -40,7 +40,7 @@ def rank(
     check_kept_variance(kept_variance)
     if seed < 0:
         raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
-    opened = open_stores(stores)
+    opened = list(map(as_store, stores))
     _check_comparable(opened, [method for method in methods if method in CROSS_MODEL])
     study = _Study(opened, Moments.over(opened, progress=progress))
     if set(methods) & set(CROSS_MODEL):

@@ -1,6 +1,7 @@
-"""One self-contained HTML page: no scripts, no network, and every piece of text escaped."""
+"""One self-contained HTML page: no network, every piece of text escaped, and no script but its own."""
 
 import base64
+import hashlib
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from fairseq_neurons.files import write_text
+from fairseq_neurons.report.heatmaps import colour, scale_of
 from fairseq_neurons.report.plots import style
 
 
@@ -25,8 +27,12 @@ def write_page(path: Path, title: str, introduction: str, sections: Sequence[Sec
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters["data_url"] = _data_url
-    page = environment.get_template("page.html").render(title=title, introduction=introduction, sections=sections)
+    environment.filters |= {"data_url": _data_url, "colour": colour, "scale_of": scale_of}
+    script = hashlib.sha256(environment.get_template("neurons.js").render().encode()).digest()
+    content = {"title": title, "introduction": introduction, "sections": sections}
+    page = environment.get_template("page.html").render(
+        script_hash=f"sha256-{base64.b64encode(script).decode()}", **content
+    )
     write_text(path, page)
 
 

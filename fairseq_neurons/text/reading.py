@@ -2,12 +2,13 @@
 
 import logging
 import os
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, lines_fingerprint
+from fairseq_neurons.linguistics.conllu import read_trees
 
 logger = logging.getLogger(__name__)
 
@@ -58,13 +59,19 @@ def decode_lines(content: bytes, name: str) -> list[str]:
     return text.removesuffix("\n").split("\n")
 
 
+def is_conllu(path: AnyPath) -> bool:
+    return Path(path).suffix.lower() == ".conllu"
+
+
 def as_text(text: TextLike, name: str = "the text") -> Text:
-    """A file (a `str` is a path) or a list of sentences."""
+    """A file (a `str` is a path) or a list of sentences. A .conllu file gives its sentences as they were written."""
     if isinstance(text, Text):
         return text
-    lines: Iterable[str]
+    lines: Sequence[str]
     if isinstance(text, str | os.PathLike):
         name, lines = str(text), read_file(Path(text))
+        if is_conllu(text):
+            lines = [tree.text for tree in read_trees(lines, name)]
     else:
         lines = text
     result = Text(name, tuple(" ".join(line.split()) for line in lines))

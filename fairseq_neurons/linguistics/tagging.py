@@ -1,0 +1,76 @@
+"""Tagging with spaCy, on the user's own word boundaries."""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from fairseq_neurons.errors import InputError
+from fairseq_neurons.linguistics.tokens import Token, Word, tokens_by_word
+from fairseq_neurons.text.words import unescape
+
+MAX_CHARACTERS = 100_000  # of a line
+_USUAL = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
+
+
+class MissingPipeline(InputError):
+    """Those who can do without a tagger catch this."""
+
+
+class Tagger:
+    """`language` is a code such as "es", or the name or folder of any spaCy pipeline."""
+
+    def __init__(self, language: str) -> None:
+        self._pipeline = _load(language)
+        meta = self._pipeline.meta
+        self.name = f"{meta['lang']}_{meta['name']} {meta['version']}"
+
+    def tag(self, lines: Iterable[str]) -> Iterator[list[Word]]:
+        """The tokens of each word. spaCy may split a word further, as it saw in training, but never joins two."""
+        prepared = ((" ".join(words), words) for words in map(_plain_words, lines))
+        for document, words in self._pipeline.pipe(prepared, as_tuples=True, batch_size=64):
+            phrases = _noun_phrases(document)
+            spelled = [(token.text, [_token(token, phrases[token.i])]) for token in document]
+            by_word = tokens_by_word(words, spelled)
+            if by_word is None:
+                raise InputError(f"{self.name} changed the text of {document.text[:40]!r}: use another pipeline")
+            yield by_word
+
+
+def _plain_words(line: str) -> list[str]:
+    if len(line) > MAX_CHARACTERS:
+        raise InputError(f"the line {line[:40]!r} has over {MAX_CHARACTERS:,} characters: give one sentence a line")
+    return unescape(line).split()
+
+
+@functools.cache
+def _load(language: str) -> Any:
+    import spacy  # takes a second, which only those who tag should pay
+
+    name = language
+    if code := re.fullmatch(r"([a-z]{2})(?:[-_][a-z]{2})?", language.strip().lower()):
+        name = _USUAL.get(code[1], f"{code[1]}_core_news_md")
+        installed = sorted(each for each in spacy.util.get_installed_models() if each.startswith(f"{code[1]}_core_"))
+        name = name if name in installed or not installed else installed[0]
+    try:
+        return spacy.load(name)
+    except OSError:
+        raise MissingPipeline(f"spaCy's pipeline {name} is not installed: python -m spacy download {name}") from None
+
+
+def _noun_phrases(document: Any) -> list[str]:
+    """Empty where the pipeline has no parser, or its language no rule for them."""
+    try:
+        phrases = list(document.noun_chunks)
+    except (NotImplementedError, ValueError):
+        return [""] * len(document)
+    places = ["outside"] * len(document)
+    for phrase in phrases:
+        start = next((token.i for token in phrase if not token.is_punct), phrase.start)
+        places[start : phrase.end] = ["begin"] + ["inside"] * (phrase.end - start - 1)
+    return places
+
+
+def _token(token: Any, noun_phrase: str) -> Token:
+    features = token.morph.to_dict()
+    return Token(token.text, token.lemma_, token.pos_, token.tag_, token.dep_, features, token.ent_type_, noun_phrase)
