@@ -15,6 +15,7 @@ COMMANDS = [
     "similarity",
     "erase",
     "probe",
+    "control",
     "report",
     "demo",
     "user-dir",
@@ -44,6 +45,7 @@ setup(
     package_data={
         "fairseq_neurons": ["py.typed", "user_dir/*/*.py"],
         "fairseq_neurons.demo": ["en-es/*"],
+        "fairseq_neurons.linguistics": ["languages/*"],
         "fairseq_neurons.report": ["templates/*"],
     },
     install_requires=["fairseq>=0.12.2,<0.13", "torch>=2.0", *OTHER_REQUIREMENTS],

@@ -1,4 +1,4 @@
-"""Find, rank and erase the neurons of a fairseq translation model.
+"""Find, explain, erase and steer the neurons of a fairseq translation model.
 
 The names in `__all__` are the public interface; see docs/python.md. Python imports this module at start-up (see
 `compat.hook`), so each name is loaded only when it is first used.
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from fairseq_neurons.activations.store import Store as Store
     from fairseq_neurons.architectures.base import Architecture as Architecture
     from fairseq_neurons.architectures.base import Site as Site
+    from fairseq_neurons.control.controller import Controller as Controller
+    from fairseq_neurons.control.controller import load_controller as load_controller
+    from fairseq_neurons.control.properties import Property as Property
+    from fairseq_neurons.control.results import ControlSweep as ControlSweep
+    from fairseq_neurons.control.study import control_sweep as control_sweep
     from fairseq_neurons.demo import BUNDLE as BUNDLE
     from fairseq_neurons.errors import InputError as InputError
     from fairseq_neurons.experiments.erasure import erasure_sweep as erasure_sweep
@@ -27,6 +32,7 @@ if TYPE_CHECKING:
     from fairseq_neurons.interventions.edits import ProjectOut as ProjectOut
     from fairseq_neurons.interventions.edits import ScaleNeurons as ScaleNeurons
     from fairseq_neurons.interventions.edits import SetNeurons as SetNeurons
+    from fairseq_neurons.interventions.edits import Steer as Steer
     from fairseq_neurons.interventions.hook import intervene as intervene
     from fairseq_neurons.loading import load_model as load_model
     from fairseq_neurons.models import list_sites as list_sites
@@ -41,6 +47,7 @@ if TYPE_CHECKING:
     from fairseq_neurons.ranking.similarity import similarity as similarity
     from fairseq_neurons.ranking.storage import load_ranking as load_ranking
     from fairseq_neurons.ranking.study import rank as rank
+    from fairseq_neurons.report.control import plot_control as plot_control
     from fairseq_neurons.report.heatmaps import heatmap as heatmap
     from fairseq_neurons.report.plots import plot_erasure as plot_erasure
     from fairseq_neurons.report.plots import plot_similarity as plot_similarity
@@ -52,17 +59,22 @@ _HOMES = {
     "Architecture": "architectures.base",
     "BUNDLE": "demo",
     "Catalogue": "probing.catalogue",
+    "ControlSweep": "control.results",
+    "Controller": "control.controller",
     "Erase": "interventions.edits",
     "InputError": "errors",
     "Labels": "probing.labels",
     "ProjectOut": "interventions.edits",
+    "Property": "control.properties",
     "Ranking": "ranking.results",
     "ScaleNeurons": "interventions.edits",
     "SetNeurons": "interventions.edits",
     "Similarity": "ranking.similarity",
     "Site": "architectures.base",
+    "Steer": "interventions.edits",
     "Store": "activations.store",
     "Sweep": "experiments.sweep",
+    "control_sweep": "control.study",
     "erasure_sweep": "experiments.erasure",
     "explain": "probing.explanation",
     "export_neurox": "activations.neurox",
@@ -74,10 +86,12 @@ _HOMES = {
     "label_words": "probing.properties",
     "list_sites": "models",
     "list_words": "text.batches",
+    "load_controller": "control.controller",
     "load_edits": "interventions.edit_file",
     "load_labels": "probing.label_files",
     "load_model": "loading",
     "load_ranking": "ranking.storage",
+    "plot_control": "report.control",
     "plot_erasure": "report.plots",
     "plot_similarity": "report.plots",
     "probe": "probing.study",

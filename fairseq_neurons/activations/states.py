@@ -10,11 +10,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
 from fairseq_neurons.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.decoding import Decoding
+from fairseq_neurons.decoding import Decoding, source_starts
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.models import only_member
 from fairseq_neurons.text.batches import Batch, reading
-from fairseq_neurons.text.tokens import first_piece
 from fairseq_neurons.text.words import POOLS, Pool, Sentence
 
 
@@ -25,8 +24,7 @@ class StateReader:
         if pool not in POOLS:
             raise InputError(f"there is no pooling '{pool}': choose from {', '.join(POOLS)}")
         self._member, self._pool = only_member(model.models), pool
-        self._architecture = architecture_of(self._member)
-        known = self._architecture.sites()
+        known = architecture_of(self._member).sites()
         self.sites = {name: site_named(known, name) for name in sites}
         self.needs_targets = any(map(in_decoder, sites))
 
@@ -42,25 +40,16 @@ class StateReader:
                 taps.enter_context(site.tap(partial(_keep, steps[name])))
             if self.needs_targets:
                 assert decoding is not None
-                sides[True] = _Pooling(targets, [decoding.follow(batch, targets)] * len(targets), self._pool)
+                sides[True] = _Pooling(targets, [decoding.follow(batch, targets).start] * len(targets), self._pool)
             else:
                 with reading(batch.rows):
                     self._member.encoder.forward_torchscript(batch.sample["net_input"])
         if not all(map(in_decoder, self.sites)):
-            sides[False] = _Pooling(batch.sentences, self._source_starts(batch), self._pool)
+            sides[False] = _Pooling(batch.sentences, source_starts(self._member, batch), self._pool)
         for name, seen in steps.items():
             if not seen:
                 raise InputError(f"the model never passed through its site '{name}': choose another")
         return {name: sides[in_decoder(name)].apply(seen) for name, seen in steps.items()}
-
-    def _source_starts(self, batch: Batch) -> list[int]:
-        tokens, dictionary = batch.sample["net_input"]["src_tokens"], self._member.encoder.dictionary
-        padded_by = self._architecture.source_padding(tokens).int().argmin(dim=1).tolist()
-        pad = dictionary.pad()
-        return [
-            padding + first_piece([token for token in row if token != pad], sentence, dictionary)
-            for row, sentence, padding in zip(tokens.tolist(), batch.sentences, padded_by, strict=True)
-        ]
 
 
 def _keep(steps: list[Tensor], states: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from fairseq_neurons.architectures import has_decoder_start, in_decoder
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.operations import Operation, Operations
 from fairseq_neurons.interventions.positions import Side, Tracker
+from fairseq_neurons.interventions.steering import Steering
 
 
 class _Plan:
@@ -76,22 +77,26 @@ class Editor:
         side, window = self._tracker.locate(site, states.size(1))
         edited = states
         for operation, rows in plan.for_batch(side):
-            words = operation.edit.words
-            if rows is None and words is None:
+            words, change = operation.edit.words, operation.change
+            if rows is None and words is None and not isinstance(change, Steering):
                 padding = side.padding[:, window.start : window.stop, None]
-                edited = torch.where(padding, edited, operation.change(edited))
+                edited = torch.where(padding, edited, change(edited))
             else:
-                places = [
-                    (row, position - window.start)
-                    for row in rows or range(len(states))
-                    for position in side.positions(row, words)
-                    if position in window
-                ]
-                if not places:
+                if isinstance(change, Steering):
+                    places = change.places(side, rows, words, states)
+                else:
+                    places = [
+                        [row, position - window.start]
+                        for row in rows or range(len(states))
+                        for position in side.positions(row, words)
+                        if position in window
+                    ]
+                if places:
+                    row, position = torch.tensor(places, device=states.device).t()
+                    edited = states.clone() if edited is states else edited
+                    edited[row, position] = change(edited[row, position])
+                elif words is not None or not isinstance(change, Steering):  # a rule may find nothing to steer
                     continue
-                chosen = tuple(torch.tensor(places, device=states.device).t())
-                edited = states.clone() if edited is states else edited
-                edited[chosen] = operation.change(edited[chosen])
             self._applied.add(operation)
         return edited
 

@@ -4,12 +4,17 @@ import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fairseq_neurons.activations.store import Store
+from fairseq_neurons.control.controller import Controller, load_controller
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.ranking.results import Ranking, Selection
+
+if TYPE_CHECKING:
+    from fairseq_neurons.interventions.steering import Steering
 
 
 def _indices(items: Iterable[int], what: str) -> tuple[int, ...]:
@@ -100,6 +105,29 @@ class ByNeuron(Edit):
             if not math.isfinite(value):
                 raise InputError(f"neuron {neuron} cannot take the value {value}: give a finite number")
         object.__setattr__(self, "values", values)
+
+
+@dataclass(frozen=True, eq=False)
+class Steer(Edit):
+    """Apply a controller, at `words` or else at those that its rule picks. `strength` overrides the tuned one."""
+
+    controller: Controller
+    _: KW_ONLY
+    strength: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.controller, Controller):
+            object.__setattr__(self, "controller", load_controller(self.controller))
+        if self.strength is not None and not math.isfinite(self.strength):
+            raise InputError(f"the strength cannot be {self.strength}: give a finite number")
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Edit):
+    """Steering that is not yet a controller, because it is being learned or tuned."""
+
+    steering: "Steering"
 
 
 class SetNeurons(ByNeuron):

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.architectures import architecture_of, site_named
+from fairseq_neurons.architectures import architecture_of, in_decoder, site_named
+from fairseq_neurons.control.controller import Controller
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
@@ -22,7 +23,10 @@ from fairseq_neurons.interventions.edits import (
     ProjectOut,
     ScaleNeurons,
     SetNeurons,
+    Steer,
+    Transform,
 )
+from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.models import model_fingerprint
 from fairseq_neurons.ranking.results import Ranking
 
@@ -33,13 +37,13 @@ Change = Callable[[Tensor], Tensor]  # of any tensor whose last dimension is the
 class Operation:
     edit: Edit
     site: str
-    change: Change
+    change: Change | Steering
     decoder_start: bool = False
 
 
 def site_of(edit: Edit) -> str:
-    sources = (getattr(edit, "ranking", None), getattr(edit, "mean", None))
-    named = (source.origin.site for source in sources if isinstance(source, Ranking | Store))
+    sources = (getattr(edit, "ranking", None), getattr(edit, "mean", None), getattr(edit, "controller", None))
+    named = (source.origin.site for source in sources if isinstance(source, Ranking | Store | Controller))
     return edit.site or next(filter(None, named), "encoder")
 
 
@@ -64,10 +68,21 @@ class Operations:
         except InputError as error:
             raise edit.error(error) from None
 
-    def _change(self, edit: Edit, site: str) -> Change:
+    def _change(self, edit: Edit, site: str) -> Change | Steering:
         if isinstance(edit, Erase | ByNeuron) and edit.ranking is not None:
             self.check_ranking(edit.ranking, site)
+        if isinstance(edit, Steer):
+            controller = edit.controller
+            self._check_origin(
+                f"{controller.name}.json steers", "controller", controller.origin, controller.width, site
+            )
+            if in_decoder(site):
+                raise InputError(f"a controller edits source words, and {site} is in the decoder: use another site")
+            strength = controller.strength if edit.strength is None else edit.strength
+            return Steering.of(controller.edit, strength, controller.rule)
         width = site_named(self.sites, site).width
+        if isinstance(edit, Transform):
+            return edit.steering
         if isinstance(edit, ByNeuron):
             _check_range(list(edit.values), site, width)
             combine = next(combine for kind, combine in _COMBINE.items() if isinstance(edit, kind))

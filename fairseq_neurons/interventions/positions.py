@@ -43,10 +43,16 @@ class Side:
         ids, first = self._unpadded[row]
         if words is None:
             return list(range(first, first + len(ids)))
+        spans = self.spans(row)
+        return [place for word in dict.fromkeys(words) if word < len(spans) for place in spans[word]]
+
+    def spans(self, row: int) -> list[range]:
+        """The positions of each word of one row."""
         if row not in self._spans:
-            self._spans[row] = word_spans(ids, self.dictionary, self.rows[row].sentence if self.rows else None)
-        spans = self._spans[row]
-        return [first + place for word in dict.fromkeys(words) if word < len(spans) for place in spans[word]]
+            ids, first = self._unpadded[row]
+            spans = word_spans(ids, self.dictionary, self.rows[row].sentence if self.rows else None)
+            self._spans[row] = [range(first + span.start, first + span.stop) for span in spans]
+        return self._spans[row]
 
     @cached_property
     def _unpadded(self) -> list[tuple[list[int], int]]:

@@ -61,4 +61,6 @@ def read_trees(lines: Sequence[str], name: str) -> Iterator[Tree]:
 def _token(fields: list[str]) -> Token:
     lemma, pos, tag, features, _, dep = ("" if value == "_" else value for value in fields[2:8])
     pairs = (pair.partition("=") for pair in features.split("|") if pair)
-    return Token(fields[1], lemma, pos.upper(), tag, dep, {name: value for name, _, value in pairs})
+    head = int(fields[6]) - 1 if fields[6].isdecimal() and len(fields[6]) < 10 and int(fields[6]) else None
+    values = {name: value for name, _, value in pairs}
+    return Token(fields[1], lemma, pos.upper(), tag, dep, values, index=int(fields[0]) - 1, head=head)

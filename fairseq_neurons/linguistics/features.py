@@ -9,8 +9,8 @@ Rule = Callable[[Word], str | None]
 YES, NO = "yes", "no"
 
 _TENSES = {"Past": "past", "Imp": "past", "Pqp": "past", "Pres": "present", "Fut": "future"}
-_NUMBERS = {"Sing": "singular", "Plur": "plural", "Ptan": "plural", "Dual": "dual"}
-_GENDERS = {"Masc": "masculine", "Fem": "feminine", "Neut": "neuter", "Com": "common"}
+NUMBERS = {"Sing": "singular", "Plur": "plural", "Ptan": "plural", "Dual": "dual"}
+GENDERS = {"Masc": "masculine", "Fem": "feminine", "Neut": "neuter", "Com": "common"}
 _COLUMNS = {"pos": "pos", "upos": "pos", "tag": "tag", "xpos": "tag", "dep": "dep", "deprel": "dep"}
 _COLUMNS |= {"lemma": "lemma", "entity": "entity"}
 # English pipelines and older treebanks give these no feature.
@@ -30,7 +30,7 @@ def _any(test: Callable[[Token], bool]) -> Rule:
     return lambda word: YES if any(map(test, _content(word))) else NO
 
 
-def _tense(token: Token) -> str | None:
+def finite_tense(token: Token) -> str | None:
     return _TENSES.get(token.features.get("Tense", "")) if token.features.get("VerbForm") == "Fin" else None
 
 
@@ -44,10 +44,10 @@ def _negates(token: Token) -> bool:
 
 
 NAMED: dict[str, Rule] = {
-    "tense": _first(_tense),
-    "number": _of_nouns("Number", _NUMBERS),
-    "gender": _of_nouns("Gender", _GENDERS),
-    "past": _any(lambda token: _tense(token) == "past"),
+    "tense": _first(finite_tense),
+    "number": _of_nouns("Number", NUMBERS),
+    "gender": _of_nouns("Gender", GENDERS),
+    "past": _any(lambda token: finite_tense(token) == "past"),
     "plural-nouns": _any(lambda token: token.pos == "NOUN" and token.features.get("Number") in ("Plur", "Ptan")),
     "pos": _first(lambda token: token.pos),
     "noun-phrase": _first(lambda token: token.noun_phrase),

@@ -2,7 +2,9 @@
 
 import functools
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import Any
 
 from fairseq_neurons.errors import InputError
@@ -23,12 +25,14 @@ class Tagger:
     def __init__(self, language: str) -> None:
         self._pipeline = _load(language)
         meta = self._pipeline.meta
+        self.language = meta["lang"]
         self.name = f"{meta['lang']}_{meta['name']} {meta['version']}"
 
-    def tag(self, lines: Iterable[str]) -> Iterator[list[Word]]:
+    def tag(self, lines: Iterable[str], *, entities: bool = True) -> Iterator[list[Word]]:
         """The tokens of each word. spaCy may split a word further, as it saw in training, but never joins two."""
         prepared = ((" ".join(words), words) for words in map(_plain_words, lines))
-        for document, words in self._pipeline.pipe(prepared, as_tuples=True, batch_size=64):
+        skipped = [] if entities else ["ner"]
+        for document, words in self._pipeline.pipe(prepared, as_tuples=True, batch_size=64, disable=skipped):
             phrases = _noun_phrases(document)
             spelled = [(token.text, [_token(token, phrases[token.i])]) for token in document]
             by_word = tokens_by_word(words, spelled)
@@ -72,5 +76,13 @@ def _noun_phrases(document: Any) -> list[str]:
 
 
 def _token(token: Any, noun_phrase: str) -> Token:
-    features = token.morph.to_dict()
-    return Token(token.text, token.lemma_, token.pos_, token.tag_, token.dep_, features, token.ent_type_, noun_phrase)
+    columns = map(sys.intern, (token.text, token.lemma_, token.pos_, token.tag_, token.dep_))
+    text, lemma, pos, tag, dep = columns
+    head = None if token.head.i == token.i else token.head.i
+    return Token(text, lemma, pos, tag, dep, _features(str(token.morph)), token.ent_type_, noun_phrase, token.i, head)
+
+
+@functools.cache
+def _features(analysis: str) -> Mapping[str, str]:
+    """One object for all the tokens that share it."""
+    return MappingProxyType(dict(pair.split("=", 1) for pair in analysis.split("|") if pair))

@@ -17,6 +17,8 @@ class Token:
     features: Mapping[str, str]
     entity: str = ""
     noun_phrase: str = ""  # begin, inside or outside
+    index: int = 0  # in its sentence
+    head: int | None = None
 
 
 Word = Sequence[Token]  # "didn't," has three

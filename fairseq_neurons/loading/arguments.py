@@ -12,7 +12,7 @@ from fairseq_neurons.errors import InputError
 # Flags that would have no effect in our commands, or make a resumed run differ from a whole one.
 _UNSUPPORTED = ("score_reference", "replace_unk", "constraints", "lm_path", "prefix_size", "results_path")
 _RANDOM = ("sampling", "retain_dropout", "sentencepiece_enable_sampling")
-_EDIT_FLAGS = ("erase_neurons", "erase_ranking", "set_neurons", "interventions")
+_EDIT_FLAGS = ("erase_neurons", "erase_ranking", "set_neurons", "interventions", "controller")
 _CODES = {"subword_nmt": "bpe_codes", "fastbpe": "bpe_codes", "sentencepiece": "sentencepiece_model"}
 
 

@@ -81,7 +81,7 @@ class CharCNNEmbedder(nn.Module):
         self._cache: tuple[Tensor, Tensor] | None = None  # a vector per token id, and which of them are filled in
 
     def forward(self, tokens: Tensor) -> Tensor:
-        if self.training or torch.is_grad_enabled():
+        if self.training or (torch.is_grad_enabled() and self.characters.weight.requires_grad):
             self._cache = None  # the weights are about to change
             distinct, places = tokens.unique(return_inverse=True)
             return F.embedding(places, self._embed(distinct))

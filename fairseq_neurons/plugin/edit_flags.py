@@ -9,9 +9,10 @@ from typing import Any, Optional
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks.translation import TranslationConfig
 
+from fairseq_neurons.control.controller import load_controller
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.interventions.edit_file import load_edits
-from fairseq_neurons.interventions.edits import Edit, Erase, SetNeurons
+from fairseq_neurons.interventions.edits import Edit, Erase, SetNeurons, Steer
 from fairseq_neurons.interventions.numbers import parse_numbers
 from fairseq_neurons.ranking.storage import load_ranking
 
@@ -28,10 +29,12 @@ class EditFlags(FairseqDataclass):
     erase_bottom: Optional[str] = _flag("how many to erase from the bottom of the ranking")
     erase_decoder_start: bool = _flag("also erase in the states from which the decoder starts", False)
     set_neurons: Optional[str] = _flag("neurons to set to values, such as 464=-10,12=3")
-    at_words: Optional[str] = _flag("words at which --set-neurons applies, such as 2,5 (default: everywhere)")
+    at_words: Optional[str] = _flag("words at which --set-neurons or --controller applies, such as 2,5")
     interventions: Optional[str] = _flag("a JSON Lines file of edits")
     neuron_site: Optional[str] = _flag("where to edit, such as encoder.0 (default: the ranking's site, or encoder)")
     neuron_member: Optional[int] = _flag("which model of an ensemble to edit, from 0")
+    controller: Optional[str] = _flag("a controller file, such as to-past.json")
+    controller_strength: Optional[float] = _flag("in place of the controller's tuned strength")
 
 
 @dataclass
@@ -42,11 +45,17 @@ class NeuronTranslationConfig(EditFlags, TranslationConfig):
 def edits_from_flags(flags: EditFlags) -> list[Edit]:
     place: dict[str, Any] = {"site": flags.neuron_site, "member": flags.neuron_member}
     edits = _erasures(flags, place)
+    words = None if flags.at_words is None else parse_numbers(flags.at_words, "--at-words")
+    if flags.controller is not None:
+        edits.append(Steer(load_controller(flags.controller), strength=flags.controller_strength, words=words, **place))
+    elif flags.controller_strength is not None:
+        raise InputError("--controller-strength has nothing to scale: add --controller FILE")
     if flags.set_neurons is not None:
-        words = None if flags.at_words is None else parse_numbers(flags.at_words, "--at-words")
         edits.append(SetNeurons(_assignments(flags.set_neurons), words=words, **place))
-    elif flags.at_words is not None:
-        raise InputError("--at-words goes with --set-neurons: to erase neuron 3 at some words, use --set-neurons 3=0")
+    elif words is not None and flags.controller is None:
+        raise InputError(
+            "--at-words goes with --set-neurons or --controller: to erase neuron 3 there, use --set-neurons 3=0"
+        )
     if flags.interventions is not None:
         for edit in load_edits(flags.interventions):
             defaults = {name: value for name, value in place.items() if getattr(edit, name) is None}

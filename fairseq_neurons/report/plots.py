@@ -17,7 +17,7 @@ from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.ranking.similarity import Similarity
 
 WIDTH = 6.9  # inches: both columns of a conference page
-_RED, _BLUE, _GREEN, _GREY = "#D55E00", "#0072B2", "#009E73", "#777777"  # Okabe and Ito's, for colour-blind readers
+RED, BLUE, GREEN, GREY = "#D55E00", "#0072B2", "#009E73", "#777777"  # Okabe and Ito's, for colour-blind readers
 _STYLE: Any = {
     "font.size": 8,
     "axes.titlesize": 8.5,
@@ -53,11 +53,11 @@ def plot_erasure(sweep: Sweep, output: AnyPath | None = None) -> Figure:
         assert first is not None
         first.set_ylim(bottom=0)
         figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4 if count > 1 else 2)
-        _save(figure, output, "erasure")
+        save_figure(figure, output, "erasure")
     return figure
 
 
-def _save(figure: Figure, folder: AnyPath | None, stem: str) -> None:
+def save_figure(figure: Figure, folder: AnyPath | None, stem: str) -> None:
     if folder is not None:
         for kind in ("png", "pdf"):
             with atomic_write(Path(folder, f"{stem}.{kind}")) as file:
@@ -65,7 +65,7 @@ def _save(figure: Figure, folder: AnyPath | None, stem: str) -> None:
 
 
 def _erasure_panel(axes: Axes, sweep: Sweep, ranking: str) -> None:
-    for end, colour, line in (("top", _RED, "o-"), ("bottom", _BLUE, "s--")):
+    for end, colour, line in (("top", RED, "o-"), ("bottom", BLUE, "s--")):
         points = sweep.curve(ranking, end)  # type: ignore[arg-type]
         unit = points[0].unit
         points = points if points[0].count == 0 else [sweep.untouched, *points]
@@ -78,7 +78,7 @@ def _erasure_panel(axes: Axes, sweep: Sweep, ranking: str) -> None:
         percent = [0, *(each.percent for each in band)]
         lowest, highest = [untouched, *(each.lowest for each in band)], [untouched, *(each.highest for each in band)]
         label = f"random neurons (range of {sweep.settings['random_rankings']})"
-        axes.fill_between(percent, lowest, highest, color=_GREY, alpha=0.4, linewidth=0.6, label=label)
+        axes.fill_between(percent, lowest, highest, color=GREY, alpha=0.4, linewidth=0.6, label=label)
     axes.axhline(untouched, color="black", linewidth=0.7, linestyle=":", label="untouched")
     axes.set_title(ranking, fontsize=min(8.5, 290 / len(ranking)))
     axes.set_xlabel(f"{unit} {'erased' if sweep.settings['replacement'] == 'zero' else 'set to their mean'} (%)")
@@ -91,10 +91,10 @@ def plot_agreement(neurons: Sequence[Ranking], directions: Sequence[Ranking]) ->
         panels = figure.subplots(1, 2, sharey=True)
         for axes, rankings, title in zip(panels, (neurons, directions), ("Single neurons", "Directions"), strict=True):
             for place, ranking in enumerate(rankings):
-                colour, dashes = ((_RED, "-"), (_BLUE, "--"), (_GREEN, "-."))[place % 3]
+                colour, dashes = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))[place % 3]
                 axes.plot(ranking.scores, dashes, color=colour, label=ranking.name)
             chance = max(ranking.chance or 0 for ranking in rankings)
-            axes.axhspan(0, chance, color=_GREY, alpha=0.18, linewidth=0, label="chance level")
+            axes.axhspan(0, chance, color=GREY, alpha=0.18, linewidth=0, label="chance level")
             axes.set(title=title, xlabel="place in the ranking", ylim=(0, 1.02))
             axes.legend(fontsize=7)
         panels[0].set_ylabel("correlation with another model")
@@ -125,5 +125,5 @@ def plot_similarity(result: Similarity, output: AnyPath | None = None) -> Figure
                     text, colour = f"{score:.2f}".removeprefix("0").replace("1.00", "1"), "wk"[int(score > 0.6)]
                     axes.text(x, y, text, ha="center", va="center", fontsize=6, color=colour)
         figure.colorbar(image, ax=row, aspect=14 * side, pad=0.02).outline.set_visible(False)
-        _save(figure, output, "similarity")
+        save_figure(figure, output, "similarity")
     return figure

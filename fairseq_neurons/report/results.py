@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.activations.store import Store
+from fairseq_neurons.control import results as control
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.experiments import sweep
 from fairseq_neurons.files import AnyPath, distinct_names, parse_json
@@ -21,6 +22,7 @@ _CURE = "give files or folders that the fairseq-neurons commands wrote"
 # The field that tells each kind from the others, its class, and the newest format that this release reads.
 _KINDS: dict[str, tuple[Any, int]] = {
     "entries": (catalogue.Catalogue, catalogue.FORMAT),
+    "control": (control.ControlSweep, control.FORMAT),
     "points": (sweep.Sweep, sweep.FORMAT),
     "similarity": (similarity.Similarity, similarity.FORMAT),
 }
@@ -33,6 +35,7 @@ class Results:
     sweeps: dict[str, sweep.Sweep] = field(default_factory=dict)  # by name
     similarities: dict[str, similarity.Similarity] = field(default_factory=dict)
     stores: list[Store] = field(default_factory=list)
+    controls: dict[str, control.ControlSweep] = field(default_factory=dict)
 
 
 class _NotAResult(InputError):
@@ -64,17 +67,24 @@ def read_results(given: Iterable[AnyPath]) -> Results:
         dict(of_kind(sweep.Sweep)),
         dict(of_kind(similarity.Similarity)),
         [store for _, store in of_kind(Store)],
+        dict(of_kind(control.ControlSweep)),
     )
 
 
 def _paths(given: Iterable[AnyPath]) -> Iterator[tuple[Path, bool]]:
     for path in map(Path, given):
         if path.is_dir():  # progress.json only serves to resume a sweep
-            yield from ((each, False) for each in sorted(path.rglob("*.json")) if each.name != "progress.json")
+            files = (each for each in sorted(path.rglob("*.json")) if each.name != "progress.json")
+            yield from ((each, False) for each in files if not _is_controller(each))
         elif path.is_file():
             yield path, True
         else:
             raise InputError(f"{path}: no such file or folder; {_CURE}")
+
+
+def _is_controller(path: Path) -> bool:
+    """Its sweep, which lies beside it, is what a report shows."""
+    return path.name.startswith("to-") and path.with_name("control.json").is_file()
 
 
 def _read(path: Path) -> Any:

@@ -12,6 +12,7 @@ from fairseq_neurons.probing.examples import Example
 from fairseq_neurons.probing.explanation import explain
 from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.ranking.storage import rankings_of
+from fairseq_neurons.report.control import plot_control
 from fairseq_neurons.report.neuron_table import card_anchor, neuron_tables
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.plots import plot_erasure, plot_similarity
@@ -52,6 +53,9 @@ def sections_of(results: Results) -> list[Section]:
     for name, sweep in results.sweeps.items():
         heading = "Erasure" if len(results.sweeps) == 1 else f"Erasure: {name}"
         sections.append(Section(heading, "erasure.html", {"figure": plot_erasure(sweep), "sweep": sweep}))
+    for name, control in results.controls.items():
+        heading = "Control" if len(results.controls) == 1 else f"Control: {name}"
+        sections.append(Section(heading, "control.html", {"figure": plot_control(control), "sweep": control}))
     for name, similarity in results.similarities.items():
         heading = "Similarity" if len(results.similarities) == 1 else f"Similarity: {name}"
         sections.append(

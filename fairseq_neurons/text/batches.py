@@ -122,8 +122,10 @@ def _warn_if_not_split(model: GeneratorHubInterface, text: Text) -> None:
             logger.warning(f"the model reads subword pieces, and {text.name} has none: add --bpe {flag} FILE")
 
 
-def make_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
-    """Batches of similar length, as the model's task makes them."""
+def make_batches(
+    model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]], size: int | None = None
+) -> list[Batch]:
+    """Batches of similar length, as the model's task makes them. `size` overrides --batch-size."""
     items = list(numbered)
     if not items:
         return []
@@ -131,7 +133,7 @@ def make_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sen
     tokens = [model.binarize(" ".join(sentence.pieces)) for _, sentence in items]
     tokens = [row.masked_fill(row == pad, unknown) for row in tokens]  # the word "<pad>" is no padding
     lengths = np.array([len(row) for row in tokens])
-    max_tokens, max_sentences = model.cfg.dataset.max_tokens, model.cfg.dataset.batch_size
+    max_tokens, max_sentences = model.cfg.dataset.max_tokens, size or model.cfg.dataset.batch_size
     if max_tokens or not max_sentences:
         max_tokens = max(max_tokens or DEFAULT_MAX_TOKENS, int(lengths.max()))
     dataset = model.task.build_dataset_for_inference(tokens, lengths)

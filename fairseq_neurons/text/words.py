@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
+
 from fairseq_neurons.errors import InputError
 
 Pool = Literal["last", "first", "mean"]
@@ -87,6 +89,14 @@ class Sentence:
         yield words
         yield [unescape(word) for word in words]
         yield ["".join(_surfaces(self.encode(word).split())) for word in words]
+
+    @property
+    def membership(self) -> np.ndarray:
+        """Pieces × words: 1 where the piece belongs to the word."""
+        matrix = np.zeros((len(self.pieces), len(self.spans)))
+        for word, span in enumerate(self.spans):
+            matrix[span.start : span.stop, word] = 1
+        return matrix
 
     def pooled(self, pool: Pool) -> list[range]:
         """For each word, the positions whose states stand for it."""

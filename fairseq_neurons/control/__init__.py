@@ -1,0 +1,1 @@
+"""Steering a translation: properties, trials, the two ways to edit, and the controllers that come of them."""

@@ -1,0 +1,120 @@
+"""Word alignment: fast_align, and Pharaoh files."""
+
+import difflib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from fairseq_neurons.errors import InputError
+from fairseq_neurons.files import AnyPath, lines_fingerprint
+from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.text.reading import Text, read_file
+
+Links = list[list[int]]  # for each target word, its source words, the likeliest first
+STEM = 4  # letters of a word that fast_align sees, so that a form which the corpus never pairs with it still aligns
+_ITERATIONS = 5
+_LINK = re.compile(r"(\d{1,6})[-?p](\d{1,6})")
+
+
+def _stems(line: str) -> list[str]:
+    return [bare(word).lower()[:STEM] for word in line.split()]
+
+
+class FastAlign:
+    """Both directions, joined by grow-diag-final-and. Trained once for a corpus, then read from the user's cache."""
+
+    def __init__(self, source: Text, target: Text) -> None:
+        from thot import alignment
+
+        key = lines_fingerprint([source.fingerprint, target.fingerprint, str(STEM)])
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fairseq-neurons", f"align-{key}")
+        self._models = {"forward": alignment.FastAlignModel(), "backward": alignment.FastAlignModel()}
+        if not (folder.is_dir() and all(model.load(str(folder / name)) for name, model in self._models.items())):
+            self._models = {"forward": _trained(source, target), "backward": _trained(target, source)}
+            self._save(folder)
+        self._both = alignment.SymmetrizedAligner(*self._models.values())
+        self._both.heuristic = alignment.SymmetrizationHeuristic.GROW_DIAG_FINAL_AND
+
+    def _save(self, folder: Path) -> None:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            partial = Path(scratch, "model")
+            partial.mkdir()
+            if not all(model.print(str(partial / name)) for name, model in self._models.items()):
+                raise InputError(f"{folder}: cannot save the aligner; free some space, or set XDG_CACHE_HOME")
+            shutil.rmtree(folder, ignore_errors=True)
+            try:
+                partial.rename(folder)
+            except OSError:
+                if not folder.is_dir():  # or else another process has just saved the same
+                    raise
+
+    def align(self, sources: Sequence[str], targets: Sequence[str]) -> list[Links]:
+        if not sources:
+            return []
+        pairs = list(map(_stems, sources)), list(map(_stems, targets))
+        joined, forward = self._both.get_best_alignments(*pairs), self._models["forward"].get_best_alignments(*pairs)
+        found = []
+        for words, (_, matrix), (_, best) in zip(pairs[1], joined, forward, strict=True):
+            links: Links = [[] for _ in words]
+            likeliest = best.to_list()  # from 1
+            for source, target in zip(*matrix.to_numpy().nonzero(), strict=True):
+                links[target].insert(0 if likeliest[target] == source + 1 else len(links[target]), int(source))
+            found.append(links)
+        return found
+
+
+def _trained(source: Text, target: Text) -> Any:
+    from thot import alignment
+
+    model = alignment.FastAlignModel()
+    for pair in zip(source.lines, target.lines, strict=True):
+        if all(pair):
+            model.add_sentence_pair(_stems(pair[0]), _stems(pair[1]))
+    model.start_training()
+    for _ in range(_ITERATIONS):
+        model.train()
+    model.end_training()
+    return model
+
+
+def read_pharaoh(path: AnyPath, source: Text, translations: Sequence[str]) -> list[Links]:
+    """A line of links such as "0-0 2-1" (source word, target word) for each line of `source`."""
+    lines, count = read_file(Path(path)), len(source.lines)
+    while len(lines) > count and not lines[-1].strip():
+        lines.pop()
+    if len(lines) > count or any(source.lines[len(lines) :]):
+        raise InputError(
+            f"{path} has {len(lines):,} lines but {source.name} has {count:,}: "
+            "give a line of links for each, blank lines included, and no title"
+        )
+    found = []
+    for number, line in enumerate(lines + [""] * (count - len(lines))):
+        where, words = f"{path}, line {number + 1}", len(source.lines[number].split())
+        links: Links = [[] for _ in translations[number].split()]
+        for item in line.split():
+            match = _LINK.fullmatch(item.lower())
+            if not match:
+                raise InputError(f"{where}: {item[:20]!r} is not a link; give pairs such as 0-0 2-1 between spaces")
+            if int(match[1]) >= words or int(match[2]) >= len(links):
+                raise InputError(
+                    f"{where}: {item} is past the {words} source words or the {len(links)} of the translation "
+                    f"{translations[number][:40]!r}; align the source to that, split at spaces, counting from 0"
+                )
+            links[int(match[2])].append(int(match[1]))
+        found.append(links)
+    return found
+
+
+def carried_over(links: Links, before: str, after: str) -> Links:
+    """For a changed translation: a word keeps its links, and a new word takes those of the words that it replaces."""
+    old, new = ([bare(word).lower() for word in line.split()] for line in (before, after))
+    carried: Links = []
+    for _, start, stop, first, last in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        merged = list(dict.fromkeys(source for own in links[start:stop] for source in own))
+        carried += links[start:stop] if stop - start == last - first else [merged] * (last - first)
+    return carried

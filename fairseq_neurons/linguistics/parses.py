@@ -1,0 +1,74 @@
+"""A translation's tokens with their syntax, each distinct translation tagged once."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.linguistics.tokens import Token, Word
+
+
+@dataclass(frozen=True, slots=True)
+class Parse:
+    """A token's `index` is its place in `tokens`. There are none where no tagger is needed."""
+
+    words: Sequence[str]
+    tokens: Sequence[Token] = ()
+    word_of: Sequence[int] = ()  # each token's word
+
+    @classmethod
+    def of(cls, words: Sequence[str], tagged: Sequence[Word]) -> "Parse":
+        places = {token.index: (token, number) for number, word in enumerate(tagged) for token in word}
+        return cls(words, [token for token, _ in places.values()], [number for _, number in places.values()])
+
+    def children(self, token: Token) -> list[Token]:
+        return [other for other in self.tokens if other.head == token.index]
+
+    def in_the_forms_of(self, other: "Parse") -> str:
+        """The sentence, with each word that is only another form of one of `other`'s spelled as it is there."""
+        words, theirs = list(self.words), {token.text.lower() for token in other.tokens}
+        ours = {token.text.lower() for token in self.tokens}
+        forms = {token.lemma.lower(): token.text for token in other.tokens if token.text.lower() not in ours}
+        for token, place in zip(self.tokens, self.word_of, strict=True):
+            if token.text.lower() not in theirs and token.pos != "PUNCT":
+                words[place] = forms.get(token.lemma.lower(), words[place])
+        return " ".join(words)
+
+    def head(self, token: Token) -> Token | None:
+        return None if token.head is None else self.tokens[token.head]
+
+
+class Parser:
+    """Taggers trained on news take a capitalised first word for a name, so that word gets its usual case first.
+
+    `sample` is the text from which to learn which words are capitalised in mid-sentence.
+    """
+
+    def __init__(self, tagger: Tagger | None, sample: Iterable[str], unknown: str = "<unk>") -> None:
+        self._tagger, self._unknown = tagger, unknown
+        counts = Counter(bare(word) for line in sample for word in line.split()[1:])
+        self._names = {word for word, count in counts.items() if count > counts[word.lower()]}
+        self._parsed: dict[str, Parse] = {}
+
+    def parse(self, lines: Sequence[str]) -> list[Parse]:
+        if self._tagger is None:
+            return [Parse(line.split()) for line in lines]
+        new = [line for line in dict.fromkeys(lines) if line not in self._parsed]
+        for line, tagged in zip(new, self._tagger.tag(map(self._prepared, new), entities=False), strict=True):
+            words = line.split()
+            known = [_blanked(own) if self._unknown in word else own for word, own in zip(words, tagged, strict=True)]
+            self._parsed[line] = Parse.of(words, known)
+        return [self._parsed[line] for line in lines]
+
+    def _prepared(self, line: str) -> str:
+        words = line.replace(self._unknown, "unk").split()
+        first = next((place for place, word in enumerate(words) if any(map(str.isalpha, word))), None)
+        if first is not None and bare(words[first]) not in self._names:
+            words[first] = words[first].lower()
+        return " ".join(words)
+
+
+def _blanked(word: Word) -> Word:
+    """The tagger's guess about <unk> is no fact."""
+    return [replace(token, pos="X", features={}) for token in word]
