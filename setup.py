@@ -16,6 +16,7 @@ COMMANDS = [
     "erase",
     "probe",
     "control",
+    "relevance",
     "report",
     "demo",
     "user-dir",

@@ -47,10 +47,14 @@ if TYPE_CHECKING:
     from fairseq_neurons.ranking.similarity import similarity as similarity
     from fairseq_neurons.ranking.storage import load_ranking as load_ranking
     from fairseq_neurons.ranking.study import rank as rank
+    from fairseq_neurons.relevance.results import Relevance as Relevance
+    from fairseq_neurons.relevance.results import load_relevance as load_relevance
+    from fairseq_neurons.relevance.study import trace_relevance as trace_relevance
     from fairseq_neurons.report.control import plot_control as plot_control
     from fairseq_neurons.report.heatmaps import heatmap as heatmap
     from fairseq_neurons.report.plots import plot_erasure as plot_erasure
     from fairseq_neurons.report.plots import plot_similarity as plot_similarity
+    from fairseq_neurons.report.relevance import plot_relevance as plot_relevance
     from fairseq_neurons.report.sections import write_report as write_report
     from fairseq_neurons.text.batches import list_words as list_words
 
@@ -69,6 +73,7 @@ _HOMES = {
     "Ranking": "ranking.results",
     "ScaleNeurons": "interventions.edits",
     "SetNeurons": "interventions.edits",
+    "Relevance": "relevance.results",
     "Similarity": "ranking.similarity",
     "Site": "architectures.base",
     "Steer": "interventions.edits",
@@ -91,12 +96,15 @@ _HOMES = {
     "load_labels": "probing.label_files",
     "load_model": "loading",
     "load_ranking": "ranking.storage",
+    "load_relevance": "relevance.results",
     "plot_control": "report.control",
     "plot_erasure": "report.plots",
+    "plot_relevance": "report.relevance",
     "plot_similarity": "report.plots",
     "probe": "probing.study",
     "rank": "ranking.study",
     "similarity": "ranking.similarity",
+    "trace_relevance": "relevance.study",
     "write_report": "report.sections",
 }
 __all__ = list(_HOMES)

@@ -88,24 +88,25 @@ class Decoding:
         return Followed(member, output, len(start), data_utils.collate_tokens(following, dictionary.pad()).to(tokens))
 
     @torch.no_grad()
-    def attention(self, batch: Batch, targets: Sequence[Sentence]) -> list[np.ndarray]:
-        """For each row, target words × source words: the mean over a target word's pieces, summed over a source's.
+    def attended(self, batch: Batch, targets: Sequence[Sentence]) -> tuple[Followed, list[np.ndarray]]:
+        """`follow`, with each row's attention: target words × source words.
 
-        A Transformer's is that of its last layer, averaged over the heads.
+        It is averaged over a target word's pieces and summed over a source word's. A Transformer's is that of its last
+        layer, averaged over the heads.
         """
         (member,) = self.model.models
         with _setting(member, "need_attn", True):
             followed = self.follow(batch, targets)
         weights = followed.output[1]["attn"][0] if isinstance(followed.output[1], dict) else followed.output[1]
         if weights is None:
-            raise InputError("this model has no attention to align words with: give a corpus for fast_align")
+            raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
         matrices, steps = [], weights[:, followed.start - 1 :].float().cpu().numpy()
         for row, source, target, start in zip(
             steps, batch.sentences, targets, source_starts(member, batch), strict=True
         ):
             by_piece = row[: len(target.pieces), start : start + len(source.pieces)] @ source.membership
             matrices.append(target.membership.T @ by_piece / target.membership.sum(axis=0).clip(min=1)[:, None])
-        return matrices
+        return followed, matrices
 
     def start(self, batch: Batch) -> list[int]:
         """What the task has the decoder read before a translation: end-of-sentence, a language tag, or both."""

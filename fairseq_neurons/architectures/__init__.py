@@ -17,12 +17,25 @@ def architecture_of(model: BaseFairseqModel) -> Architecture:
     for family in reversed(FAMILIES):
         if family.fits(model):
             return family(model)
-    name = next((name for name, kind in MODEL_REGISTRY.items() if type(model) is kind), type(model).__name__)
     known = ", ".join(name for family in FAMILIES for name in family.names)
     raise InputError(
-        f"the neurons of the architecture {name} cannot be read or edited: use one of {known}, "
+        f"the neurons of the architecture {_name_of(model)} cannot be read or edited: use one of {known}, "
         "or describe its sites in an Architecture subclass (docs/new-architecture.md)"
     )
+
+
+def check_unrollable(model: BaseFairseqModel) -> None:
+    able = [family for family in FAMILIES if family.unrolled is not Architecture.unrolled]
+    fitting = next((family for family in reversed(FAMILIES) if family.fits(model)), None)
+    if fitting not in able or "decoder" not in fitting(model).sites():
+        known = ", ".join(dict.fromkeys(name for family in able for name in family.names))
+        raise InputError(f"relevance cannot follow the architecture {_name_of(model)}: use one of {known}")
+    if model.decoder.adaptive_softmax is not None:
+        raise InputError("relevance explains logits, and an adaptive softmax has none: use a model without one")
+
+
+def _name_of(model: BaseFairseqModel) -> str:
+    return next((name for name, kind in MODEL_REGISTRY.items() if type(model) is kind), type(model).__name__)
 
 
 def in_decoder(site: str) -> bool:

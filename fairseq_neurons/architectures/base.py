@@ -10,6 +10,7 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
+from fairseq_neurons.architectures.graph import Graph
 from fairseq_neurons.patching import around
 
 Change = Callable[[Tensor], Tensor]  # of sentences × positions × neurons; never in place
@@ -73,6 +74,14 @@ class Architecture(ABC):
     @abstractmethod
     def sites(self) -> dict[str, Site]:
         """From input to output. The name of a site in the decoder, and of no other, starts with `decoder`."""
+
+    def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
+        """Only for relevance: from one sentence's states at the two embeddings sites to those at the site `decoder`."""
+        raise NotImplementedError
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        """Only for relevance: the weight and bias that turn the site `decoder` into logits."""
+        raise NotImplementedError
 
     def identifying_weights(self) -> dict[str, Tensor]:
         """Those that tell this model from others, and are the same however it was loaded."""

@@ -13,6 +13,8 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
 from fairseq_neurons.architectures.base import Architecture, Change, Site
+from fairseq_neurons.architectures.graph import Graph
+from fairseq_neurons.architectures.lstm_unrolled import unroll
 from fairseq_neurons.patching import around, inside
 
 
@@ -41,6 +43,15 @@ class LSTM(Architecture):
             features = decoder.additional_fc.out_features if narrowed else decoder.hidden_size
             sites["decoder"] = Site.input_of(decoder, features, method="output_layer")
         return sites
+
+    def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
+        return unroll(self.model, graph, source, target)
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        decoder = self.model.decoder
+        if decoder.share_input_output_embed:
+            return decoder.embed_tokens.weight, None
+        return decoder.fc_out.weight, decoder.fc_out.bias
 
     def _last_states(self, layer: int, change: Change) -> AbstractContextManager[None]:
         """The last hidden and cell states of one layer, from which the decoder's layer of that number starts."""

@@ -6,6 +6,8 @@ from fairseq.models.transformer import TransformerDecoderBase, TransformerEncode
 from torch import Tensor, nn
 
 from fairseq_neurons.architectures.base import Architecture, Site
+from fairseq_neurons.architectures.graph import Graph
+from fairseq_neurons.architectures.transformer_unrolled import unroll
 from fairseq_neurons.compat.transformer import FUSED_COPIES
 
 
@@ -27,6 +29,12 @@ class Transformer(Architecture):
             features = decoder.embed_dim if decoder.project_out_dim is None else decoder.output_embed_dim
             sites["decoder"] = Site.input_of(decoder, features, method="output_layer")
         return sites
+
+    def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
+        return unroll(self.model, graph, source, target)
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        return self.model.decoder.output_projection.weight, self.model.decoder.output_projection.bias
 
     def identifying_weights(self) -> dict[str, Tensor]:
         """Without the fused copies, which only fairseq 0.12.2 has."""

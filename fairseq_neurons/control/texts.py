@@ -86,7 +86,7 @@ class Aligner:
     def _by_attention(self, sources: Sequence[Sentence], targets: Sequence[Sentence]) -> list[Links]:
         found: dict[int, Links] = {}
         for batch in make_batches(self._decoding.model, enumerate(sources)):
-            matrices = self._decoding.attention(batch, [targets[line] for line in batch.lines])
+            _, matrices = self._decoding.attended(batch, [targets[line] for line in batch.lines])
             found |= zip(batch.lines, (each.argmax(axis=1)[:, None].tolist() for each in matrices), strict=True)
         return [found[number] for number in range(len(sources))]
 

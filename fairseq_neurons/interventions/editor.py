@@ -11,9 +11,23 @@ from torch import Tensor
 
 from fairseq_neurons.architectures import has_decoder_start, in_decoder
 from fairseq_neurons.interventions.edits import Edit
-from fairseq_neurons.interventions.operations import Operation, Operations
+from fairseq_neurons.interventions.operations import Change, Operation, Operations
 from fairseq_neurons.interventions.positions import Side, Tracker
 from fairseq_neurons.interventions.steering import Steering
+
+_ATTACHED: list["Editor"] = []
+
+
+def edits_again(model: BaseFairseqModel) -> dict[str, list[Change]]:
+    """The active edits by site, for a second pass over the batch that `model` has just been run on.
+
+    Those of the states from which the decoder starts are under SITE.start.
+    """
+    found = defaultdict(list)
+    for editor in _ATTACHED:
+        for site, change in editor.again(model).items():
+            found[site].append(change)
+    return found
 
 
 class _Plan:
@@ -48,6 +62,7 @@ class Editor:
         self._operations = [self._factory.of(edit) for edit in edits]
         self._tracker = Tracker(self._factory.architecture)
         self._applied: set[Operation] = set()
+        self._changes: dict[str, Change] = {}
 
     @property
     def batches(self) -> int:
@@ -66,12 +81,22 @@ class Editor:
             taps.enter_context(self._tracker.following(decoder=any(map(in_decoder, by_site))))
             for name, operations in by_site.items():
                 site, plan = self._factory.sites[name], _Plan(operations)
+                self._changes[name] = partial(self._edit, name, plan)
                 for tap in filter(None, (site.tap, site.twin)):
-                    taps.enter_context(tap(partial(self._edit, name, plan)))
+                    taps.enter_context(tap(self._changes[name]))
                 starting = [operation for operation in operations if operation.decoder_start]
                 if starting and has_decoder_start(self._factory.sites, name) and site.decoder_start:
-                    taps.enter_context(site.decoder_start(partial(self._edit_start, _Plan(starting))))
+                    self._changes[f"{name}.start"] = partial(self._edit_start, _Plan(starting))
+                    taps.enter_context(site.decoder_start(self._changes[f"{name}.start"]))
+            _ATTACHED.append(self)
+            taps.callback(_ATTACHED.remove, self)
             yield
+
+    def again(self, model: BaseFairseqModel) -> dict[str, Change]:
+        if model is not self._factory.architecture.model:
+            return {}
+        self._tracker.rewind()
+        return self._changes
 
     def _edit(self, site: str, plan: _Plan, states: Tensor) -> Tensor:
         side, window = self._tracker.locate(site, states.size(1))

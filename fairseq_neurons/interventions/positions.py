@@ -82,6 +82,9 @@ class Tracker:
                 wrappers.enter_context(around(self._model.decoder, reorder, self._reorder))
             yield
 
+    def rewind(self) -> None:
+        self._steps_seen.clear()
+
     def locate(self, site: str, length: int) -> tuple[Side, range]:
         """The side that `site` lies on, and which of its positions the next `length` states there belong to."""
         side, start = self.source, 0

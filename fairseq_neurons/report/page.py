@@ -28,11 +28,10 @@ def write_page(path: Path, title: str, introduction: str, sections: Sequence[Sec
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
     environment.filters |= {"data_url": _data_url, "colour": colour, "scale_of": scale_of}
-    script = hashlib.sha256(environment.get_template("neurons.js").render().encode()).digest()
+    scripts = [environment.get_template(name).render() for name in environment.list_templates(extensions=["js"])]
+    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
     content = {"title": title, "introduction": introduction, "sections": sections}
-    page = environment.get_template("page.html").render(
-        script_hash=f"sha256-{base64.b64encode(script).decode()}", **content
-    )
+    page = environment.get_template("page.html").render(script_hashes=hashes, **content)
     write_text(path, page)
 
 

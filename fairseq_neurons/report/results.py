@@ -14,6 +14,7 @@ from fairseq_neurons.files import AnyPath, distinct_names, parse_json
 from fairseq_neurons.probing import catalogue
 from fairseq_neurons.ranking import similarity, storage
 from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.relevance import results as relevance
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ class Results:
     similarities: dict[str, similarity.Similarity] = field(default_factory=dict)
     stores: list[Store] = field(default_factory=list)
     controls: dict[str, control.ControlSweep] = field(default_factory=dict)
+    relevances: dict[str, relevance.Relevance] = field(default_factory=dict)
 
 
 class _NotAResult(InputError):
@@ -68,6 +70,7 @@ def read_results(given: Iterable[AnyPath]) -> Results:
         dict(of_kind(similarity.Similarity)),
         [store for _, store in of_kind(Store)],
         dict(of_kind(control.ControlSweep)),
+        dict(of_kind(relevance.Relevance)),
     )
 
 
@@ -76,6 +79,7 @@ def _paths(given: Iterable[AnyPath]) -> Iterator[tuple[Path, bool]]:
         if path.is_dir():  # progress.json only serves to resume a sweep
             files = (each for each in sorted(path.rglob("*.json")) if each.name != "progress.json")
             yield from ((each, False) for each in files if not _is_controller(each))
+            yield from ((each, False) for each in sorted(path.rglob(relevance.FILE)))
         elif path.is_file():
             yield path, True
         else:
@@ -88,6 +92,8 @@ def _is_controller(path: Path) -> bool:
 
 
 def _read(path: Path) -> Any:
+    if path.suffix.lower() == ".jsonl":
+        return relevance.load_relevance(path)
     with path.open("rb") as file:
         if file.read(6) == b"\x93NUMPY":
             return Store(path)

@@ -16,6 +16,7 @@ from fairseq_neurons.report.control import plot_control
 from fairseq_neurons.report.neuron_table import card_anchor, neuron_tables
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.plots import plot_erasure, plot_similarity
+from fairseq_neurons.report.relevance import relevance_content
 from fairseq_neurons.report.results import Results, read_results
 from fairseq_neurons.report.tables import catalogue_notes, probe_notes, probe_table, top_directions
 
@@ -56,6 +57,9 @@ def sections_of(results: Results) -> list[Section]:
     for name, control in results.controls.items():
         heading = "Control" if len(results.controls) == 1 else f"Control: {name}"
         sections.append(Section(heading, "control.html", {"figure": plot_control(control), "sweep": control}))
+    for name, relevance in results.relevances.items():
+        heading = "Relevance" if len(results.relevances) == 1 else f"Relevance: {name}"
+        sections.append(Section(heading, "relevance.html", relevance_content(relevance)))
     for name, similarity in results.similarities.items():
         heading = "Similarity" if len(results.similarities) == 1 else f"Similarity: {name}"
         sections.append(
@@ -106,6 +110,7 @@ def _explain_stores(results: Results) -> None:
 
 def _contents(results: Results) -> str:
     origins = [each.origin for each in results.rankings] + [each.origin for each in results.catalogues]
+    origins += [each.origin for each in results.relevances.values()]
     origins += [origin for similarity in results.similarities.values() for origin in similarity.origins]
     checkpoints = [origin.checkpoint for origin in origins] + [
         one.settings.get("checkpoint") for one in results.sweeps.values()

@@ -1,0 +1,131 @@
+"""Relevance in one sentence and its translation. Each is traced alone, so no result depends on a batch."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fairseq_neurons.architectures import architecture_of, in_decoder
+from fairseq_neurons.architectures.graph import Graph
+from fairseq_neurons.decoding import Decoding, source_starts
+from fairseq_neurons.errors import InputError
+from fairseq_neurons.interventions.editor import edits_again
+from fairseq_neurons.models import only_member
+from fairseq_neurons.relevance.results import Shares
+from fairseq_neurons.relevance.rules import Rules
+from fairseq_neurons.text.batches import make_batches
+from fairseq_neurons.text.words import Sentence
+
+_INPUTS = ("encoder.embeddings", "decoder.embeddings")
+_NUMBERS_AT_ONCE = 1 << 23  # in the gradients of the inputs, over the backward passes of one batch
+_ENCODER_HALVES = ("forward", "backward")
+
+
+class Tracing:
+    """Runs the stock model for the input vectors, then the unrolled pass from those, under any active edits."""
+
+    def __init__(self, decoding: Decoding, rules: Rules, line: int, source: Sentence, target: Sentence) -> None:
+        member = only_member(decoding.model.models)
+        architecture, (batch,) = architecture_of(member), make_batches(decoding.model, [(line, source)])
+        sites, stock = architecture.sites(), dict[str, Tensor]()
+        with ExitStack() as taps:
+            for name in (*_INPUTS, "decoder"):
+                taps.enter_context(sites[name].tap(partial(_keep, stock, name)))
+            followed, (self.attention,) = decoding.attended(batch, [target])
+        self._where, self._target, self._start = source.where, target, followed.start
+        self.tokens = followed.tokens[0]
+        self.log_probabilities = followed.log_probabilities()[0].double().cpu().numpy()
+        self._graph = Graph(rules, edits_again(member))
+        self._inputs = [stock[name].to(self._graph.dtype).requires_grad_() for name in _INPUTS]
+        self._words = [
+            _membership(sentence, start, vectors)
+            for sentence, start, vectors in zip(
+                (source, target), (source_starts(member, batch)[0], followed.start), self._inputs, strict=True
+            )
+        ]
+        self._output_layer = architecture.output_layer()
+        with torch.enable_grad():
+            self.features = self._graph.at("decoder", architecture.unrolled(self._graph, *self._inputs))
+        self._graph.states |= {name: [vectors] for name, vectors in zip(_INPUTS, self._inputs, strict=True)}
+        if not stock["decoder"].isfinite().all():
+            raise InputError(f"{source.where}: the activations are not finite; check the checkpoint, or drop --fp16")
+        if not torch.dist(self.features, stock["decoder"]) <= 0.05 * stock["decoder"].norm():
+            raise InputError(
+                f"this model does not compute what fairseq's stock {architecture.names[-1]} does, so relevance cannot "
+                "follow it: give it an unrolled pass of its own (docs/new-architecture.md)"
+            )
+
+    def has(self, state: str) -> bool:
+        return state in self._graph.states
+
+    @torch.enable_grad()
+    def of_output(self, site: str) -> tuple[Shares, np.ndarray]:
+        """For the logit of each word of the translation: the words' shares, and the relevance of `site`'s neurons."""
+        logits = self._logits(slice(self._start - 1, None), self.tokens)
+        return self._explain(logits[:-1] @ self._words[1][self._start :], self._graph.states[site])
+
+    @torch.enable_grad()
+    def of_contrast(self, piece: int, other: int) -> Shares:
+        """For the margin of the translation's piece of this number over the token `other`."""
+        place = self._start - 1 + piece
+        return self._explain(self._logits(slice(place, place + 1), self.tokens[piece : piece + 1], other))[0]
+
+    @torch.enable_grad()
+    def of_state(self, name: str) -> Shares:
+        """A row for each source word, or in the decoder for the state that produces each target word."""
+        values = torch.cat(self._graph.states[name]).sum(dim=1)
+        if name in _ENCODER_HALVES or name.startswith("encoder"):
+            return self._explain(values @ self._words[0])[0]
+        return self._explain(values[:-1] @ self._words[1][1:])[0]
+
+    @torch.enable_grad()
+    def of_neuron(self, site: str, neuron: int) -> Shares:
+        """A row for each word as the site reads it, as in a store."""
+        return self._explain(torch.cat(self._graph.states[site])[:, neuron] @ self._words[in_decoder(site)])[0]
+
+    def _logits(self, places: slice, tokens: Tensor, minus: int | None = None) -> Tensor:
+        def rows(parameter: Tensor) -> Tensor:
+            chosen = parameter.detach()[tokens].to(self.features)
+            return chosen if minus is None else chosen - parameter.detach()[minus].to(chosen)
+
+        weight, bias = self._output_layer
+        return self._graph.total(
+            (self.features[places] * rows(weight)).sum(dim=1), None if bias is None else rows(bias)
+        )
+
+    def _explain(self, values: Tensor, site: Sequence[Tensor] = ()) -> tuple[Shares, np.ndarray]:
+        wanted = [*self._inputs, *site]
+
+        def relevance(seed: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            gradients = torch.autograd.grad(values, wanted, seed, retain_graph=True, allow_unused=True)
+            source, target, *parts = (
+                torch.zeros_like(states) if gradient is None else states.detach() * gradient
+                for states, gradient in zip(wanted, gradients, strict=True)
+            )
+            return source.sum(dim=1), target.sum(dim=1), torch.cat(parts).sum(dim=0) if parts else seed[:0]
+
+        seeds = torch.eye(max(len(values), 1), len(values)).to(values)  # an empty translation gets a row of nothing
+        at_once = max(_NUMBERS_AT_ONCE // sum(each.numel() for each in wanted), 1)
+        source, target, neurons = (
+            part[: len(values)].double().cpu().numpy() for part in torch.func.vmap(relevance, chunk_size=at_once)(seeds)
+        )
+        arrived = source.sum(axis=1) + target.sum(axis=1)
+        if not np.isfinite(arrived).all():
+            raise InputError(f"{self._where}: relevance overflows; give a larger --epsilon, or --bias-rule absorb")
+        source, target = source @ self._words[0].cpu().numpy(), target @ self._words[1].cpu().numpy()
+        return Shares.of(source, target, arrived, values.detach().double().cpu().numpy()), neurons
+
+
+def _keep(kept: dict[str, Tensor], name: str, states: Tensor) -> Tensor:
+    kept[name] = states[0].to(torch.float32, copy=True)
+    return states
+
+
+def _membership(sentence: Sentence, start: int, vectors: Tensor) -> Tensor:
+    """Positions × words. End-of-sentence and language tags belong to no word."""
+    matrix = vectors.new_zeros(len(vectors), len(sentence.spans))
+    matrix[start : start + len(sentence.pieces)] = torch.from_numpy(sentence.membership)
+    return matrix
