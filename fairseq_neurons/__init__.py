@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from fairseq_neurons.report.plots import plot_similarity as plot_similarity
     from fairseq_neurons.report.relevance import plot_relevance as plot_relevance
     from fairseq_neurons.report.sections import write_report as write_report
+    from fairseq_neurons.team import distributed as distributed
     from fairseq_neurons.text.batches import list_words as list_words
 
 _HOMES = {
@@ -71,15 +72,16 @@ _HOMES = {
     "ProjectOut": "interventions.edits",
     "Property": "control.properties",
     "Ranking": "ranking.results",
+    "Relevance": "relevance.results",
     "ScaleNeurons": "interventions.edits",
     "SetNeurons": "interventions.edits",
-    "Relevance": "relevance.results",
     "Similarity": "ranking.similarity",
     "Site": "architectures.base",
     "Steer": "interventions.edits",
     "Store": "activations.store",
     "Sweep": "experiments.sweep",
     "control_sweep": "control.study",
+    "distributed": "team",
     "erasure_sweep": "experiments.erasure",
     "explain": "probing.explanation",
     "export_neurox": "activations.neurox",

@@ -1,5 +1,6 @@
 """Facts about a loaded model: which one it is, and what sites it has."""
 
+import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,9 @@ from fairseq.models import BaseFairseqModel
 
 from fairseq_neurons.architectures import architecture_of
 from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import fingerprint
+from fairseq_neurons.files import fingerprint, lines_fingerprint
+from fairseq_neurons.patching import is_patched
+from fairseq_neurons.team import team
 
 
 def only_member(models: Sequence[BaseFairseqModel]) -> BaseFairseqModel:
@@ -30,6 +33,15 @@ def model_fingerprint(model: BaseFairseqModel) -> str:
     """
     weights = architecture_of(model).identifying_weights()
     return fingerprint(weights[name].detach().cpu().half().numpy().tobytes() for name in sorted(weights))
+
+
+def computation_key(model: GeneratorHubInterface) -> list[Any]:
+    """Equal for two runs only if the same batch gives the same result in both. Edits have no key, so it is then new."""
+    member, dataset = only_member(model.models), model.cfg.dataset
+    edited = any(map(is_patched, member.modules())) and team().map(lambda _: uuid.uuid4().hex, [None])
+    words = lines_fingerprint([*model.src_dict.symbols[:2000], *model.tgt_dict.symbols])  # the first may grow
+    flags = [preprocessing(model), languages(model), model.cfg.common_eval.post_process, dataset.max_tokens]
+    return [model_fingerprint(member), str(next(member.parameters()).dtype), edited, words, flags, dataset.batch_size]
 
 
 def checkpoint_name(model: GeneratorHubInterface) -> str | None:

@@ -32,6 +32,10 @@ class _Method:
         return value
 
 
+def is_patched(owner: object) -> bool:
+    return any(isinstance(value, _Method) for value in vars(owner).values())
+
+
 @contextmanager
 def _attached(owner: object, name: str) -> Iterator[tuple[_Method, object]]:
     attributes, key = vars(owner), object()

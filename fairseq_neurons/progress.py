@@ -2,7 +2,10 @@
 
 from tqdm import tqdm
 
+from fairseq_neurons.team import team
+
 
 def progress_bar(description: str, total: int, unit: str, *, wanted: bool) -> tqdm:
     """Shown only on a terminal, and only once the work has taken a second."""
-    return tqdm(desc=description, total=total, unit=f" {unit}", disable=None if wanted else True, leave=False, delay=1)
+    hidden = None if wanted and team().leads else True
+    return tqdm(desc=description, total=total, unit=f" {unit}", disable=hidden, leave=False, delay=1)

@@ -1,5 +1,7 @@
+import atexit
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,10 @@ from support import TINY_CHARCNN, TINY_LSTM, run, toy_pairs, train, write_lines
 from zoo import Zoo
 
 from fairseq_neurons import BUNDLE, extract, load_model, rank
+from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 
+os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp()  # so that no test reads or fills the user's cache
+atexit.register(shutil.rmtree, os.environ["XDG_CACHE_HOME"], ignore_errors=True)
 torch.set_num_threads(1)  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -86,6 +91,14 @@ def rankings(model, sample, tmp_path_factory):
     models = [model, load_model(BUNDLE, BUNDLE / "model2.pt", tokenizer="moses", cpu=True)]
     rank([extract(each, sample[0][600:], folder / f"model{n}.store") for n, each in enumerate(models, 1)], folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def spanish():
+    try:
+        return Tagger("es")
+    except MissingPipeline as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture

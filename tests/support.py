@@ -47,7 +47,7 @@ def run(*command, stdin="", check=True, env=None, cwd=None):
     if command[0] in STOCK and env is None:
         result = _fork(command, stdin, cwd)
     else:
-        environment = {**ENVIRONMENT, **(env or {})}
+        environment = {**ENVIRONMENT, "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"], **(env or {})}
         result = subprocess.run(
             command, input=stdin, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=900
         )

@@ -34,7 +34,7 @@ def test_the_command_stores_each_words_state_in_file_order(model, tmp_path):
 
 def test_batching_and_float16_change_only_rounding(model, sample, tmp_path, monkeypatch):
     whole = extract(model, sample[0][:60], tmp_path / "whole.store")
-    monkeypatch.setattr(extraction, "_TOKENS_IN_MEMORY", 100)
+    monkeypatch.setattr(extraction, "_WORDS_IN_MEMORY", 100)
     single = load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", cpu=True, batch_size=1)
     half = extract(single, sample[0][:60], tmp_path / "half.store", dtype="float16")
     assert half.dtype == np.float16 and half.origin == whole.origin

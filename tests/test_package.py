@@ -17,7 +17,7 @@ def test_the_public_names_are_the_documented_ones():
 
 
 def test_ranking_and_help_need_neither_fairseq_nor_torch():
-    commands = "convert, demo, erase, extract, probe, rank, report, similarity, sites, words"
+    commands = "control, convert, demo, erase, extract, probe, rank, relevance, report, similarity, sites, words"
     code = f"import sys; from fairseq_neurons.cli import {commands}; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code).stdout.split())
     assert {"fairseq_neurons.ranking.study", "fairseq_neurons.probing.study"} <= loaded

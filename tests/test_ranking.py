@@ -152,8 +152,14 @@ def test_streaming_equals_one_shot(tmp_path_factory, words, block, offset, order
 
 
 def test_one_pass_serves_every_method(tmp_path, monkeypatch):
-    read, blocks = [], Store.blocks
-    monkeypatch.setattr(Store, "blocks", lambda *args: (read.append(len(block)) or block for block in blocks(*args)))
+    read, take = [], np.memmap.__getitem__
+
+    def counted(array, rows):
+        if array.filename:  # a copy has none
+            read.extend([len(range(len(array))[rows])] if isinstance(rows, slice) else [])
+        return take(array, rows)
+
+    monkeypatch.setattr(np.memmap, "__getitem__", counted)
     assert len(rank(saved(tmp_path, related([4, 4, 4])))) == 3 * 5 + 6
     assert max(read) < 9000 and sum(read) <= 3 * 9001
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,20 +10,39 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.states import StateReader
-from fairseq_neurons.activations.store import Store, site_path, write_store
+from fairseq_neurons.activations.store import Store, StoreWriter, site_path, write_store
 from fairseq_neurons.architectures import architecture_of, in_decoder, matching_sites
 from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath
-from fairseq_neurons.models import checkpoint_name, languages, model_fingerprint, only_member, preprocessing
+from fairseq_neurons.models import (
+    checkpoint_name,
+    computation_key,
+    languages,
+    model_fingerprint,
+    only_member,
+    preprocessing,
+)
+from fairseq_neurons.parts import Parts, packed, resumable, unpacked
 from fairseq_neurons.progress import progress_bar
-from fairseq_neurons.text.batches import as_sentence, make_batches, report_too_long, token_limit, tokenise
+from fairseq_neurons.team import team
+from fairseq_neurons.text.batches import (
+    as_sentence,
+    lines_to_read,
+    make_batches,
+    nothing_to_read,
+    report_too_long,
+    token_limit,
+    tokenise_lines,
+)
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Pool, Sentence
 
-_TOKENS_IN_MEMORY = 30_000  # enough to sort into batches with little padding
+_WORDS_IN_MEMORY = 25_000  # enough to sort into batches with little padding
 _NUMBERS_IN_MEMORY = 1 << 26  # the limit where many wide sites are read at once
+_LETTERS_A_WORD = 8  # at most, in counting a run: unsegmented text has many tokens to a word
 
+Run = dict[str, np.ndarray]  # the rows of each site, and "lines": those that were read, each with its target
 Precision = Literal["float32", "float16"]
 
 
@@ -63,13 +81,6 @@ def extract_sites(
     return _extract(model, text, paths, pool, target, dtype, progress)
 
 
-@dataclass(frozen=True)
-class _Line:
-    index: int
-    target: str
-    states: dict[str, np.ndarray]
-
-
 def _extract(
     model: GeneratorHubInterface,
     text: TextLike,
@@ -85,52 +96,118 @@ def _extract(
     if target is not None and not reader.needs_targets:
         raise InputError("a target is read only at decoder sites: add --neuron-site decoder, or leave it out")
     source, given = (as_text(text), None) if target is None else as_parallel(text, target, blanks_must_match=True)
-    targets: dict[int, str] = {}
-    with ExitStack() as files, progress_bar("extracting", len(source.lines), "lines", wanted=progress) as bar:
+    runs, first = _Runs(model, reader, source, given, dtype), next(iter(paths.values()))
+    job = [computation_key(model), list(paths), pool, dtype, runs.decoding and runs.decoding.settings]
+    with resumable(first.parent / f".{first.name}.parts", job) as parts, ExitStack() as files:
         writers = {
             name: files.enter_context(write_store(path, reader.sites[name].width, np.dtype(dtype)))
             for name, path in paths.items()
+            if team().leads
         }
-        for line in _lines(model, reader, source, given):
-            for name, rows in line.states.items():
-                if not np.abs(rows).max(initial=0) <= np.finfo(dtype).max:  # also true of NaN
-                    cure = "use --dtype float32" if np.isfinite(rows).all() else "check the checkpoint, or drop --fp16"
-                    raise InputError(f"{source.where(line.index)}: the activations are not finite in {dtype}; {cure}")
-                writers[name].append(rows)
-            targets[line.index] = line.target
-            bar.update(line.index + 1 - bar.n)
-        source = source.keeping(targets)
-        target_name = given.name if given else f"the translation of {Path(source.name).name}"
-        read = Text(target_name, tuple(targets.get(index, "") for index in range(len(source.lines))))
-        if reader.needs_targets and not any(read.lines):
-            raise InputError(f"{target_name} has no words that the decoder could read: give another target")
-        identity, settings = model_fingerprint(only_member(model.models)), {**preprocessing(model), "pool": pool}
-        decoded: dict[str, Any] = {"source": source.fingerprint, "target": "given" if given else "own"}
-        for name, writer in writers.items():
-            words, more = (read, decoded) if in_decoder(name) else (source, {})
-            more = {**more, "language": languages(model)[in_decoder(name)]}
-            origin = Origin(
-                identity, checkpoint_name(model), words.fingerprint, Path(words.name).name, name, settings | more
-            )
-            writer.finish(words.lines, origin)
+        targets: dict[int, str] = {}
+        for run in runs.in_order(parts, progress):
+            for name, writer in writers.items():
+                writer.append(run[name])
+            targets.update(unpacked(run["lines"]))
+        if writers:
+            _finish(model, writers, source, given, targets, pool)
     return {name: Store(path) for name, path in paths.items()}
 
 
-def _lines(model: GeneratorHubInterface, reader: StateReader, source: Text, given: Text | None) -> Iterator[_Line]:
-    decoding = Decoding(model) if reader.needs_targets else None
-    size = min(_TOKENS_IN_MEMORY, _NUMBERS_IN_MEMORY // sum(site.width for site in reader.sites.values()))
-    for run in _runs(tokenise(model, source), size):
-        wanted = _given_targets(model, given, [index for index, _ in run]) if given else {}
-        done: dict[int, _Line] = {}
-        for batch in make_batches(model, [item for item in run if not given or item[0] in wanted]):
+def _finish(
+    model: GeneratorHubInterface,
+    writers: dict[str, StoreWriter],
+    source: Text,
+    given: Text | None,
+    targets: dict[int, str],
+    pool: Pool,
+) -> None:
+    """`targets` has every line that was read, with the words that the decoder read for it."""
+    source = source.keeping(targets)
+    target_name = given.name if given else f"the translation of {Path(source.name).name}"
+    read = Text(target_name, tuple(targets.get(index, "") for index in range(len(source.lines))))
+    if any(map(in_decoder, writers)) and not any(read.lines):
+        raise InputError(f"{target_name} has no words that the decoder could read: give another target")
+    if not targets:
+        raise nothing_to_read(source)
+    identity, settings = model_fingerprint(only_member(model.models)), {**preprocessing(model), "pool": pool}
+    decoded: dict[str, Any] = {"source": source.fingerprint, "target": "given" if given else "own"}
+    for name, writer in writers.items():
+        words, more = (read, decoded) if in_decoder(name) else (source, {})
+        more = {**settings, **more, "language": languages(model)[in_decoder(name)]}
+        origin = Origin(identity, checkpoint_name(model), words.fingerprint, Path(words.name).name, name, more)
+        writer.finish(words.lines, origin)
+
+
+class _Runs:
+    """The text in runs of lines. They do not depend on the number of processes, so neither do the batches."""
+
+    def __init__(
+        self, model: GeneratorHubInterface, reader: StateReader, source: Text, given: Text | None, dtype: Precision
+    ) -> None:
+        self._model, self._reader, self._source, self._given, self._dtype = model, reader, source, given, dtype
+        self.decoding = Decoding(model) if reader.needs_targets else None
+        size = min(_WORDS_IN_MEMORY, _NUMBERS_IN_MEMORY // sum(site.width for site in reader.sites.values()))
+        self._runs, words = list[list[int]](), size
+        for line in lines_to_read(model, source):
+            if words >= size:
+                self._runs.append([])
+                words = 0
+            self._runs[-1].append(line)
+            words += max(source.lines[line].count(" ") + 1, len(source.lines[line]) // _LETTERS_A_WORD)
+
+    def in_order(self, parts: Parts, progress: bool) -> Iterator[Run]:
+        """For the leader, which also makes any run that it cannot find. Other processes only save their share."""
+        with progress_bar("extracting", len(self._runs), "parts", wanted=progress) as bar:
+            if team().size > 1:
+                for lines in team().share(self._runs):
+                    self._kept(parts, lines)
+                    bar.update(team().size)
+                team().wait()
+                bar.reset()
+            for lines in self._runs if team().leads else ():
+                saved = parts.load(self._key(lines)) if team().size > 1 else None
+                yield saved or self._kept(parts, lines)
+                bar.update()
+
+    def _key(self, lines: list[int]) -> list[Any]:
+        """With a sample of the pieces, which other subword codes would change."""
+        pieces = [as_sentence(self._model, self._source.lines[line], "").pieces for line in lines[:20]]
+        return [lines, pieces, *([text.lines[line] for line in lines] for text in (self._source, self._given) if text)]
+
+    def _kept(self, parts: Parts, lines: list[int]) -> Run:
+        key = self._key(lines)
+        if (run := parts.find(key)) is None:
+            run = self._read(lines)
+            if len(self._runs) > 1:
+                parts.save(key, run)
+        return run
+
+    def _read(self, lines: list[int]) -> Run:
+        model, decoding, given = self._model, self.decoding, self._given
+        sentences = dict(tokenise_lines(model, self._source, lines))
+        wanted = _given_targets(model, given, sentences) if given else {}
+        words, rows = dict[int, str](), {name: dict[int, np.ndarray]() for name in self._reader.sites}
+        for batch in make_batches(model, [item for item in sentences.items() if not given or item[0] in wanted]):
             targets: list[Sentence] = []
             if decoding:
-                targets = [wanted[index] for index in batch.lines] if given else decoding.search(batch)
-            states = reader.read(batch, decoding, targets)
-            for row, index in enumerate(batch.lines):
-                words = " ".join(targets[row].line.split()) if targets else ""
-                done[index] = _Line(index, words, {name: rows[row] for name, rows in states.items()})
-        yield from (done[index] for index in sorted(done))
+                targets = [wanted[line] for line in batch.lines] if given else decoding.search(batch)
+            for name, states in self._reader.read(batch, decoding, targets).items():
+                rows[name].update(zip(batch.lines, states, strict=True))
+            for row, line in enumerate(batch.lines):
+                words[line] = " ".join(targets[row].line.split()) if targets else ""
+        return {name: self._joined(own) for name, own in rows.items()} | {"lines": packed(list(words.items()))}
+
+    def _joined(self, rows: dict[int, np.ndarray]) -> np.ndarray:
+        def fits(states: np.ndarray) -> bool:  # false of NaN too
+            return max(states.max(initial=0), -states.min(initial=0)) <= np.finfo(self._dtype).max
+
+        joined = np.concatenate([rows[line] for line in sorted(rows)]) if rows else np.zeros(0)
+        if not fits(joined):
+            line = next(line for line in sorted(rows) if not fits(rows[line]))
+            cure = "use --dtype float32" if np.isfinite(rows[line]).all() else "check the checkpoint, or drop --fp16"
+            raise InputError(f"{self._source.where(line)}: the activations are not finite in {self._dtype}; {cure}")
+        return joined.astype(self._dtype, copy=False)
 
 
 def _given_targets(model: GeneratorHubInterface, target: Text, lines: Iterable[int]) -> dict[int, Sentence]:
@@ -142,14 +219,3 @@ def _given_targets(model: GeneratorHubInterface, target: Text, lines: Iterable[i
         else:
             sentences[index] = sentence
     return sentences
-
-
-def _runs(sentences: Iterator[tuple[int, Sentence]], size: int) -> Iterator[list[tuple[int, Sentence]]]:
-    run, tokens = [], 0
-    for line, sentence in sentences:
-        run.append((line, sentence))
-        tokens += len(sentence.pieces)
-        if tokens >= size:
-            yield run
-            run, tokens = [], 0
-    yield run

@@ -5,6 +5,7 @@ It is a valid .npy file with more behind the array, which numpy ignores:
     .npy header | array | the text, a line for each line | JSON | JSON's length (8 bytes) | MAGIC
 """
 
+import glob
 import itertools
 import json
 import os
@@ -182,5 +183,7 @@ def write_store(path: Path, width: int, dtype: np.dtype) -> Iterator[StoreWriter
         with path.open("rb") as file:
             if not npy.MAGIC_PREFIX.startswith(file.read(len(npy.MAGIC_PREFIX))):
                 raise InputError(f"{path} exists and is not a store, so it is left alone: give another output name")
+    for left_by_a_killed_run in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.partial"):
+        left_by_a_killed_run.unlink(missing_ok=True)
     with atomic_write(path) as file:
         yield StoreWriter(file, width, dtype)

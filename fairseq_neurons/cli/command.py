@@ -1,19 +1,22 @@
 """What our commands share. They import fairseq only after parsing, so --help is quick."""
 
 import argparse
+import io
 import logging
 import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tqdm import tqdm
 
 from fairseq_neurons.cli.failure import error_line
 from fairseq_neurons.errors import InputError
+from fairseq_neurons.team import distributed, team
 
 if TYPE_CHECKING:
     from fairseq.hub_utils import GeneratorHubInterface
@@ -54,6 +57,7 @@ class ModelParser(Parser):
 def load_model(args: argparse.Namespace) -> "GeneratorHubInterface":
     from fairseq_neurons.loading import load_from_arguments
 
+    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, about fairseq's own code
     return load_from_arguments([*args.for_fairseq, f"--path={args.path}"])
 
 
@@ -63,36 +67,45 @@ class _Messages(logging.Handler):
         self._steps_of = steps_of
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.levelno >= logging.WARNING:
-            tqdm.write(f"warning: {record.getMessage()}", file=sys.stderr)
-        elif record.name.startswith(self._steps_of):
-            tqdm.write(record.getMessage(), file=sys.stderr)
+        warns = record.levelno >= logging.WARNING
+        if (warns or record.name.startswith(self._steps_of)) and team().first_to_say(record.getMessage()):
+            tqdm.write(("warning: " if warns else "") + record.getMessage(), file=sys.stderr)
 
 
 @contextmanager
-def running(parser: Parser, *, steps_of: str = "fairseq_neurons") -> Iterator[None]:
-    """Show warnings, and the steps that the package `steps_of` logs; end on bad input with one line."""
+def running(parser: Parser, *, steps_of: str = "fairseq_neurons", shared: bool = False) -> Iterator[None]:
+    """Show warnings, and the steps that the package `steps_of` logs; end on bad input with one line.
+
+    A `shared` job is split among torchrun's processes, which print as one.
+    """
+
+    def stop(status: int, line: str) -> NoReturn:
+        parser.exit(status, f"{line}\n" if team().first_to_say(line) else None)
+
     # On the root logger, because importing fairseq gives a bare one a handler that prints everything.
     root, logger, handler = logging.getLogger(), logging.getLogger("fairseq_neurons"), _Messages(steps_of)
-    level = logger.level
-    root.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    try:
-        with _terminating_like_ctrl_c():
+    with ExitStack() as stack:
+        stack.callback(logger.setLevel, logger.level)
+        stack.callback(root.removeHandler, handler)
+        root.addHandler(handler)
+        logger.setLevel(logging.INFO)
+        try:
+            stack.enter_context(_terminating_like_ctrl_c())
+            if shared:
+                stack.enter_context(distributed())
+            if not team().leads:
+                stack.enter_context(redirect_stdout(io.StringIO()))
             yield
-    except InputError as error:
-        parser.exit(1, error_line(parser.prog, error) + "\n")
-    except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        parser.exit(141)
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        parser.exit(1, error_line(parser.prog, f"{where}{error.strerror or error}; check the path and the disk") + "\n")
-    except KeyboardInterrupt:
-        parser.exit(130, f"{parser.prog}: interrupted\n")
-    finally:
-        root.removeHandler(handler)
-        logger.setLevel(level)
+        except InputError as error:
+            stop(1, error_line(parser.prog, error))
+        except BrokenPipeError:  # as under `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            parser.exit(141)
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            stop(1, error_line(parser.prog, f"{where}{error.strerror or error}; check the path and the disk"))
+        except KeyboardInterrupt:
+            stop(130, f"{parser.prog}: interrupted")
 
 
 @contextmanager

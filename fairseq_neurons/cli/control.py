@@ -11,6 +11,7 @@ from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.control import defaults
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.report.tables import aligned
+from fairseq_neurons.team import team
 
 _OPTIONS = "reference dev train values corpus alignments language site methods neurons betas budget trials updates seed"
 _MULTIPLES = (0.25, 0.5, 0.75, 1, 1.5, 2, 4)  # of a controller's own strength
@@ -65,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             parser.error("--sentence takes one --controller, and optionally --at-words and --strengths")
     elif not (args.property and args.input and args.output) or args.at_words:
         parser.error("give --property, --input and --output; or --sentence, --controller and any --at-words")
-    with running(parser):
+    with running(parser, shared=True):
         if args.sentence is not None:
             _one_sentence(args)
         else:
@@ -85,7 +86,7 @@ def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
         subject = Property.of_patterns(args.property, patterns)
     options |= {"controllers": args.controller, "progress": True}
     sweep = control_sweep(load_model(args), subject, args.input, args.output, **options)
-    plot_control(sweep, args.output)
+    team().once(lambda: plot_control(sweep, args.output))
     print(f"{aligned(sweep.table(), labels=2)}\n\nChosen on dev trials, scored on test trials, with 95% intervals.")
     print(
         f"Wrote control.json, .csv, .png, .pdf and {', '.join(f'{x}.json' for x in sweep.controllers)} to {args.output}"
@@ -114,3 +115,7 @@ def _one_sentence(args: argparse.Namespace) -> None:
         with intervene(translator.model, Steer(controller, words=words, strength=strength)):
             rows.append([f"{strength:g}{alpha}", *translator.translate()])
     print(aligned(rows, labels=2))
+
+
+if __name__ == "__main__":  # for torchrun -m
+    main()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.experiments.trials import DEFAULT_AMOUNTS
 from fairseq_neurons.report.tables import aligned
+from fairseq_neurons.team import team
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -28,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--seed", type=int, default=1, metavar="N", help="of the random band and the bootstrap (default: %(default)s)")
     add("--overwrite", action="store_true", help="discard the sweep that DIR already holds")
     args = parser.parse(argv)
-    with running(parser):
+    with running(parser, shared=True):
         from fairseq_neurons.experiments.erasure import erasure_sweep
         from fairseq_neurons.report.plots import plot_erasure
 
@@ -48,10 +49,14 @@ def main(argv: Sequence[str] | None = None) -> None:
             overwrite=args.overwrite,
             progress=True,
         )
-        plot_erasure(sweep, args.output)
+        team().once(lambda: plot_erasure(sweep, args.output))
         score = sweep.untouched.score
         print(
             f"Untouched: BLEU {score.bleu:.1f} ({score.bleu_low:.1f} to {score.bleu_high:.1f}), chrF {score.chrf:.1f}"
         )
         print(f"{sweep.signatures['bleu']}\n\n{aligned(sweep.table(), labels=2)}\n")
         print(f"Wrote erasure.json, .csv, .png, .pdf and translations/ to {args.output}")
+
+
+if __name__ == "__main__":  # for torchrun -m
+    main()

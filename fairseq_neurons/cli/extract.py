@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--pool", choices=POOLS, default="last", help="which of a word's pieces stand for it (default: last)")
     add("--dtype", choices=["float32", "float16"], default="float32", help="default: %(default)s")
     args = parser.parse(argv)
-    with running(parser):
+    with running(parser, shared=True):
         text, target = as_text(args.input), args.target and as_text(args.target)
         from fairseq_neurons.activations.extraction import extract, extract_sites
 
@@ -29,3 +29,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             stores = [extract(model, text, args.output, site=sites, **options)]
         for store in stores:
             print(f"{store.path}: {store.words:,} words, {store.width:,} neurons, {store.dtype}")
+
+
+if __name__ == "__main__":  # for torchrun -m
+    main()

@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--standardize", action="store_true", help="give each neuron unit variance before SVCCA's PCA")
     add("--seed", type=int, default=1, metavar="N", help="of the random ranking (default: %(default)s)")
     args = parser.parse_intermixed_args(argv)
-    with running(parser):
+    with running(parser, shared=True):
         rankings = rank(
             args.stores,
             args.output,
@@ -37,3 +37,7 @@ def _row(ranking: Ranking) -> list[str]:
     top = f"{len(ranking)} directions" if ranking.neurons is None else " ".join(map(str, ranking.neurons[:5]))
     scores = ranking.scores[0], ranking.scores[len(ranking.scores) // 2], ranking.chance
     return [ranking.name, top, *("" if score is None else f"{score:.3f}" for score in scores)]
+
+
+if __name__ == "__main__":  # for torchrun -m
+    main()

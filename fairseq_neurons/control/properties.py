@@ -3,7 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from fairseq_neurons.errors import InputError
@@ -36,6 +36,7 @@ class Property:
     feature: str | None = None  # the morphological feature that its values differ in
     whole_sentence: bool = False
     not_from: frozenset[str] = frozenset()  # source words that make no trial
+    singulars: Mapping[tuple[str, str], str] = field(default_factory=dict, compare=False)  # by lemma and value
 
     @classmethod
     def of_tokens(cls, name: str, value: Callable[[Token], str | None]) -> "Property":
@@ -88,8 +89,8 @@ def property_named(name: str, language: str | None) -> Property:
         rules = grammar.language_named(language)
         if name == "tense":
             return Property(name, partial(grammar.tense, rules), _TENSES, "Tense")
-        values = ("masculine", "feminine")
-        return Property(name, partial(grammar.gender, rules), values, "Gender", not_from=_GENDERED_SOURCES)
+        find, values = partial(grammar.gender, rules), ("masculine", "feminine")
+        return Property(name, find, values, "Gender", not_from=_GENDERED_SOURCES, singulars=rules.singulars)
     if re.fullmatch(r"[A-Z]\w*(\[\w+\])?", name):
         return Property(name, partial(grammar.of_tokens, lambda token: token.features.get(name), name), feature=name)
     near = "".join(f" (did you mean {guess}?)" for guess in difflib.get_close_matches(name, BUILT_IN, 1))

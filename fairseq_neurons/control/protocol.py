@@ -16,7 +16,8 @@ from fairseq_neurons.linguistics.alignment import Links
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.patterns import bare
-from fairseq_neurons.text.batches import make_batches
+from fairseq_neurons.parts import Parts
+from fairseq_neurons.text.batches import Batch, as_sentence, make_batches
 from fairseq_neurons.text.words import Sentence
 
 
@@ -44,6 +45,7 @@ class Trial:
 
 # For new translations of these pairs.
 Realign = Callable[[Sequence[Pair], Sequence[Sentence], Sequence[Parse]], list[Links]]
+Translations = list[list[tuple[str, list[str]]]]  # as plain data: by batch and row, the text and the pieces
 EditAt = Callable[..., Edit]  # takes `words` and `lines`
 
 
@@ -85,6 +87,23 @@ class Protocol:
     decoding: Decoding
     parser: Parser
     realign: Realign
+    parts: Parts
+
+
+def searched(decoding: Decoding, batches: Sequence[Batch]) -> Translations:
+    return [[(each.line, each.pieces) for each in decoding.search(batch)] for batch in batches]
+
+
+def key_of(batches: Sequence[Batch]) -> list[Any]:
+    return [[(each.line, each.pieces) for each in batch.sentences] for batch in batches]
+
+
+def by_line(model: GeneratorHubInterface, batches: Sequence[Batch], found: Translations) -> dict[int, Sentence]:
+    return {
+        line: as_sentence(model, text, f"the translation of {source.where}", pieces)
+        for batch, rows in zip(batches, found, strict=True)
+        for line, source, (text, pieces) in zip(batch.lines, batch.sentences, rows, strict=True)
+    }
 
 
 class Bench:
@@ -96,13 +115,16 @@ class Bench:
         self._encoded: dict[Any, Any] = {}
         self._judged: dict[tuple[int, str], Outcome] = {}
 
-    def run(self, edits: Sequence[Edit], site: str) -> tuple[list[str], list[Outcome]]:
-        """The edits' lines are the numbers of the trials."""
-        found: dict[int, Sentence] = {}
+    def run(self, edits: Sequence[Edit], site: str, key: object) -> tuple[list[str], list[Outcome]]:
+        """The edits' lines are the numbers of the trials, and `key` stands for what they do there."""
         model = self._protocol.model
-        with encoding_once(model, self._encoded, edited=site), intervene(model, edits):
-            for batch in self._batches:
-                found |= zip(batch.lines, self._protocol.decoding.search(batch), strict=True)
+
+        def translate() -> Translations:
+            with encoding_once(model, self._encoded, edited=site), intervene(model, edits):
+                return searched(self._protocol.decoding, self._batches)
+
+        key = [key, site, key_of(self._batches), [(trial.pair.line, trial.word) for trial in self.trials]]
+        found = by_line(model, self._batches, self._protocol.parts.kept(key, translate))
         translations = [found[number] for number in range(len(self.trials))]
         return [each.line for each in translations], self.judge(translations)
 

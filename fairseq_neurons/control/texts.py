@@ -7,21 +7,24 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.protocol import Pair, Protocol
+from fairseq_neurons.control.protocol import Pair, Protocol, Translations, by_line, key_of, searched
 from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath
 from fairseq_neurons.linguistics.alignment import FastAlign, Links, carried_over, read_pharaoh
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.parts import Parts
 from fairseq_neurons.progress import progress_bar
-from fairseq_neurons.text.batches import make_batches, tokenise
+from fairseq_neurons.team import team
+from fairseq_neurons.text.batches import Batch, make_batches, tokenise
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Sentence
 
 logger = logging.getLogger(__name__)
 
 MAX_SENTENCES = 300_000  # over all texts; each is held with its tags
+_BATCHES_A_PART = 8
 
 
 def read_texts(test: Text, dev: TextLike | None, train: TextLike | None) -> list[Text]:
@@ -97,21 +100,27 @@ def prepare(
     tagger: Tagger | None,
     decoding: Decoding,
     aligner: Aligner,
+    parts: Parts,
     progress: bool,
 ) -> tuple[Protocol, list[list[Pair]]]:
+    def translate(batches: list[Batch]) -> Translations:
+        bar.update(len(batches) * team().size)
+        return parts.kept(key_of(batches), lambda: searched(decoding, batches))
+
     batched = [make_batches(model, tokenise(model, text)) for text in texts]
     translated: list[dict[int, Any]] = []
     with progress_bar("translating", sum(map(len, batched)), "batches", wanted=progress) as bar:
         for batches in batched:
-            found: dict[int, Any] = {}
-            for batch in batches:
-                found |= zip(batch.lines, zip(batch.sentences, decoding.search(batch), strict=True), strict=True)
-                bar.update()
-            translated.append(dict(sorted(found.items())))
+            runs = [batches[start : start + _BATCHES_A_PART] for start in range(0, len(batches), _BATCHES_A_PART)]
+            targets = by_line(model, batches, [rows for run in team().map(translate, runs) for rows in run])
+            sources = {line: sentence for batch in batches for line, sentence in batch.rows}
+            translated.append({line: (sources[line], targets[line]) for line in sorted(sources)})
     links = [aligner.first(number, texts[number], own) for number, own in enumerate(translated)]
-    parser = Parser(tagger, (target.line for own in translated for _, target in own.values()), model.tgt_dict.unk_word)
+    lines = [target.line for own in translated for _, target in own.values()]
+    parser = Parser(tagger, lines, model.tgt_dict.unk_word)
+    parser.parse_together(lines, parts)
     pairs = []
     for own, aligned in zip(translated, links, strict=True):
         rows = zip(own.items(), parser.parse([target.line for _, target in own.values()]), aligned, strict=True)
         pairs.append([Pair(line, source, target, parse, links) for (line, (source, target)), parse, links in rows])
-    return Protocol(model, decoding, parser, aligner.again), pairs
+    return Protocol(model, decoding, parser, aligner.again, parts), pairs

@@ -16,6 +16,7 @@ from fairseq_neurons.control.results import Point
 from fairseq_neurons.experiments.scoring import Scorer
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.team import team
 
 logger = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class Tuning:
         for trial in (test.trials[number] for number in self._drawn):
             shown = {"source": trial.pair.source.line, "word": trial.word, "before": trial.pair.translation.line}
             self.examples.append(shown | {"line": trial.pair.line, "after": {}})
-        self._score(Setting("untouched", [], 0), chosen=True)
+        self._score([Setting("untouched", [], 0)], chosen=0)
 
     def neurons(
         self, ranked: NeuronSetting, counts: Sequence[int], betas: Sequence[float], budget: float | None
@@ -63,35 +64,40 @@ class Tuning:
         settings = [Setting("neurons", [top(ranked, count)], beta) for count in counts for beta in betas]
         chosen, point = self._choose(settings, budget)
         drawn = [at_random(ranked, point.neurons or 0, self._random) for _ in range(_RANDOM_DRAWS)]
-        for method, edits in (("neurons", chosen.edits), ("random", drawn)):
-            for beta in betas:
-                self._score(Setting(method, edits, beta), chosen=beta == chosen.strength)
+        methods = {"neurons": chosen.edits, "random": drawn}
+        self._score([Setting(*method, beta) for method in methods.items() for beta in betas], chosen.strength)
         return chosen, point
 
     def learned(self, shift: Shift, strengths: Sequence[float], budget: float) -> tuple[Setting, Point]:
         settings = [Setting("learned", [shift], strength) for strength in strengths]
         chosen, point = self._choose(settings, budget)
-        for setting in settings:
-            self._score(setting, chosen=setting is chosen)
+        self._score(settings, chosen.strength)
         return chosen, point
 
     def _choose(self, settings: Sequence[Setting], budget: float | None) -> tuple[Setting, Point]:
-        points = [_point(setting, self._run(self._dev, setting)[1]) for setting in settings]
+        points = team().map(lambda setting: _point(setting, self._run(self._dev, setting)[1]), settings)
         place = best(points, budget)
         self.dev_points += [replace(point, chosen=point is points[place]) for point in points]
         return settings[place], points[place]
 
-    def _score(self, setting: Setting, *, chosen: bool) -> None:
-        translations, outcomes = self._run(self._test, setting)
-        resampled = self._scorer.resample(translations)
-        score = resampled.against(resampled)
-        bleu = Rate(score.bleu, score.bleu_low, score.bleu_high)
-        self.test_points.append(replace(_point(setting, outcomes), bleu=bleu, chosen=chosen))
-        if chosen and setting.method in ("neurons", "learned"):
-            for example, number in zip(self.examples, self._drawn, strict=True):
-                outcome = outcomes[number]
-                found = {"translation": translations[number], "outcome": outcome.kind, "faithful": outcome.faithful}
-                example["after"][setting.method] = found
+    def _score(self, settings: Sequence[Setting], chosen: float) -> None:
+        """`chosen` is a strength."""
+
+        def score(setting: Setting) -> tuple[Point, list[dict[str, Any]]]:
+            translations, outcomes = self._run(self._test, setting)
+            resampled = self._scorer.resample(translations)
+            scores = resampled.against(resampled)
+            bleu = Rate(scores.bleu, scores.bleu_low, scores.bleu_high)
+            return replace(_point(setting, outcomes), bleu=bleu, chosen=setting.strength == chosen), [
+                {"translation": translations[n], "outcome": outcomes[n].kind, "faithful": outcomes[n].faithful}
+                for n in self._drawn
+            ]
+
+        for point, shown in team().map(score, settings):
+            self.test_points.append(point)
+            if point.chosen and point.method in ("neurons", "learned"):
+                for example, after in zip(self.examples, shown, strict=True):
+                    example["after"][point.method] = after
 
     def _run(self, bench: Bench, setting: Setting) -> tuple[list[str], list[Outcome]]:
         if not setting.edits:
@@ -101,7 +107,7 @@ class Tuning:
         for turn, edit in enumerate(setting.edits):
             edit_at = partial(Transform, Steering.of(edit, setting.strength), site=self._site)
             edits += edits_for(bench.trials, range(turn, len(bench.trials), len(setting.edits)), edit_at)
-        return bench.run(edits, self._site)
+        return bench.run(edits, self._site, [list(map(vars, setting.edits)), setting.strength])
 
 
 def _point(setting: Setting, outcomes: Sequence[Outcome]) -> Point:

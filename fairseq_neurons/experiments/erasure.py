@@ -1,7 +1,8 @@
 """The erasure experiment of Bau et al. (2019): erase more and more from either end of a ranking, and score."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -11,9 +12,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.architectures import has_decoder_start
+from fairseq_neurons.decoding import encoding_once
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.experiments.journal import Journal
-from fairseq_neurons.experiments.scoring import RESAMPLES, Scorer
+from fairseq_neurons.experiments.scoring import RESAMPLES, Resampled, Scorer
 from fairseq_neurons.experiments.sweep import Point, Sweep
 from fairseq_neurons.experiments.translation import Translator
 from fairseq_neurons.experiments.trials import DEFAULT_AMOUNTS, Trial, plan_trials
@@ -25,6 +27,7 @@ from fairseq_neurons.models import checkpoint_name, languages, only_member, prep
 from fairseq_neurons.progress import progress_bar
 from fairseq_neurons.ranking.results import Amount, Ranking
 from fairseq_neurons.ranking.storage import load_ranking
+from fairseq_neurons.team import team
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel
 
 logger = logging.getLogger(__name__)
@@ -86,11 +89,11 @@ def erasure_sweep(
     # After every check of the input, because with `overwrite` this discards the earlier sweep.
     journal = Journal(Path(output), run, overwrite=overwrite)
 
-    starts = decoder_start and has_decoder_start(checks.sites, site)
+    starts, encoded = decoder_start and has_decoder_start(checks.sites, site), dict[Any, Any]()
 
     def translate(trial: Trial) -> list[str]:
         erase = Erase(trial.selection, site=site, mean=mean, decoder_start=starts)
-        with intervene(model, [] if trial.end == "none" else erase):
+        with encoding_once(model, encoded, edited=site), intervene(model, [] if trial.end == "none" else erase):
             return translator.translate()
 
     untouched, *points = _run(trials, translate, journal, scorer, progress)
@@ -108,25 +111,30 @@ def erasure_sweep(
         "seed": seed,
     }
     sweep = Sweep(untouched, tuple(points), scorer.signatures, settings)
-    sweep.save(Path(output))
+    team().once(lambda: sweep.save(Path(output)))
     return sweep
 
 
 def _run(
     trials: list[Trial], translate: Callable[[Trial], list[str]], journal: Journal, scorer: Scorer, progress: bool
-) -> Iterator[Point]:
-    baseline = None
+) -> list[Point]:
+    alike: dict[str, list[int]] = defaultdict(list)  # one process takes all the trials that erase the same thing
+    for number, trial in enumerate(trials):
+        alike[trial.key].append(number)
+
+    def run(number: int) -> tuple[Resampled, str]:
+        trial, found = trials[number], journal.find(trials[number].key)
+        translations = found or translate(trial)
+        file = journal.keep(trial.file_name, trial.key, translations)
+        resampled, reused = scorer.resample(translations), " (reused)" if found else ""
+        logger.info(f"[{number + 1}/{len(trials)}] {trial}: BLEU {resampled.bleu[0]:.1f}{reused}")
+        bar.update(team().size)
+        return resampled, file
+
     with progress_bar("erasing", len(trials), "translations", wanted=progress) as bar:
-        for number, trial in enumerate(trials, 1):
-            found = journal.find(trial.key)
-            translations = found or translate(trial)
-            file = journal.keep(trial.file_name, trial.key, translations)
-            resampled = scorer.resample(translations)
-            baseline = baseline or resampled
-            score = resampled.against(baseline)
-            logger.info(f"[{number}/{len(trials)}] {trial}: BLEU {score.bleu:.1f}{' (reused)' if found else ''}")
-            bar.update()
-            yield trial.point(score, file)
+        done = ChainMap(*team().map(lambda numbers: {number: run(number) for number in numbers}, [*alike.values()]))
+    team().once(journal.collect)
+    return [trial.point(done[n][0].against(done[0][0]), done[n][1]) for n, trial in enumerate(trials)]
 
 
 def _load(given: Sequence[Ranking | AnyPath], source: Text) -> list[Ranking]:

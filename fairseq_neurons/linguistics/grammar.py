@@ -42,17 +42,20 @@ class Language:
     perfect: frozenset[str]  # finite auxiliaries that make a past with a participle
     future: frozenset[str]  # and a future with an infinitive
     people: dict[str, tuple[str, str | None]]  # by form: its lemma, and its gender if the form shows it
+    singulars: dict[tuple[str, str], str]  # of the same nouns, by lemma and gender
 
 
 @functools.cache
 def language_named(code: str) -> Language:
     lists = {name: words.split() for name, words in json.loads((_FOLDER / f"{code}.json").read_bytes()).items()}
     people: dict[str, tuple[str, str | None]] = {}
+    singulars: dict[tuple[str, str], str] = {}
     for forms in (entry.split("/") for entry in lists["people"]):
+        singulars |= {(forms[0], "masculine"): forms[0], (forms[0], "feminine"): forms[-1]}
         for form, gender in zip(forms, ("masculine", "feminine") if len(forms) > 1 else (None,), strict=True):
             if form not in lists["also_things"]:
                 people |= {form + ending: (forms[0], gender) for ending in ("", *lists["plural_endings"])}
-    return Language(frozenset(lists["perfect"]), frozenset(lists["future"]), people)
+    return Language(frozenset(lists["perfect"]), frozenset(lists["future"]), people, singulars)
 
 
 def tense(language: Language, parse: Parse) -> Iterator[Mark]:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from fairseq_neurons.linguistics.grammar import CONTRACTIONS, Mark
 from fairseq_neurons.linguistics.parses import Parse
@@ -14,10 +15,18 @@ Forms = dict[str, Counter[Analysis]]
 
 
 class Inflector:
-    """`feature` is the morphological feature that differs between the property's values, if one is known."""
+    """`feature` is the morphological feature that differs between the property's values, if one is known.
 
-    def __init__(self, sentences: Iterable[tuple[Parse, Sequence[Mark]]], feature: str | None) -> None:
-        self._feature = feature
+    `singulars`, by lemma and value, are for words whose other form the text does not hold.
+    """
+
+    def __init__(
+        self,
+        sentences: Iterable[tuple[Parse, Sequence[Mark]]],
+        feature: str | None,
+        singulars: Mapping[tuple[Any, str], str],
+    ) -> None:
+        self._feature, self._singulars = feature, singulars
         self._marked: dict[tuple[str | None, str], Forms] = defaultdict(lambda: defaultdict(Counter))
         self._by_lemma: dict[str, Forms] = defaultdict(lambda: defaultdict(Counter))
         for parse, marks in sentences:
@@ -35,6 +44,8 @@ class Inflector:
         first, *others = mark.tokens
         wanted = {name: own for name, own in _analysis(first) if name != self._feature}
         forms = {first.index: _closest(self._marked.get((mark.lemma, value), {}), wanted, strict=bool(self._feature))}
+        if forms[first.index] is None and self._singulars.get((mark.lemma, mark.value)) == first.text.lower():
+            forms[first.index] = self._singulars[mark.lemma, value]
         forms |= {token.index: "" for token in others}
         for token in mark.agreeing:
             assert self._feature is not None

@@ -1,12 +1,17 @@
 """A translation's tokens with their syntax, each distinct translation tagged once."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.linguistics.tokens import Token, Word
+from fairseq_neurons.linguistics.tokens import Token, Word, as_rows, from_rows
+from fairseq_neurons.parts import Parts
+from fairseq_neurons.team import team
+
+_LINES_A_PART = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,11 +60,29 @@ class Parser:
         if self._tagger is None:
             return [Parse(line.split()) for line in lines]
         new = [line for line in dict.fromkeys(lines) if line not in self._parsed]
-        for line, tagged in zip(new, self._tagger.tag(map(self._prepared, new), entities=False), strict=True):
+        self._keep(new, self._tagger.tag(map(self._prepared, new), entities=False))
+        return [self._parsed[line] for line in lines]
+
+    def parse_together(self, lines: Sequence[str], parts: Parts) -> None:
+        """Ahead of `parse`, for a long text: each process tags its share, and keeps what it has finished."""
+        if (tagger := self._tagger) is None:
+            return
+
+        def tag(run: list[str]) -> str:
+            prepared = list(map(self._prepared, run))
+            key = [tagger.name, prepared]
+            return parts.kept(key, lambda: json.dumps(list(map(as_rows, tagger.tag(prepared, entities=False)))))
+
+        new = list(dict.fromkeys(lines))
+        runs = [new[start : start + _LINES_A_PART] for start in range(0, len(new), _LINES_A_PART)]
+        for run, tagged in zip(runs, team().map(tag, runs), strict=True):
+            self._keep(run, map(from_rows, json.loads(tagged)))
+
+    def _keep(self, lines: Sequence[str], tags: Iterable[list[Word]]) -> None:
+        for line, tagged in zip(lines, tags, strict=True):
             words = line.split()
             known = [_blanked(own) if self._unknown in word else own for word, own in zip(words, tagged, strict=True)]
             self._parsed[line] = Parse.of(words, known)
-        return [self._parsed[line] for line in lines]
 
     def _prepared(self, line: str) -> str:
         words = line.replace(self._unknown, "unk").split()

@@ -3,12 +3,11 @@
 import functools
 import re
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from types import MappingProxyType
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fairseq_neurons.errors import InputError
-from fairseq_neurons.linguistics.tokens import Token, Word, tokens_by_word
+from fairseq_neurons.linguistics.tokens import Token, Word, features_of, tokens_by_word
 from fairseq_neurons.text.words import unescape
 
 MAX_CHARACTERS = 100_000  # of a line
@@ -79,10 +78,4 @@ def _token(token: Any, noun_phrase: str) -> Token:
     columns = map(sys.intern, (token.text, token.lemma_, token.pos_, token.tag_, token.dep_))
     text, lemma, pos, tag, dep = columns
     head = None if token.head.i == token.i else token.head.i
-    return Token(text, lemma, pos, tag, dep, _features(str(token.morph)), token.ent_type_, noun_phrase, token.i, head)
-
-
-@functools.cache
-def _features(analysis: str) -> Mapping[str, str]:
-    """One object for all the tokens that share it."""
-    return MappingProxyType(dict(pair.split("=", 1) for pair in analysis.split("|") if pair))
+    return Token(text, lemma, pos, tag, dep, features_of(str(token.morph)), token.ent_type_, noun_phrase, token.i, head)

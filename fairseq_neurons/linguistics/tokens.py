@@ -1,8 +1,12 @@
 """A tagger's or a treebank's tokens, and which of them lie in each of the user's words."""
 
+import functools
 import itertools
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +26,30 @@ class Token:
 
 
 Word = Sequence[Token]  # "didn't," has three
+
+
+@functools.cache
+def features_of(analysis: str) -> Mapping[str, str]:
+    """From "Number=Sing|Person=3". One object serves all the tokens that share it."""
+    return MappingProxyType(dict(pair.split("=", 1) for pair in analysis.split("|") if pair))
+
+
+def as_rows(words: Sequence[Word]) -> list[Any]:
+    """A sentence as plain data."""
+
+    def row(x: Token) -> list[Any]:
+        analysis = "|".join(map("=".join, x.features.items()))
+        return [[x.text, x.lemma, x.pos, x.tag, x.dep], analysis, x.entity, x.noun_phrase, x.index, x.head]
+
+    return [list(map(row, word)) for word in words]
+
+
+def from_rows(words: list[Any]) -> list[Word]:
+    def token(columns: list[str], analysis: str, entity: str, phrase: str, index: int, head: int | None) -> Token:
+        text, lemma, pos, tag, dep = map(sys.intern, columns)
+        return Token(text, lemma, pos, tag, dep, features_of(analysis), entity, sys.intern(phrase), index, head)
+
+    return [[token(*row) for row in word] for word in words]
 
 
 def tokens_by_word(words: Sequence[str], spelled: Sequence[tuple[str, Word]]) -> list[Word] | None:

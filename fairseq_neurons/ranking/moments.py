@@ -1,6 +1,7 @@
 """Means and covariances of all neurons of all models, from one pass. Every ranking is computed from these."""
 
 import itertools
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,10 +9,13 @@ import numpy as np
 
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.errors import InputError
+from fairseq_neurons.parts import Parts
 from fairseq_neurons.progress import progress_bar
+from fairseq_neurons.team import team
 
 MAX_NEURONS = 32_768  # in all stores together: the pass needs 12 bytes for each pair of neurons
-_BLOCK = 4096
+_BLOCK, _SAMPLE = 4096, 32
+_SECONDS_BETWEEN_SAVES = 10
 
 
 @dataclass(frozen=True)
@@ -21,7 +25,7 @@ class Moments:
     joint: np.ndarray  # all neurons × all neurons: covariances, with exact zeros for a constant neuron
 
     @classmethod
-    def over(cls, stores: Sequence[Store], *, progress: bool = False) -> "Moments":
+    def over(cls, stores: Sequence[Store], parts: Parts | None = None, *, progress: bool = False) -> "Moments":
         bounds = [0, *itertools.accumulate(store.width for store in stores)]
         if bounds[-1] > MAX_NEURONS:
             widest = max(stores, key=lambda store: store.width)
@@ -30,13 +34,11 @@ class Moments:
                 f"{MAX_NEURONS:,}: rank fewer at once, and check that arrays are words × neurons"
             )
         columns = tuple(itertools.starmap(slice, itertools.pairwise(bounds)))
-        fitter = _Fitter(stores, columns)
-        words = stores[0].words
-        with progress_bar("reading", words, "words", wanted=progress) as bar:
-            for blocks in zip(*(store.blocks(_BLOCK) for store in stores), strict=True):
-                fitter.update(blocks)
-                bar.update(len(blocks[0]))
-        return cls(words, columns, fitter.covariance())
+        sums = _Sums(stores, columns)
+        _add_share(sums, parts or Parts(None, None), progress)
+        for total in sums.totals.values():
+            team().add_up(total)
+        return cls(stores[0].words, columns, sums.covariance())
 
     def covariance(self, first: int, second: int) -> np.ndarray:
         return self.joint[self.columns[first], self.columns[second]]
@@ -55,48 +57,66 @@ class Moments:
         return np.clip(scaled, -1, 1, out=scaled)
 
 
-class _Fitter:
-    """Centres each block on its own mean, so that a float32 product is accurate, and adds up in float64."""
+class _Sums:
+    """Centres each block on its own mean, so that a float32 product is accurate, and adds up in float64.
+
+    What a block adds does not depend on the blocks before it, so processes can share them out.
+    """
 
     def __init__(self, stores: Sequence[Store], columns: Sequence[slice]) -> None:
         self.stores, self.columns = stores, columns
-        width = columns[-1].stop
-        self.words = 0
-        self.mean = np.zeros(width)
-        self.scatter = np.zeros((width, width))
-        self.first_row = np.concatenate([next(store.blocks(1))[0] for store in stores])
-        self.constant = np.ones(width, bool)
+        width, words = columns[-1].stop, stores[0].words
+        sampled = np.linspace(0, words - 1, min(words, _SAMPLE)).astype(int)
+        rows = np.hstack([[store.activations[row].copy() for row in sampled] for store in stores])
+        self.first_row, self.anchor = rows[0], np.nan_to_num(rows, posinf=0, neginf=0).mean(axis=0, dtype=float)
+        # Around the anchor, which lies near the mean.
+        self.totals = {"sum": np.zeros(width), "products": np.zeros((width, width)), "varies": np.zeros(width)}
         self.buffer = np.empty((_BLOCK + 1, width), np.result_type(np.float32, *(store.dtype for store in stores)))
 
     @np.errstate(over="ignore", invalid="ignore")
-    def update(self, blocks: Sequence[np.ndarray]) -> None:
-        rows = len(blocks[0])
-        centred, block_mean = self.buffer[: rows + 1], np.empty_like(self.mean)
-        for store, block, columns in zip(self.stores, blocks, self.columns, strict=True):
-            block_mean[columns] = block.mean(axis=0, dtype=np.float64)
-            if not np.isfinite(block_mean[columns]).all():
+    def add(self, start: int) -> None:
+        rows = min(_BLOCK, self.stores[0].words - start)
+        centred, mean, varies = self.buffer[: rows + 1], np.empty_like(self.anchor), self.totals["varies"]
+        for store, columns in zip(self.stores, self.columns, strict=True):
+            block = store.activations[start : start + rows]  # a lasting map's pages would pile up in resident memory
+            mean[columns] = block.mean(axis=0, dtype=np.float64)
+            if not np.isfinite(mean[columns]).all():
                 row, neuron = divmod(int(np.isfinite(block).argmin()), store.width)
                 raise InputError(
-                    f"{store.path}: neuron {neuron} is {block[row, neuron]} at word {self.words + row}; "
+                    f"{store.path}: neuron {neuron} is {block[row, neuron]} at word {start + row}; "
                     "extract the activations again, in float32"
                 )
-            np.subtract(block, block_mean[columns], out=centred[:rows, columns], casting="same_kind")
-            suspects = np.flatnonzero(self.constant[columns])
-            self.constant[columns][suspects] = (block[:, suspects] == self.first_row[columns][suspects]).all(axis=0)
-        # The correction for merging two sets with different means (Chan et al.) rides along as one more row.
-        shift, total = block_mean - self.mean, self.words + rows
-        centred[rows] = shift * np.sqrt(self.words * rows / total)
-        self.scatter += centred.T @ centred
-        self.mean += shift * (rows / total)
-        self.words = total
+            np.subtract(block, mean[columns], out=centred[:rows, columns], casting="same_kind")
+            suspects = np.flatnonzero(varies[columns] == 0)
+            varies[columns][suspects] = (block[:, suspects] != self.first_row[columns][suspects]).any(axis=0)
+        centred[rows] = (mean - self.anchor) * np.sqrt(rows)  # so the block's offset rides along as one more row
+        self.totals["products"] += centred.T @ centred
+        self.totals["sum"] += (mean - self.anchor) * rows
 
     def covariance(self) -> np.ndarray:
+        words, constant, products = self.stores[0].words, self.totals["varies"] == 0, self.totals["products"]
         for store, columns in zip(self.stores, self.columns, strict=True):
-            if not np.isfinite(self.scatter.diagonal()[columns]).all():
+            if not np.isfinite(products.diagonal()[columns]).all():
                 raise InputError(f"{store.path}: its values are too large to square; scale them down")
-            if self.constant[columns].all():
-                raise InputError(f"{store.path}: no neuron varies over its {self.words:,} words; use more text")
-        self.scatter[self.constant] = 0
-        self.scatter[:, self.constant] = 0
-        self.scatter /= self.words
-        return self.scatter
+            if constant[columns].all():
+                raise InputError(f"{store.path}: no neuron varies over its {words:,} words; use more text")
+        offset = self.totals["sum"] / words
+        products /= words
+        for row, own in zip(products, offset, strict=True):
+            row -= own * offset
+        products[constant] = 0
+        products[:, constant] = 0
+        return products
+
+
+def _add_share(sums: _Sums, parts: Parts, progress: bool) -> None:
+    starts, key = team().share(range(0, sums.stores[0].words, _BLOCK)), [team().number, team().size]
+    sums.totals = parts.find(key) or sums.totals
+    done, due = int(sums.totals.pop("blocks", 0)), time.monotonic() + _SECONDS_BETWEEN_SAVES
+    with progress_bar("reading", len(starts) - done, "blocks", wanted=progress) as bar:
+        for number in range(done, len(starts)):
+            sums.add(starts[number])
+            bar.update()
+            if (now := time.monotonic()) >= due:
+                parts.save(key, {**sums.totals, "blocks": number + 1})
+                due = now + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))

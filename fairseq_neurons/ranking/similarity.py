@@ -18,6 +18,7 @@ from fairseq_neurons.files import AnyPath, distinct_names, write_csv, write_json
 from fairseq_neurons.ranking.moments import Moments
 from fairseq_neurons.ranking.study import check_kept_variance, chosen_methods, warn_if_few_words
 from fairseq_neurons.ranking.svcca import principal_components
+from fairseq_neurons.team import team
 
 FORMAT = 1
 MEASURES = ("svcca", "pwcca", "cka")
@@ -83,7 +84,7 @@ def similarity(
     names, origins = distinct_names([store.path for store in opened]), (store.origin for store in opened)
     settings = {"kept_variance": kept_variance, "standardize": standardize}
     result = Similarity(tuple(names), scores, tuple(origins), moments.words, settings)
-    if output is not None:
+    if output is not None and team().leads:
         result.save(Path(output))
     return result
 

@@ -3,16 +3,19 @@
 import itertools
 import logging
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, distinct_names
+from fairseq_neurons.parts import resumable
 from fairseq_neurons.ranking.moments import Moments
 from fairseq_neurons.ranking.neurons import NeuronScorer, Partners
 from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.ranking.storage import save_ranking
 from fairseq_neurons.ranking.svcca import canonical, principal_components
+from fairseq_neurons.team import team
 
 logger = logging.getLogger(__name__)
 
@@ -42,15 +45,17 @@ def rank(
         raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
     opened = list(map(as_store, stores))
     _check_comparable(opened, [method for method in methods if method in CROSS_MODEL])
-    study = _Study(opened, Moments.over(opened, progress=progress))
-    if set(methods) & set(CROSS_MODEL):
-        warn_if_few_words(opened)
+    files = [(str(store.path.resolve()), store.words, store.path.stat().st_mtime_ns) for store in opened]
     rankings: list[Ranking] = []
-    for method in methods:
-        rankings += study.directions(kept_variance, standardize) if method == "svcca" else study.neurons(method, seed)
-    if output is not None:
-        for ranking in rankings:
-            save_ranking(ranking, output)
+    with resumable(None if output is None else Path(output, ".ranking.parts"), files) as parts:
+        study = _Study(opened, Moments.over(opened, parts, progress=progress))
+        if set(methods) & set(CROSS_MODEL):
+            warn_if_few_words(opened)
+        for name in methods:
+            rankings += study.directions(kept_variance, standardize) if name == "svcca" else study.neurons(name, seed)
+        if output is not None and team().leads:
+            for ranking in rankings:
+                save_ranking(ranking, output)
     return {ranking.name: ranking for ranking in rankings}
 
 

@@ -81,6 +81,12 @@ def trace_relevance(
             bar.update()
     if same := [others[line] for line in pairs if line in others and traces[line].contrast is None]:
         logger.warning(f"{same[0].where} is the translation itself, so it has no contrast ({len(same):,} such)")
+    lost = [trace.line for trace in traces if rules.biases == "conserve" and trace.output.conservation_error > 1]
+    if lost:
+        logger.warning(
+            f"{source.where(lost[0])}: relevance is far from conserved, since inputs nearly cancel ({len(lost):,} "
+            "such); use --bias-rule absorb"
+        )
     name, text_name = checkpoint_name(model), Path(source.name).name
     origin = Origin(model_fingerprint(member), name, source.fingerprint, text_name, site, preprocessing(model))
     settings = asdict(rules) | {"target": "given" if given else "own", "generation_settings": decoding.settings}

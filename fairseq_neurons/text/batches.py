@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from fairseq import utils
+from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.errors import InputError
@@ -88,22 +89,38 @@ def empty_batch(model: GeneratorHubInterface) -> Batch:
 
 def tokenise(model: GeneratorHubInterface, text: Text) -> Iterator[tuple[int, Sentence]]:
     """The lines that the model is to read, by index: not the blank ones, and not over-long ones if told to skip."""
-    limit, found = token_limit(model), False
-    _warn_if_not_split(model, text)
-    # Counting words finds most of them before any slow work is done.
-    wordy = {index for index, line in enumerate(text.lines) if line.count(" ") >= limit}
-    for index in sorted(wordy):
-        report_too_long(model, text.where(index), limit)
-    for index, line in enumerate(text.lines):
-        if line and index not in wordy:
-            sentence = as_sentence(model, line, text.where(index))
-            if len(sentence.pieces) <= limit:
-                found = True
-                yield index, sentence
-            else:
-                report_too_long(model, sentence.where, limit)
+    found = False
+    for item in tokenise_lines(model, text, lines_to_read(model, text)):
+        found = True
+        yield item
     if not found:
-        raise InputError(f"{text.name} has no line short enough for the model: give one sentence a line")
+        raise nothing_to_read(text)
+
+
+def nothing_to_read(text: Text) -> InputError:
+    return InputError(f"{text.name} has no line short enough for the model: give one sentence a line")
+
+
+def lines_to_read(model: GeneratorHubInterface, text: Text) -> list[int]:
+    """Counting words finds most over-long lines before any slow work is done."""
+    limit, lines = token_limit(model), []
+    _warn_if_not_split(model, text)
+    for index, line in enumerate(text.lines):
+        if line.count(" ") >= limit:
+            report_too_long(model, text.where(index), limit)
+        elif line:
+            lines.append(index)
+    return lines
+
+
+def tokenise_lines(model: GeneratorHubInterface, text: Text, lines: Iterable[int]) -> Iterator[tuple[int, Sentence]]:
+    limit = token_limit(model)
+    for index in lines:
+        sentence = as_sentence(model, text.lines[index], text.where(index))
+        if len(sentence.pieces) <= limit:
+            yield index, sentence
+        else:
+            report_too_long(model, sentence.where, limit)
 
 
 def report_too_long(model: GeneratorHubInterface, where: str, limit: int) -> None:
@@ -137,8 +154,9 @@ def make_batches(
     if max_tokens or not max_sentences:
         max_tokens = max(max_tokens or DEFAULT_MAX_TOKENS, int(lengths.max()))
     dataset = model.task.build_dataset_for_inference(tokens, lengths)
-    batches = []
-    for rows in dataset.batch_by_size(dataset.ordered_indices(), max_tokens=max_tokens, max_sentences=max_sentences):
+    with data_utils.numpy_seed(1):  # it shuffles sentences of equal length, and every run must batch them alike
+        batches, order = [], dataset.ordered_indices()
+    for rows in dataset.batch_by_size(order, max_tokens=max_tokens, max_sentences=max_sentences):
         sample = dataset.collater([dataset[row] for row in rows])
         lines, sentences = zip(*(items[row] for row in sample["id"].tolist()), strict=True)
         on_device = utils.apply_to_sample(lambda tensor: tensor.to(model.device), sample)

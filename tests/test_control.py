@@ -1,0 +1,146 @@
+import csv
+import json
+import re
+
+import pytest
+from support import USER_DIR, printed, refusal, run, write_lines
+
+from fairseq_neurons import (
+    BUNDLE,
+    InputError,
+    Property,
+    SetNeurons,
+    Steer,
+    control_sweep,
+    intervene,
+    load_controller,
+    load_model,
+    write_report,
+)
+from fairseq_neurons.cli.control import main
+from fairseq_neurons.linguistics.tagging import Tagger
+
+MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--max-len-b", 25, "--cpu"]
+QUICK = {"neurons": [5], "betas": [8], "strengths": [1], "trials": 20, "updates": 10, "beam": 1}
+
+
+@pytest.mark.parametrize(
+    "name,word,source,before,after",
+    [
+        ("past", 2, "My sister lives in Paris.", "vive", "viv(ió|ía)"),
+        ("present", 1, "She bought a new car.", "compró", "compra"),
+        ("plural", 3, "I see the dog.", "perro", "perros"),
+        ("singular", 3, "I read the books.", "libros", "libro"),
+        ("feminine", 1, "My friend is here.", "amigo", "amiga"),
+        ("masculine", 1, "The cook is here.", "cociner", "cocinero"),
+    ],
+)
+def test_the_shipped_controllers_steer(name, word, source, before, after, model):
+    assert re.search(before, model.translate(source))
+    with intervene(model, Steer(BUNDLE / f"to-{name}.json", words=[word])):
+        assert re.search(rf"\b{after}\b", model.translate(source))
+    with intervene(model, Steer(BUNDLE / f"to-{name}.json", words=[word], strength=0)):
+        assert re.search(before, model.translate(source))
+
+
+def test_the_stock_commands_steer_as_python_does_alone(model, tmp_path):
+    lines = ["My sister lives in Paris.", "Go!", "The children eat bread and drink milk every day."]
+    flags = [*MODEL, "-s", "en", "-t", "es", "--user-dir", USER_DIR, "--task", "neuron_translation"]
+    flags += ["--controller", BUNDLE / "to-past.json", "--batch-size", 3]
+    for words, more in ((None, []), ([2], ["--at-words", 2])):
+        with intervene(model, Steer(load_controller(BUNDLE / "to-past.json"), words=words)):
+            expected = [model.translate(line) for line in lines]
+        result = run("fairseq-interactive", *flags, *more, "--buffer-size", 3, stdin="\n".join(lines))
+        assert printed(result, "D") == expected != model.translate(lines)
+    for side in ("en", "es"):
+        write_lines(tmp_path / f"test.en-es.{side}", map(model.tokenize, lines))
+        (tmp_path / f"dict.{side}.txt").symlink_to(BUNDLE / f"dict.{side}.txt")
+    generated = run("fairseq-generate", tmp_path, *flags[1:], "--at-words", 2, "--dataset-impl", "raw")
+    assert printed(generated, "D") == expected
+
+
+def test_one_sentence_over_a_range_of_strengths(model, capsys):
+    flags = ["--controller", BUNDLE / "to-past.json", "--sentence", "My sister lives in Paris.", "--strengths", "0,1"]
+    main(list(map(str, [*MODEL, *flags])))
+    untouched, none, full = (line.split(maxsplit=1)[1] for line in capsys.readouterr().out.splitlines()[1:])
+    assert untouched == none == model.translate("My sister lives in Paris.") != full
+
+
+@pytest.fixture(scope="module")
+def finished(spanish, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("control")
+    flags = ["--property", "tense", "--input", BUNDLE / "sample.en", "--reference", BUNDLE / "sample.es", "--beam", 1]
+    flags += ["--corpus", BUNDLE / "sample.en", BUNDLE / "sample.es", "--neurons", "1,5", "--betas", "1,8"]
+    flags += ["--strengths", "0.3,1,4", "--updates", 60, "--trials", 50, "--budget", 0.3, "--output", folder]
+    return folder, run("fairseq-neurons-control", *MODEL, *flags)
+
+
+def test_the_sweep_chooses_on_dev_and_learning_beats_random_neurons(finished):
+    folder, result = finished
+    rows = list(csv.DictReader((folder / "control.csv").read_text("utf-8").splitlines()))
+    assert "warning" not in result.stderr and "tense: present → past" in result.stdout
+    assert {path.name for path in folder.glob(".*")} == set() and (folder / "control.pdf").exists()
+    for value in ("past", "present"):
+        own = [row for row in rows if row["to_value"] == value]
+        chosen = {row["method"]: row for row in own if (row["split"], row["chosen"]) == ("test", "True")}
+        assert chosen["untouched"]["from"] == chosen["untouched"]["trials"] == "50"
+        assert float(chosen["learned"]["faithful_low"]) > float(chosen["random"]["faithful"])
+        dev = [x for x in own if (x["split"], x["method"]) == ("dev", "learned") and float(x["collateral"]) <= 0.3]
+        best = max(dev, key=lambda row: float(row["faithful"]))["strength"]
+        assert (
+            float(chosen["learned"]["strength"]) == float(best) == load_controller(folder / f"to-{value}.json").strength
+        )
+
+
+def test_a_saved_controller_gives_the_sweeps_own_translations(finished, model, tmp_path):
+    for direction in json.loads((finished[0] / "control.json").read_text())["control"]:
+        for example in direction["examples"]:
+            with intervene(model, Steer(finished[0] / f"to-{direction['to_value']}.json", words=[example["word"]])):
+                assert model.translate(example["source"], beam=1) == example["after"]["learned"]["translation"]
+    write_report(finished[0], tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text("utf-8").count('<table class="example">') == 12
+
+
+def test_the_papers_edit_is_setting_neurons_and_work_is_not_repeated(spare_model, spanish, sample, monkeypatch):
+    model, tagged, encoded = spare_model, [], []
+    tag, lstm = Tagger.tag, model.models[0].encoder.lstm
+    monkeypatch.setattr(Tagger, "tag", lambda self, x, **kw: tag(self, (tagged.append(y) or y for y in x), **kw))
+    lstm.register_forward_hook(lambda *_: encoded.append(1))
+    aligned = {"corpus": sample, "methods": "neurons", "budget": 1}
+    plural = Property.of_tokens("plural", lambda x: x.features.get("Number") if x.pos == "NOUN" else None)
+    control_sweep(model, plural, sample[0][:300], **QUICK, **aligned)
+    once, tagged[:], encoded[:] = len(encoded), [], []
+    sweep = control_sweep(model, plural, sample[0][:300], **QUICK | {"betas": [2, 4, 8]}, **aligned)
+    assert len(encoded) == once and len(tagged) == len(set(tagged))
+    (direction, _), controller = sweep.directions, sweep.controllers["to-Plur"]
+    edit, beta = controller.edit, controller.strength
+    alphas = dict(zip(direction.neurons, edit.means + beta * edit.differences, strict=True))
+    for example in direction.examples:
+        with intervene(model, SetNeurons(alphas, words=[example["word"]])):
+            assert model.translate(example["source"], beam=1) == example["after"]["neurons"]["translation"]
+
+
+def test_a_property_of_whole_sentences_needs_no_tagger(model, sample, monkeypatch):
+    monkeypatch.delattr(Tagger, "__init__")
+    article = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})
+    sweep = control_sweep(model, article, sample[0][:500], **QUICK | {"updates": 40, "methods": "learned"})
+    learned = sweep.directions[0].test[-1].rates
+    assert learned.success.value > 0.2 and learned.faithful is None and sweep.controllers["to-la"].rule is None
+
+
+def test_bad_input_gets_one_line(spanish, sample, tmp_path, capsys):
+    text = ["--input", write_lines(tmp_path / "few", sample[0][:12]), "--output", tmp_path / "out"]
+    damaged = json.loads((BUNDLE / "to-past.json").read_text()) | {"width": 5}
+    sentence = ["--sentence", "I eat.", "--controller"]
+    for flags, expected in [
+        (["--property", "tense", "--values", "past,pluperfect", *text], "tense has no value 'pluperfect'"),
+        (["--property", "tens", *text], "did you mean tense?"),
+        (["--property", "x", "--pattern", "a=(", "--pattern", "b=c", *text], "regular expression"),
+        ([*sentence, BUNDLE / "to-past.json", "--path", BUNDLE / "model2.pt"], "another model"),
+        ([*sentence, write_lines(tmp_path / "to.json", [json.dumps(damaged)])], "to.json: a field of this controller"),
+        ([*sentence, BUNDLE / "to-past.json", "--at-words", 2], "has 2 words"),
+    ]:
+        assert expected in refusal(main, [*MODEL, *flags], capsys)
+    with pytest.raises(InputError, match="few gives . test trials whose tense is past, and 10 are needed"):
+        control_sweep(load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses"), "tense", *text[1::2], beam=1)
+    assert not list(tmp_path.glob("out/**/*"))
