@@ -2,13 +2,16 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint setup pipelines
+.PHONY: demo test bench lint setup pipelines
 
 demo: setup
 	$(BIN)/fairseq-neurons-demo $(ARGS)
 
 test: setup
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+bench: setup
+	$(BIN)/python benchmarks/run.py $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

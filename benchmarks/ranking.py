@@ -1,63 +1,79 @@
-"""Time and peak memory of fairseq-neurons-rank: beside one float32 XᵀX, and beside itself on ten times the words."""
+"""All four rankings: beside the usual tools, beside one float32 XᵀX, and beside itself on ten times the words."""
 
-import argparse
-import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
+from measuring import Cost, command, in_turns, python, ratio, row
 
-MODELS, WIDTH, SOURCES, BLOCK = 3, 500, 50, 1000
-FLOOR = "import sys, numpy as np; x = np.hstack([np.load(path) for path in sys.argv[1:]]); x.T @ x"
-RANK = "from fairseq_neurons.cli.rank import main; main()"
+WORDS, WIDTH, SOURCES, BLOCK = 100_000, 500, 50, 1000
+FLOOR = """
+import sys, time, numpy as np
+x = np.hstack([np.load(path, mmap_mode="r") for path in sys.argv[1:]])
+start = time.process_time()
+x.T @ x
+print(time.process_time() - start)
+"""
+# CCA is done by an SVD of the whitened components: scikit-learn's iterative one would take far longer.
+USUAL_TOOLS = """
+import itertools, sys, numpy as np
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LinearRegression
+models = [np.load(path) for path in sys.argv[1:]]
+for a, b in itertools.combinations(models, 2):
+    np.abs(np.corrcoef(a.T, b.T)[: a.shape[1], a.shape[1] :]).max(axis=1)
+    for x, y in ((a, b), (b, a)):
+        ((LinearRegression().fit(x, y).predict(x) - y) ** 2).mean(axis=0) / y.var(axis=0)
+    left, right = (PCA(0.99, whiten=True).fit_transform(x) for x in (a, b))
+    np.linalg.svd(left.T @ right / len(left))
+"""
 
 
-def write_activations(folder: Path, words: int) -> list[str]:
+def write_activations(folder: Path, models: int, words: int) -> list[Path]:
     """Noisy mixtures of sources that the models share. Written in blocks: children inherit our peak memory."""
-    paths = [str(folder / f"model{model}.npy") for model in range(MODELS)]
+    paths = [folder / f"model{model}.npy" for model in range(models)]
     for model, path in enumerate(paths):
         shared, own = np.random.default_rng(0), np.random.default_rng(model + 1)
         mixing = own.standard_normal((SOURCES, WIDTH), "f4") / SOURCES**0.5
-        with Path(path).open("wb") as file:
-            np.lib.format.write_array_header_1_0(
-                file, {"descr": "<f4", "fortran_order": False, "shape": (words, WIDTH)}
-            )
-            for start in range(0, words, BLOCK):
-                rows = min(BLOCK, words - start)
-                block = shared.standard_normal((rows, SOURCES), "f4") @ mixing + own.standard_normal(
-                    (rows, WIDTH), "f4"
-                )
-                file.write(block.tobytes())
+        with path.open("wb") as file:
+            header = {"descr": "<f4", "fortran_order": False, "shape": (words, WIDTH)}
+            np.lib.format.write_array_header_1_0(file, header)
+            for _ in range(words // BLOCK):
+                noise = own.standard_normal((BLOCK, WIDTH), "f4")
+                file.write((shared.standard_normal((BLOCK, SOURCES), "f4") @ mixing + noise).tobytes())
     return paths
 
 
-def measure(code: str, *arguments: str) -> tuple[float, float]:
-    """CPU seconds and peak resident megabytes of a new Python process, on one thread."""
-    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    child = subprocess.Popen(
-        [sys.executable, "-c", code, *arguments], stdout=subprocess.DEVNULL, env=os.environ | threads
+def main(folder: Path) -> None:
+    def ours() -> Cost:
+        return command("fairseq-neurons-rank", *paths, "--method", "maxcorr,mincorr,linreg,svcca", "--output", folder)
+
+    def floor() -> float:
+        return float(python(FLOOR, *paths).output)
+
+    paths = write_activations(folder, 3, WORDS)
+    (small, product), usual = in_turns(ours, floor), python(USUAL_TOOLS, *paths)
+    faster = usual.seconds / small.seconds
+    row(
+        "all four rankings, 3 models × 500 neurons × 100,000 words",
+        "`np.corrcoef`, `LinearRegression` and PCA + CCA, pair by pair",
+        f"{faster:.1f} × faster ({small.seconds:.3g} s, {usual.seconds:.3g} s); "
+        f"{small.megabytes:.0f} MB against {usual.megabytes:,.0f}",
+        "≥ 12 ×; ≤ 300 MB",
+        faster >= 12 and small.megabytes <= 300,
     )
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit("the measured command failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--words", type=int, default=100_000, help="of the smaller run; needs 60 kB of disk for each")
-    words = parser.parse_args().words
-    with tempfile.TemporaryDirectory() as folder:
-        paths = write_activations(Path(folder), words)
-        floor, small = measure(FLOOR, *paths), measure(RANK, *paths, "--output", folder)
-        large = measure(RANK, *write_activations(Path(folder), 10 * words), "--output", folder)
-    print(f"{MODELS} models × {WIDTH} neurons, all methods")
-    print(f"{words:,} words: {small[0]:.1f} CPU seconds and {small[1]:.0f} MB")
-    print(f"{small[0] / floor[0]:.2f} × the time of loading the arrays and taking one XᵀX")
-    print(f"{10 * words:,} words: {large[0] / small[0]:.1f} × the time and {large[1] / small[1]:.2f} × the memory")
+    ratio("the same", "one float32 `XᵀX` of an array in memory", small.seconds, product, 1.6)
+    paths = write_activations(folder, 3, 10 * WORDS)
+    large = ours()
+    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+    measured, met = f"{time:.1f} × the time, {memory:.2f} × the memory", time <= 11 and memory < 1.1
+    row("the same with ten times the words", "itself", measured, "≤ 11 ×; the same memory", met)
+    paths = write_activations(folder, 18, WORDS)
+    many, product = ours(), floor()
+    measured = f"{many.seconds / product:.2f} × ({many.seconds:.3g} s, {product:.3g} s); {many.megabytes:,.0f} MB"
+    met = many.seconds <= 2 * product and many.megabytes <= 3000
+    row("18 models × 500 × 100,000", "one `XᵀX` of that size", measured, "≤ 2 ×; ≤ 3 GB", met)
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

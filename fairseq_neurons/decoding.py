@@ -19,6 +19,7 @@ from fairseq_neurons.architectures import architecture_of, in_decoder
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.models import only_member
 from fairseq_neurons.patching import around
+from fairseq_neurons.shortlist import shortlisting
 from fairseq_neurons.text.batches import Batch, as_sentence, reading
 from fairseq_neurons.text.tokens import first_piece, token_ids
 from fairseq_neurons.text.words import Sentence
@@ -63,7 +64,7 @@ class Decoding:
 
     def candidates(self, batch: Batch, count: int) -> list[list[Sentence]]:
         """Up to `count` translations of each row, best first."""
-        with reading(batch.rows), _at_beam(self.model, self._generator.beam_size):
+        with reading(batch.rows), _at_beam(self.model, self._generator.beam_size), shortlisting(self._generator):
             hypotheses = self.model.task.inference_step(self._generator, self.model.models, batch.sample)
         dictionary, unprinted = self.model.tgt_dict, {*self._generator.symbols_to_strip_from_output}
         unprinted.add(dictionary.bos())

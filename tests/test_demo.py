@@ -3,15 +3,21 @@ import re
 
 from support import refusal, run, write_lines
 
+from fairseq_neurons import load_relevance
 from fairseq_neurons.cli.demo import main
+from fairseq_neurons.relevance.flags import KINDS
 
 
 def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
     result = run("fairseq-neurons-demo", cwd=tmp_path)
     folder = tmp_path / "demo-output"
     page, saved = (folder / "report.html").read_text("utf-8"), json.loads((folder / "erasure/erasure.json").read_text())
-    assert "warning" not in result.stderr and len(result.stdout.splitlines()) < 50
+    assert "warning" not in result.stderr and len(result.stdout.splitlines()) < 60
     assert page.count('<article class="card"') == 8 and "model1.probe.tense" in page
+    assert page.count("in trials drawn at random") == 4 and "tense: present → past" in result.stdout
+    traces = load_relevance(folder / "relevance/relevance.jsonl").traces
+    assert all(kind in trace.described_flags() for kind, trace in zip(KINDS, traces, strict=True))
+    assert page.count('<article class="trace"') == 5
     assert f"untouched: {saved['untouched']['bleu']:.1f}" in result.stdout
     assert all(
         f">{point['bleu']:.1f}<" in page for point in saved["points"] if point["end"] == "top" and point["count"]

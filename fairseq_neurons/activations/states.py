@@ -1,5 +1,6 @@
 """One vector for each word of a batch, at several sites from one pass."""
 
+import itertools
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -60,13 +61,10 @@ def _keep(steps: list[Tensor], states: Tensor) -> Tensor:
 class _Pooling:
     def __init__(self, sentences: Sequence[Sentence], starts: Sequence[int], pool: Pool) -> None:
         pooled = [sentence.pooled(pool) for sentence in sentences]
-        places = [
-            (row, start + place)
-            for row, (spans, start) in enumerate(zip(pooled, starts, strict=True))
-            for span in spans
-            for place in span
-        ]
-        self._rows, self._positions = torch.tensor(places, dtype=torch.long).view(-1, 2).t()
+        places = [[place for span in spans for place in span] for spans in pooled]
+        rows = np.repeat(np.arange(len(places)), list(map(len, places)))
+        positions = np.fromiter(itertools.chain.from_iterable(places), int) + np.array(starts)[rows]
+        self._rows, self._positions = torch.from_numpy(rows), torch.from_numpy(positions)
         self._pieces = np.array([len(span) for spans in pooled for span in spans], dtype=int)
         self._sentence_ends = np.cumsum([len(spans) for spans in pooled])[:-1]
 

@@ -1,9 +1,11 @@
 """What our commands share. They import fairseq only after parsing, so --help is quick."""
 
 import argparse
+import ctypes
 import io
 import logging
 import os
+import platform
 import signal
 import sys
 import threading
@@ -21,6 +23,7 @@ from fairseq_neurons.team import distributed, team
 if TYPE_CHECKING:
     from fairseq.hub_utils import GeneratorHubInterface
 
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 _FAIRSEQ_FLAGS = (
     "DATA is the folder with the model's dictionaries. fairseq-generate's flags keep their meaning here: -s, -t, "
     "--tokenizer, --bpe, --beam, --max-tokens, --batch-size, --cpu, --fp16, --user-dir, "
@@ -59,6 +62,13 @@ def load_model(args: argparse.Namespace) -> "GeneratorHubInterface":
 
     warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, about fairseq's own code
     return load_from_arguments([*args.for_fairseq, f"--path={args.path}"])
+
+
+def keep_freed_memory() -> None:
+    """For a sweep. glibc would hand each step's scores back to the system, and have new pages zeroed for the next."""
+    if platform.libc_ver()[0] == "glibc":
+        for setting, value in {_M_MMAP_MAX: 0, _M_TRIM_THRESHOLD: 1 << 30}.items():
+            ctypes.CDLL(None).mallopt(setting, value)
 
 
 class _Messages(logging.Handler):

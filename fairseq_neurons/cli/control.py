@@ -7,7 +7,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fairseq_neurons.cli.command import ModelParser, load_model, running
+from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
 from fairseq_neurons.control import defaults
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.report.tables import aligned
@@ -85,6 +85,7 @@ def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
             raise InputError("--pattern takes VALUE=REGEX, once for each value, such as formal=usted")
         subject = Property.of_patterns(args.property, patterns)
     options |= {"controllers": args.controller, "progress": True}
+    keep_freed_memory()
     sweep = control_sweep(load_model(args), subject, args.input, args.output, **options)
     team().once(lambda: plot_control(sweep, args.output))
     print(f"{aligned(sweep.table(), labels=2)}\n\nChosen on dev trials, scored on test trials, with 95% intervals.")

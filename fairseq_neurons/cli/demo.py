@@ -1,9 +1,9 @@
-"""Extract, rank, explain and erase on three bundled English-Spanish models, and write a report. Needs no network."""
+"""Rank, explain, erase, steer and trace three bundled English-Spanish models, and write a report. Needs no network."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_neurons.cli.command import Parser, running
+from fairseq_neurons.cli.command import Parser, keep_freed_memory, running
 from fairseq_neurons.demo import BUNDLE
 
 
@@ -23,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         from fairseq_neurons.demo.findings import summary, write_report
         from fairseq_neurons.demo.study import run_study
 
+        keep_freed_memory()
         study = run_study(args.output, *texts, cpu=args.cpu, skip_long_lines=args.skip_invalid_size_inputs_valid_test)
         report = write_report(study)
         print(f"\n{summary(study)}\n\nFigures and example translations: {report}")

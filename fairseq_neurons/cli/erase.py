@@ -5,7 +5,7 @@ After an interruption, the same command carries on where it stopped.
 
 from collections.abc import Sequence
 
-from fairseq_neurons.cli.command import ModelParser, load_model, running
+from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
 from fairseq_neurons.experiments.trials import DEFAULT_AMOUNTS
 from fairseq_neurons.report.tables import aligned
 from fairseq_neurons.team import team
@@ -33,6 +33,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         from fairseq_neurons.experiments.erasure import erasure_sweep
         from fairseq_neurons.report.plots import plot_erasure
 
+        keep_freed_memory()
         sweep = erasure_sweep(
             load_model(args),
             args.ranking,

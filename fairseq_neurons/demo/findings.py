@@ -7,14 +7,17 @@ from pathlib import Path
 
 from fairseq_neurons.demo.study import ERASED, MODELS, Study
 from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.report.control import plot_control
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.plots import plot_agreement, plot_erasure
+from fairseq_neurons.report.relevance import plot_relevance, relevance_content
 from fairseq_neurons.report.sections import neuron_sections
 from fairseq_neurons.report.tables import aligned, top_directions
 from fairseq_neurons.text.reading import Text, read_file
 
 DIRECTIONS, NEURONS = ERASED[:2]
 AMOUNT = "10%"
+RATES = ("success", "faithful", "collateral")
 _EXAMPLES = 5
 
 
@@ -31,6 +34,15 @@ def summary(study: Study) -> str:
         + textwrap.indent(aligned(study.sweep.table(), labels=2), "  "),
         textwrap.fill(_erasure(study), 100),
     ]
+    if study.control:
+        learned = [
+            [each.title(), *(str(getattr(x.rates, rate)) for rate in RATES)]
+            for each in study.control.directions
+            for x in each.test
+            if x.chosen and x.method == "learned"
+        ]
+        table = aligned([["", *RATES], *learned], labels=1)
+        blocks.append(f"Steering with the bundled controllers:\n{textwrap.indent(table, '  ')}")
     return "\n\n".join(blocks)
 
 
@@ -56,6 +68,12 @@ def write_report(study: Study) -> Path:
         ),
         Section("Translations", "examples.html", {"examples": _examples(study)}),
     ]
+    if study.control:
+        content = {"figure": plot_control(study.control, study.folder / "control"), "sweep": study.control}
+        sections.append(Section("Steering", "control.html", content))
+    for trace in study.relevance.traces:
+        plot_relevance(trace, study.folder / "relevance" / "pictures")
+    sections.append(Section("Why it goes wrong", "relevance.html", relevance_content(study.relevance, picked=True)))
     path = study.folder / "report.html"
     write_page(path, "Shared neurons of three translation models", _introduction(study), sections)
     return path

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq.data import Dictionary
 from fairseq.data.indexed_dataset import IndexedRawTextDataset, MMapIndexedDataset
 from fairseq.tasks import FairseqTask
@@ -21,9 +22,12 @@ class OpenDictionary(Dictionary):
     def encode_line(
         self, line: str, line_tokenizer: Callable[[str], list[str]] = tokenize_line, *args: Any, **kwargs: Any
     ) -> Tensor:
-        for word in line_tokenizer(line):
-            if word not in self:
+        words = line_tokenizer(line)
+        for word in words:
+            if word not in self.indices:
                 self.add_symbol(word, n=0)
+        if not args and kwargs == {"add_if_not_exist": False}:  # fairseq's loop takes a third of a small encoder's time
+            return torch.tensor([*map(self.indices.__getitem__, words), self.eos_index], dtype=torch.int32)
         return super().encode_line(line, line_tokenizer, *args, **kwargs)
 
 

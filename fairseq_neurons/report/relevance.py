@@ -71,20 +71,13 @@ def contrast_label(trace: Trace) -> str:
     return f"{[*trace.target, '(the end)'][trace.contrast.word]}, not {trace.contrast.instead_of or '(the end)'}"
 
 
-def one_of_each_kind(result: Relevance) -> dict[str, Trace]:
-    """For each flag that was raised, the sentence where it scored highest; of equals, the one with fewest flags."""
-    raised = [(flag, trace) for trace in result.traces for flag in trace.flags]
-    best = {flag.kind: trace for flag, trace in sorted(raised, key=lambda x: (x[0].score, -len(x[1].flags)))}
-    return {kind: best[kind] for kind in KINDS if kind in best}
-
-
-def relevance_content(result: Relevance, chosen: Sequence[Trace] | None = None) -> dict[str, Any]:
-    """By default, the most suspicious sentences."""
+def relevance_content(result: Relevance, *, picked: bool = False) -> dict[str, Any]:
+    """The most suspicious sentences; or those of the demo, which were `picked` for their errors, in their order."""
     traces, shown, words = result.by_suspicion(), [], 0
-    for trace in traces[:_IN_A_REPORT] if chosen is None else chosen:
+    for trace in result.traces if picked else traces[:_IN_A_REPORT]:
         if words < _WORDS_IN_A_REPORT:
             shown.append(trace)
             words += len(trace.source) + len(trace.target)
     counts = {kind: sum(any(flag.kind == kind for flag in trace.flags) for trace in traces) for kind in KINDS}
     content = {"shown": shown, "total": len(traces), "counts": counts, "settings": result.settings}
-    return content | {"contrast_label": contrast_label, "chosen": chosen is not None}
+    return content | {"contrast_label": contrast_label, "picked": picked}

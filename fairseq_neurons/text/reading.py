@@ -45,17 +45,19 @@ def read_file(path: Path) -> list[str]:
     return decode_lines(path.read_bytes(), str(path))
 
 
-def decode_lines(content: bytes, name: str) -> list[str]:
+def decode_lines(content: bytes, name: str, first_line: int = 1) -> list[str]:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + first_line
         raise InputError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from None
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = text.count("\n", 0, text.index("\0")) + first_line
         raise InputError(f"{name}, line {line}: a NUL byte, so this is UTF-16 or not text; save the file as UTF-8")
     if "\n" not in text and "\r" in text.strip():
-        raise InputError(f"{name}, line 1: its lines end in a bare CR; save the file with LF or CRLF line ends")
+        raise InputError(
+            f"{name}, line {first_line}: its lines end in a bare CR; save the file with LF or CRLF line ends"
+        )
     return text.removesuffix("\n").split("\n")
 
 

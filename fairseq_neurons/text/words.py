@@ -71,7 +71,7 @@ class Sentence:
         """For each word, the positions of its pieces."""
         words = self.line.split()
         if self.pieces == words:
-            return [range(position, position + 1) for position in range(len(words))]
+            return list(map(range, range(len(words)), itertools.count(1)))
         spelled = "".join(self.surfaces)
         matching = next((each for each in self._spellings(words) if "".join(each) == spelled), None)
         if matching is None:
@@ -100,6 +100,8 @@ class Sentence:
 
     def pooled(self, pool: Pool) -> list[range]:
         """For each word, the positions whose states stand for it."""
+        if len(self.pieces) == len(self.spans) and all(self.spans):
+            return self.spans
         cores = map(self._core, range(len(self.spans)))
         return list(cores) if pool == "mean" else [core[:1] if pool == "first" else core[-1:] for core in cores]
 
