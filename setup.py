@@ -37,7 +37,7 @@ class BuildWithStartupHook(build_py):
 setup(
     name="fairseq_neurons",
     version="0.1.0",
-    description="Find, rank and erase the neurons of a fairseq translation model",
+    description="Find, explain, erase and steer the neurons of a fairseq translation model",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",

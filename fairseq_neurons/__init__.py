@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from fairseq_neurons.activations.store import Store as Store
     from fairseq_neurons.architectures.base import Architecture as Architecture
     from fairseq_neurons.architectures.base import Site as Site
-    from fairseq_neurons.control.controller import Controller as Controller
-    from fairseq_neurons.control.controller import load_controller as load_controller
     from fairseq_neurons.control.properties import Property as Property
     from fairseq_neurons.control.results import ControlSweep as ControlSweep
     from fairseq_neurons.control.study import control_sweep as control_sweep
@@ -26,6 +24,8 @@ if TYPE_CHECKING:
     from fairseq_neurons.errors import InputError as InputError
     from fairseq_neurons.experiments.erasure import erasure_sweep as erasure_sweep
     from fairseq_neurons.experiments.sweep import Sweep as Sweep
+    from fairseq_neurons.interventions.controller import Controller as Controller
+    from fairseq_neurons.interventions.controller import load_controller as load_controller
     from fairseq_neurons.interventions.edit_file import load_edits as load_edits
     from fairseq_neurons.interventions.edits import AddToNeurons as AddToNeurons
     from fairseq_neurons.interventions.edits import Erase as Erase
@@ -65,7 +65,7 @@ _HOMES = {
     "BUNDLE": "demo",
     "Catalogue": "probing.catalogue",
     "ControlSweep": "control.results",
-    "Controller": "control.controller",
+    "Controller": "interventions.controller",
     "Erase": "interventions.edits",
     "InputError": "errors",
     "Labels": "probing.labels",
@@ -93,7 +93,7 @@ _HOMES = {
     "label_words": "probing.properties",
     "list_sites": "models",
     "list_words": "text.batches",
-    "load_controller": "control.controller",
+    "load_controller": "interventions.controller",
     "load_edits": "interventions.edit_file",
     "load_labels": "probing.label_files",
     "load_model": "loading",

@@ -12,8 +12,8 @@ from fairseq_neurons.control.properties import property_named
 from fairseq_neurons.linguistics import alignment
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.linguistics.parses import Parse, Parser
-from fairseq_neurons.linguistics.tokens import Token, as_rows, features_of, from_rows
 from fairseq_neurons.text.reading import as_text
+from fairseq_neurons.text.tags import Token, as_rows, features_of, from_rows
 
 
 @pytest.mark.parametrize("counts,published", [((85, 820, 9, 311), "67%"), ((256, 1586, 30, 1363), "49%")])

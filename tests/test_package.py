@@ -1,3 +1,5 @@
+import graphlib
+import re
 import shutil
 import sys
 import zipfile
@@ -22,6 +24,17 @@ def test_ranking_and_help_need_neither_fairseq_nor_torch():
     loaded = set(run(sys.executable, "-c", code).stdout.split())
     assert {"fairseq_neurons.ranking.study", "fairseq_neurons.probing.study"} <= loaded
     assert not loaded & {"fairseq", "torch", "matplotlib", "spacy"}
+
+
+def test_imports_between_the_parts_run_one_way():
+    package, uses = ROOT / "fairseq_neurons", {}
+    for path in {*package.rglob("*.py")} - {package / "__init__.py"}:
+        part = path.relative_to(package).parts[0].removesuffix(".py")
+        used = re.findall(r"(?:from|import) fairseq_neurons\.(?!cli\.failure)(\w+)", path.read_text("utf-8"))
+        uses[part] = uses.get(part, set()) | {*used} - {part}
+    order = list(graphlib.TopologicalSorter(uses).static_order())
+    flow = ["text", "activations", "ranking", "interventions", "experiments", "report", "cli"]
+    assert sorted(flow, key=order.index) == flow
 
 
 def test_the_installed_user_dir_works_from_anywhere(model, tmp_path):

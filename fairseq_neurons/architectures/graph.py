@@ -11,16 +11,16 @@ import torch
 from torch import Tensor, nn
 from torch.autograd import forward_ad
 
-from fairseq_neurons.relevance.rules import Rules
-
 
 class Graph:
     """Of one sentence: every tensor is positions × neurons. `edits` are by site, and take a batch."""
 
-    def __init__(self, rules: Rules, edits: Mapping[str, Sequence[Callable[[Tensor], Tensor]]]) -> None:
-        self._rules, self._edits = rules, edits
+    def __init__(
+        self, edits: Mapping[str, Sequence[Callable[[Tensor], Tensor]]], *, gates: str, biases: str, epsilon: float
+    ) -> None:
+        self._edits, self._gates, self._biases, self._epsilon = edits, gates, biases, epsilon
         # Where the inputs nearly cancel, Ding's rule hands them huge shares of either sign, which float32 would lose.
-        self.dtype = torch.float64 if rules.biases == "conserve" else torch.float32
+        self.dtype = torch.float64 if biases == "conserve" else torch.float32
         self._weights: dict[Tensor, Tensor] = {}
         self.states: dict[str, list[Tensor]] = defaultdict(list)  # by name, in the order of their positions
 
@@ -64,15 +64,15 @@ class Graph:
 
     def gated(self, opening: Tensor, signal: Tensor) -> Tensor:
         """sigmoid(opening) × signal."""
-        if self._rules.gates == "signal":
+        if self._gates == "signal":
             return opening.detach().sigmoid() * signal
         product = self.activation(torch.sigmoid, opening) * signal
         return product / 2 + product.detach() / 2
 
     def _shared_out(self, value: Tensor, contributed: Tensor) -> Tensor:
         constant = value.detach()
-        denominator = contributed if self._rules.biases == "conserve" else constant
-        stabiliser = torch.full_like(denominator, self._rules.epsilon).copysign(denominator)
+        denominator = contributed if self._biases == "conserve" else constant
+        stabiliser = torch.full_like(denominator, self._epsilon).copysign(denominator)
         return _with_gradient(constant, value, constant / (denominator + stabiliser))
 
 

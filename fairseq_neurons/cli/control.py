@@ -95,8 +95,8 @@ def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
 
 
 def _one_sentence(args: argparse.Namespace) -> None:
-    from fairseq_neurons.control.controller import NeuronSetting, load_controller
     from fairseq_neurons.experiments.translation import Translator
+    from fairseq_neurons.interventions.controller import NeuronSetting, load_controller
     from fairseq_neurons.interventions.edits import Steer
     from fairseq_neurons.interventions.hook import intervene
     from fairseq_neurons.interventions.numbers import parse_numbers

@@ -10,7 +10,6 @@ import numpy as np
 
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.control import defaults, fitting
-from fairseq_neurons.control.controller import Controller, NeuronSetting, Rule, Shift
 from fairseq_neurons.control.learning import learn_shift
 from fairseq_neurons.control.plan import Plan, TooFewTrials
 from fairseq_neurons.control.properties import Property
@@ -20,6 +19,7 @@ from fairseq_neurons.control.targets import from_the_beam, inflected
 from fairseq_neurons.control.tuning import Tuning
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.experiments.scoring import Scorer
+from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Rule, Shift
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.models import languages
 from fairseq_neurons.text.reading import Text

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.control.controller import NeuronSetting, Rule
 from fairseq_neurons.control.protocol import Pair, Trial
+from fairseq_neurons.interventions.controller import NeuronSetting, Rule
 from fairseq_neurons.probing.gaussian import ClassMoments, classify
 from fairseq_neurons.probing.split import Split
 from fairseq_neurons.text.batches import make_batches

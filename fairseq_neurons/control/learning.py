@@ -9,11 +9,11 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor, nn
 
-from fairseq_neurons.control.controller import Shift
 from fairseq_neurons.control.protocol import Trial, edits_for
 from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.gradients import frozen
+from fairseq_neurons.interventions.controller import Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.interventions.steering import Steering, shift_of

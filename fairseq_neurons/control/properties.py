@@ -10,7 +10,7 @@ from fairseq_neurons.errors import InputError
 from fairseq_neurons.linguistics import features, grammar
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse
-from fairseq_neurons.linguistics.tokens import Token
+from fairseq_neurons.text.tags import Token
 
 BUILT_IN = ("tense", "finite-tense", "number", "gender")
 _TENSES = ("past", "present", "future")

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from fairseq_neurons.control.controller import Controller
 from fairseq_neurons.control.outcomes import KINDS, Rate, Rates
 from fairseq_neurons.files import write_csv, write_json
+from fairseq_neurons.interventions.controller import Controller
 
 FORMAT = 1
 _RATES = ("success", "faithful", "collateral")

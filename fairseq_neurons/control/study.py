@@ -13,7 +13,6 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.architectures import site_named
 from fairseq_neurons.control import defaults
-from fairseq_neurons.control.controller import Controller
 from fairseq_neurons.control.directions import Study, Task
 from fairseq_neurons.control.plan import Plan, check_enough, two_values
 from fairseq_neurons.control.properties import Property, property_named
@@ -23,6 +22,7 @@ from fairseq_neurons.control.texts import Aligner, in_three, prepare, read_texts
 from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, numbered_apart
+from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.tagging import Tagger

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.control.controller import NeuronSetting, Shift
 from fairseq_neurons.control.fitting import at_random, top
 from fairseq_neurons.control.outcomes import Outcome, Rate, Rates
 from fairseq_neurons.control.protocol import Bench, edits_for
 from fairseq_neurons.control.results import Point
 from fairseq_neurons.experiments.scoring import Scorer
+from fairseq_neurons.interventions.controller import NeuronSetting, Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.team import team

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.control.controller import Controller, load_controller
 from fairseq_neurons.errors import InputError
+from fairseq_neurons.interventions.controller import Controller, load_controller
 from fairseq_neurons.ranking.results import Ranking, Selection
 
 if TYPE_CHECKING:

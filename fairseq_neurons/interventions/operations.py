@@ -13,8 +13,8 @@ from torch import Tensor
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.control.controller import Controller
 from fairseq_neurons.errors import InputError
+from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
     ByNeuron,

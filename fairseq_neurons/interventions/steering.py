@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from fairseq_neurons.control.controller import NeuronSetting, Rule, Shift
+from fairseq_neurons.interventions.controller import NeuronSetting, Rule, Shift
 from fairseq_neurons.interventions.positions import Side
 
 

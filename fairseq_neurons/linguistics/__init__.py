@@ -1,1 +1,1 @@
-"""Linguistic properties of the user's words: from their spelling, from spaCy, or from CoNLL-U."""
+"""Linguistic properties of the user's words: from their spelling or their tags; and word alignment."""

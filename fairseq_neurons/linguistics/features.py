@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from fairseq_neurons.linguistics.tokens import Token, Word
+from fairseq_neurons.text.tags import Token, Word
 
 Rule = Callable[[Word], str | None]
 YES, NO = "yes", "no"

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from fairseq_neurons.linguistics.features import GENDERS, NUMBERS, finite_tense
 from fairseq_neurons.linguistics.parses import Parse
-from fairseq_neurons.linguistics.tokens import Token
+from fairseq_neurons.text.tags import Token
 
 _FOLDER = Path(__file__).with_name("languages")
 LANGUAGES = tuple(sorted(path.stem for path in _FOLDER.glob("*.json")))

@@ -6,7 +6,7 @@ from typing import Any
 
 from fairseq_neurons.linguistics.grammar import CONTRACTIONS, Mark
 from fairseq_neurons.linguistics.parses import Parse
-from fairseq_neurons.linguistics.tokens import Token
+from fairseq_neurons.text.tags import Token
 
 _KEPT = ("Person", "Number", "Gender", "Mood", "Tense", "Case", "VerbForm", "Definite")
 _CODES = {"singular": "Sing", "plural": "Plur", "masculine": "Masc", "feminine": "Fem"}

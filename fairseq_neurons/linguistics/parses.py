@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.linguistics.tokens import Token, Word, as_rows, from_rows
 from fairseq_neurons.parts import Parts
 from fairseq_neurons.team import team
+from fairseq_neurons.text.tags import Token, Word, as_rows, from_rows
 
 _LINES_A_PART = 1024
 

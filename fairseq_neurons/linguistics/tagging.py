@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from fairseq_neurons.errors import InputError
-from fairseq_neurons.linguistics.tokens import Token, Word, features_of, tokens_by_word
+from fairseq_neurons.text.tags import Token, Word, features_of, tokens_by_word
 from fairseq_neurons.text.words import unescape
 
 MAX_CHARACTERS = 100_000  # of a line

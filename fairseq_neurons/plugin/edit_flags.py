@@ -9,8 +9,8 @@ from typing import Any, Optional
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks.translation import TranslationConfig
 
-from fairseq_neurons.control.controller import load_controller
 from fairseq_neurons.errors import InputError
+from fairseq_neurons.interventions.controller import load_controller
 from fairseq_neurons.interventions.edit_file import load_edits
 from fairseq_neurons.interventions.edits import Edit, Erase, SetNeurons, Steer
 from fairseq_neurons.interventions.numbers import parse_numbers

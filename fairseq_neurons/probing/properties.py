@@ -11,13 +11,13 @@ from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath
 from fairseq_neurons.linguistics import features, patterns
-from fairseq_neurons.linguistics.conllu import read_trees
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
-from fairseq_neurons.linguistics.tokens import Word
 from fairseq_neurons.probing.corpus import Corpus
 from fairseq_neurons.probing.labels import LabelCollector, Labels
 from fairseq_neurons.progress import progress_bar
+from fairseq_neurons.text.conllu import read_trees
 from fairseq_neurons.text.reading import TextLike, read_file
+from fairseq_neurons.text.tags import Word
 from fairseq_neurons.text.words import unescape
 
 Property = str | re.Pattern[str]

@@ -38,7 +38,7 @@ class Tracing:
         self._where, self._target, self._start = source.where, target, followed.start
         self.tokens = followed.tokens[0]
         self.log_probabilities = followed.log_probabilities()[0].double().cpu().numpy()
-        self._graph = Graph(rules, edits_again(member))
+        self._graph = Graph(edits_again(member), gates=rules.gates, biases=rules.biases, epsilon=rules.epsilon)
         self._inputs = [stock[name].to(self._graph.dtype).requires_grad_() for name in _INPUTS]
         self._words = [
             _membership(sentence, start, vectors)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fairseq_neurons.errors import InputError
 from fairseq_neurons.files import AnyPath, lines_fingerprint
-from fairseq_neurons.linguistics.conllu import read_trees
+from fairseq_neurons.text.conllu import read_trees
 
 logger = logging.getLogger(__name__)
 

@@ -5,10 +5,10 @@ from collections import Counter
 from pathlib import Path
 
 from fairseq_neurons.control.properties import property_named
-from fairseq_neurons.linguistics.conllu import read_trees
 from fairseq_neurons.linguistics.features import GENDERS
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.text.conllu import read_trees
 from fairseq_neurons.text.reading import read_file
 
 

@@ -13,8 +13,8 @@ asked="${SMOKE:+smoke }${targets[*]} $(basename "$corpus")"
 [ "$(cat "$work/settings")" = "$asked" ] ||
   { echo "$work holds another study ($(cat "$work/settings")): set WORK to another folder" >&2; exit 1; }
 
-step prepare python "$here/prepare.py" "$corpus" --output "$text" "${sizes[@]}"
-tail -n 1 "$work/logs/prepare.log"
+step split python "$here/split.py" "$corpus" --output "$text" "${sizes[@]}"
+tail -n 1 "$work/logs/split.log"
 for target in "${targets[@]}"; do printf '%s\n' "$target"-{1,2,3}; done | xargs -n 1 -P "${JOBS:-1}" "$here/train.sh"
 step rank "${launch[@]}" fairseq-neurons-rank "$work"/stores/*.store --output "$rankings"
 

@@ -10,7 +10,7 @@ NAMES=$(for target in "${targets[@]}"; do printf '%s ' "$target"-{1,2,3}; done)
 prepared=$(sbatch --parsable --time 4:00:00 --mem 16G <<'END'
 #!/usr/bin/env bash
 source "$HERE/settings.sh"
-step prepare python "$HERE/prepare.py" "$CORPUS" --output "$work/text" "${sizes[@]}"
+step split python "$HERE/split.py" "$CORPUS" --output "$work/text" "${sizes[@]}"
 END
 )
 

@@ -75,7 +75,7 @@ def write(name: str, part: list[list[str]], folder: Path) -> None:
 
 
 def main() -> None:
-    parser = Parser("prepare.py", __doc__)
+    parser = Parser("split.py", __doc__)
     parser.add_argument("corpus", type=Path, metavar="PREFIX", help="such as UNv1.0.6way, for UNv1.0.6way.en and so on")
     parser.add_argument("--output", type=Path, required=True, metavar="DIR")
     parser.add_argument("--part", type=int, default=500_000, metavar="N", help="the most sentences of a training part")
