@@ -6,7 +6,7 @@ import os
 
 import numpy as np
 import pytest
-from support import refusal, write_lines
+from support import refusal, run, write_lines
 
 from fairseq_neurons import BUNDLE, Store
 from fairseq_neurons.cli import erase, extract, probe, rank, relevance, report, similarity
@@ -61,15 +61,24 @@ def test_a_word_that_is_only_a_zero_width_space_moves_no_other(rankings, tmp_pat
     )
 
 
+def test_words_are_printed_in_an_ascii_locale(tmp_path):
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(400, 2)))
+    text, labels = (
+        write_lines(tmp_path / x, [f"{x}{n % k} {x}" for n in range(200)]) for x, k in (("a", 200), ("é", 1))
+    )
+    flags = ["--input", text, "--labels", labels, "--output", tmp_path]
+    assert "\\xe9" in run("fairseq-neurons-probe", tmp_path / "a.npy", *flags, env={"PYTHONIOENCODING": "ascii"}).stdout
+
+
 def test_a_full_disk_gets_one_line_and_leaves_no_part_of_a_file(sample, rankings, tmp_path, monkeypatch, capsys):
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     texts, folder = [write_lines(tmp_path / str(n), side[:3]) for n, side in enumerate(sample)], tmp_path / "out"
     folder.mkdir()
-    (folder / "a b.store").write_text("the old one")
+    (folder / "a b.store").write_bytes(old := (rankings / "model2.store").read_bytes())
     monkeypatch.setattr(os, "fsync", full)
     for command, flags in commands(*texts, folder, rankings).items():
         line = refusal(command.main, flags, capsys)
         assert str(folder) in line and "No space left on device" in line
-    assert [path.read_text() for path in folder.rglob("*") if path.is_file()] == ["the old one"]
+    assert [path.read_bytes() for path in folder.rglob("*") if path.is_file()] == [old]

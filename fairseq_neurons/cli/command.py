@@ -92,6 +92,8 @@ def running(parser: Parser, *, steps_of: str = "fairseq_neurons", shared: bool =
     def stop(status: int, line: str) -> NoReturn:
         parser.exit(status, f"{line}\n" if team().first_to_say(line) else None)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale has no "→", nor most of the user's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     # On the root logger, because importing fairseq gives a bare one a handler that prints everything.
     root, logger, handler = logging.getLogger(), logging.getLogger("fairseq_neurons"), _Messages(steps_of)
     with ExitStack() as stack:
