@@ -78,7 +78,7 @@ def test_results_open_and_make_a_report(tmp_path):
     page = (tmp_path / "a.html").read_text("utf-8")
     for shown in (
         "Similarity",
-        ">21.0<",
+        "untouched: 21.0",
         "80% (49-94)",
         '<article class="card"',
         "last-word",
