@@ -31,7 +31,7 @@ for a, b in itertools.combinations(models, 2):
 
 def write_activations(folder: Path, models: int, words: int) -> list[Path]:
     """Noisy mixtures of sources that the models share. Written in blocks: children inherit our peak memory."""
-    paths = [folder / f"model{model}.npy" for model in range(models)]
+    paths = [folder / f"model{model}-{words}.npy" for model in range(models)]
     for model, path in enumerate(paths):
         shared, own = np.random.default_rng(0), np.random.default_rng(model + 1)
         mixing = own.standard_normal((SOURCES, WIDTH), "f4") / SOURCES**0.5
@@ -45,14 +45,14 @@ def write_activations(folder: Path, models: int, words: int) -> list[Path]:
 
 
 def main(folder: Path) -> None:
-    def ours() -> Cost:
-        return command("fairseq-neurons-rank", *paths, "--method", "maxcorr,mincorr,linreg,svcca", "--output", folder)
+    def ours(stores: list[Path]) -> Cost:
+        return command("fairseq-neurons-rank", *stores, "--method", "maxcorr,mincorr,linreg,svcca", "--output", folder)
 
     def floor() -> float:
         return float(python(FLOOR, *paths).output)
 
     paths = write_activations(folder, 3, WORDS)
-    (small, product), usual = in_turns(ours, floor), python(USUAL_TOOLS, *paths)
+    (small, product), usual = in_turns(lambda: ours(paths), floor), python(USUAL_TOOLS, *paths)
     faster = usual.seconds / small.seconds
     row(
         "all four rankings, 3 models × 500 neurons × 100,000 words",
@@ -63,13 +63,13 @@ def main(folder: Path) -> None:
         faster >= 12 and small.megabytes <= 300,
     )
     ratio("the same", "one float32 `XᵀX` of an array in memory", small.seconds, product, 1.6)
-    paths = write_activations(folder, 3, 10 * WORDS)
-    large = ours()
+    longer = write_activations(folder, 3, 10 * WORDS)
+    small, large = in_turns(lambda: ours(paths), lambda: ours(longer), rounds=2)
     time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
     measured, met = f"{time:.1f} × the time, {memory:.2f} × the memory", time <= 11 and memory < 1.1
     row("the same with ten times the words", "itself", measured, "≤ 11 ×; the same memory", met)
     paths = write_activations(folder, 18, WORDS)
-    many, product = ours(), floor()
+    many, product = ours(paths), floor()
     measured = f"{many.seconds / product:.2f} × ({many.seconds:.3g} s, {product:.3g} s); {many.megabytes:,.0f} MB"
     met = many.seconds <= 2 * product and many.megabytes <= 3000
     row("18 models × 500 × 100,000", "one `XᵀX` of that size", measured, "≤ 2 ×; ≤ 3 GB", met)
