@@ -32,7 +32,7 @@ QUICK = {"neurons": [5], "betas": [8], "strengths": [1], "trials": 20, "updates"
         ("plural", 3, "I see the dog.", "perro", "perros"),
         ("singular", 3, "I read the books.", "libros", "libro"),
         ("feminine", 1, "My friend is here.", "amigo", "amiga"),
-        ("masculine", 1, "The cook is here.", "cociner", "cocinero"),
+        ("masculine", 1, "The nurse is here.", "enfermera", "enfermero"),
     ],
 )
 def test_the_shipped_controllers_steer(name, word, source, before, after, model):
