@@ -90,6 +90,7 @@ def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
         "mincorr",
         "linreg",
         "variance",
+        "relevance",
         "random",
     }
     compared = json.loads((work / "comparison/greedy/erasure.json").read_text())

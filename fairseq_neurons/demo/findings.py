@@ -42,7 +42,9 @@ def summary(study: Study) -> str:
             if x.chosen and x.method == "learned"
         ]
         table = aligned([["", *RATES], *learned], labels=1)
-        blocks.append(f"Steering with the bundled controllers:\n{textwrap.indent(table, '  ')}")
+        blocks.append(
+            f"Steering with the bundled controllers, tuned anew on this text:\n{textwrap.indent(table, '  ')}"
+        )
     return "\n\n".join(blocks)
 
 
