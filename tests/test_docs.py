@@ -22,6 +22,13 @@ def test_the_python_example(tmp_path):
     assert (tmp_path / "erasure" / "erasure.png").exists()
 
 
+def test_the_readmes_steered_sentence(model):
+    script = blocks("README.md", "sh")[1].removeprefix("source .venv/bin/activate")
+    before, after = re.findall(r'"(Mi hermana .*?)"', (ROOT / "README.md").read_text("utf-8").replace("**", ""))
+    result = run("bash", "-euo", "pipefail", "-c", script, cwd=ROOT)
+    assert printed(result, "D") == [after] and model.translate("My sister lives in Paris.") == before
+
+
 def test_links_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/*.md"), *ROOT.glob("*/demo/*/*.md")]
     links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))]
