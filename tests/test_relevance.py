@@ -78,9 +78,20 @@ def test_dings_rule_conserves_relevance_and_the_other_does_not(kind, gates, zoo)
     def errors(rule):
         options = {"target": ["gato", "rojo ave"], "states": "all", "gate_rule": gates, "bias_rule": rule}
         traces = trace_relevance(zoo.model(kind), LINES[1:3], **options).traces
-        return [each.conservation_error for trace in traces for each in (trace.output, *trace.states.values())]
+        return [rounding(each) for trace in traces for each in (trace.output, *trace.states.values())]
+
+    def rounding(shares):
+        """Huge shares of either sign may cancel, and their sum is only as exact as they are."""
+        return shares.conservation_error / max(shares.scale.sum() / np.abs(shares.value).sum(), 1)
 
     assert max(errors("conserve")) < 1e-6 and max(errors("absorb")) > 1e-3
+
+
+def test_the_half_rule_is_usable_with_its_default_epsilon(model):
+    pair = {"text": ["My dog drinks milk."], "target": ["Mi perro bebe leche."], "gate_rule": "half"}
+    (default,), (tiny,) = (trace_relevance(model, **pair, **more).traces for more in ({}, {"epsilon": 1e-20}))
+    assert default.output.source.argmax(axis=1).tolist() == [0, 1, 2, 3]
+    assert default.output.conservation_error < 10 < tiny.output.conservation_error
 
 
 def test_later_words_give_nothing_to_earlier_ones(model):
@@ -127,7 +138,7 @@ def test_under_an_edit(model):
     with intervene(model, [Erase(range(50)), ScaleNeurons({60: 3}, words=[1]), SetNeurons({70: 0.5})]):
         result, expected = trace_relevance(model, [source], target=[target]), stock_logits(model, source, target)
     np.testing.assert_allclose(result.traces[0].output.value, expected, atol=2e-4)
-    assert set(result.ranking.neurons[result.ranking.scores == 0]) == set(range(50))
+    assert result.ranking.neurons[result.ranking.scores > 0].min() == 50
 
 
 def test_the_ranking_finds_the_only_neurons_that_the_decoder_reads(spare_model):
@@ -136,6 +147,16 @@ def test_the_ranking_finds_the_only_neurons_that_the_decoder_reads(spare_model):
         weights[:, :100] = weights[:, 110:192] = 0
     ranking = trace_relevance(spare_model, SENTENCES, output_words=[0, 1]).ranking
     assert set(ranking.neurons[ranking.scores != 0]) == set(range(100, 110)) and ranking.words <= 12
+
+
+def test_a_last_layer_neurons_score_is_what_shrinking_it_costs_the_words_log_probability(spare_model):
+    """Nothing but the output layer follows the site, so here relevance is the true slope."""
+    pair, step = {"text": ["My sister is tired"], "target": ["Mi hermana está cansada"]}, 0.01
+    whole = trace_relevance(spare_model, **pair, site="decoder", output_words=[3])
+    for neuron, score in zip(whole.ranking.neurons[:3], whole.ranking.scores, strict=False):
+        with intervene(spare_model, ScaleNeurons({int(neuron): 1 - step}, site="decoder")):
+            (shrunk,) = trace_relevance(spare_model, **pair).traces
+        assert np.log(whole.traces[0].probability[3] / shrunk.probability[3]) / step == pytest.approx(score, rel=0.05)
 
 
 def test_each_flag_on_a_planted_matrix():

@@ -34,7 +34,7 @@ def _parser() -> ModelParser:
     add("--output-words", metavar="N,...", help="rank neurons by these words of each translation (default: all)")
     add("--gate-rule", choices=GATES, help=f"all to the signal, or half to the gate (default: {Rules.gates})")
     add("--bias-rule", choices=BIASES, help=f"conserve is Ding et al.'s rule (default: {Rules.biases})")
-    add("--epsilon", type=float, metavar="X", help=f"added to denominators (default: {Rules.epsilon})")
+    add("--epsilon", type=float, metavar="X", help="added to denominators (default: by the rules)")
     add("--negations", metavar="WORD,...", help="words that negate, of either language, besides the built-in ones")
     add("--pictures", type=int, default=5, metavar="N", help="draw the N most suspicious sentences (default: 5)")
     return parser

@@ -9,13 +9,19 @@ GATES, BIASES = ("signal", "half"), ("absorb", "conserve")
 STATES = ("forward", "backward", "encoder", "context", "decoder")  # besides the output word
 MAX_TOKENS = 512  # of a sentence, and of its translation
 MAX_SENTENCES = 100_000  # whose matrices are held until the end
+SMALL_EPSILON, LARGE_EPSILON = 1e-20, 0.1
+
+
+def default_epsilon(gates: str, biases: str) -> float:
+    """A gate's share is divided by its opening, which is often near zero, so there a small epsilon gives only noise."""
+    return LARGE_EPSILON if (gates, biases) == ("half", "absorb") else SMALL_EPSILON
 
 
 @dataclass(frozen=True)
 class Rules:
     gates: str = "signal"  # a gate's product gives all its relevance to the signal, or half to each factor
     biases: str = "absorb"  # a bias keeps its share, or the inputs share that too, as in Ding et al.
-    epsilon: float = 1e-20
+    epsilon: float = SMALL_EPSILON
 
     def __post_init__(self) -> None:
         for kind, rule, known in (("gate", self.gates, GATES), ("bias", self.biases, BIASES)):

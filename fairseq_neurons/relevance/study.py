@@ -20,7 +20,7 @@ from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.ranking.study import chosen_methods
 from fairseq_neurons.relevance.flags import Negations, flags_of
 from fairseq_neurons.relevance.results import Contrast, Relevance, Trace
-from fairseq_neurons.relevance.rules import MAX_SENTENCES, MAX_TOKENS, STATES, Rules
+from fairseq_neurons.relevance.rules import MAX_SENTENCES, MAX_TOKENS, STATES, Rules, default_epsilon
 from fairseq_neurons.relevance.tracing import Tracing
 from fairseq_neurons.text.batches import as_sentence, make_batches, token_limit, tokenise
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
@@ -43,7 +43,7 @@ def trace_relevance(
     output_words: Sequence[int] | None = None,
     gate_rule: str = Rules.gates,
     bias_rule: str = Rules.biases,
-    epsilon: float = Rules.epsilon,
+    epsilon: float | None = None,
     negations: Sequence[str] = (),
     progress: bool = False,
     **generation: Any,
@@ -54,7 +54,8 @@ def trace_relevance(
     `output_words` (default: all). `contrast` is another translation: the first word that differs is traced against it.
     Edits apply inside `intervene`. Other keywords are fairseq's generation settings, such as beam=1.
     """
-    member, rules = only_member(model.models), Rules(gate_rule, bias_rule, epsilon)
+    member = only_member(model.models)
+    rules = Rules(gate_rule, bias_rule, default_epsilon(gate_rule, bias_rule) if epsilon is None else epsilon)
     check_unrollable(member)
     width = site_named(architecture_of(member).sites(), site).width
     if neuron is not None and not 0 <= neuron < width:
@@ -77,7 +78,8 @@ def trace_relevance(
             traces[line], carried = tracer.trace(line, *pair, others.get(line))
             if output_words is not None:
                 carried = carried[[word for word in set(output_words) if 0 <= word < len(carried)]]
-            effect, words = effect + neuron_effects(carried), words + len(carried)
+            # Squared, since a translation changes where a neuron decides a word, not where it helps many a little.
+            effect, words = effect + np.square(carried.clip(min=0)).sum(axis=0), words + len(carried)
             bar.update()
     if same := [others[line] for line in pairs if line in others and traces[line].contrast is None]:
         logger.warning(f"{same[0].where} is the translation itself, so it has no contrast ({len(same):,} such)")
@@ -95,7 +97,7 @@ def trace_relevance(
         name=f"{Path(name or 'model').stem}.relevance",
         method="relevance",
         neurons=order,
-        scores=effect[order] / max(words, 1),
+        scores=np.sqrt(effect[order] / max(words, 1)),
         width=width,
         words=words,
         origin=origin,
@@ -106,12 +108,6 @@ def trace_relevance(
     if output is not None:
         result.save(Path(output))
     return result
-
-
-def neuron_effects(carried: np.ndarray) -> np.ndarray:
-    """From output words × neurons. Every word has the same say, whatever the size of its logit."""
-    sizes = np.abs(carried).sum(axis=1, keepdims=True)
-    return (carried / np.where(sizes > 0, sizes, 1)).sum(axis=0)
 
 
 @dataclass(frozen=True)
@@ -134,7 +130,7 @@ class _Tracer:
         states = {name: tracing.of_state(name) for name in wanted}
         if self.neuron is not None:
             states[f"{self.site}:{self.neuron}"] = tracing.of_neuron(self.site, self.neuron)
-        output, carried = tracing.of_output(self.site)
+        output, carried = tracing.of_output(), tracing.carriers(self.site)
         probability = np.exp(tracing.log_probabilities[:-1] @ target.membership)
         trace = Trace(line, source.line.split(), target.line.split(), output, tracing.attention, probability, states)
         flags = flags_of(trace.source, trace.target, output.source, self.negations)

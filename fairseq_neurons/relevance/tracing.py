@@ -1,12 +1,13 @@
 """Relevance in one sentence and its translation. Each is traced alone, so no result depends on a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fairseq_neurons.architectures import architecture_of, in_decoder
 from fairseq_neurons.architectures.graph import Graph
@@ -62,61 +63,77 @@ class Tracing:
         return state in self._graph.states
 
     @torch.enable_grad()
-    def of_output(self, site: str) -> tuple[Shares, np.ndarray]:
-        """For the logit of each word of the translation: the words' shares, and the relevance of `site`'s neurons."""
-        logits = self._logits(slice(self._start - 1, None), self.tokens)
-        return self._explain(logits[:-1] @ self._words[1][self._start :], self._graph.states[site])
+    def of_output(self) -> Shares:
+        """For the logit of each word of the translation."""
+        return self._explain(self._by_word(self._logits(slice(self._start - 1, None), self.tokens)))
+
+    @torch.enable_grad()
+    def carriers(self, site: str) -> np.ndarray:
+        """Output words × neurons: relevance to the log-probability, which is linearised as the logit less its mean."""
+        places, (weight, bias) = slice(self._start - 1, None), self._output_layer
+        with torch.no_grad():
+            expected = nn.functional.linear(self.features[places].to(weight), weight, bias).softmax(dim=1)
+        values = self._by_word(self._logits(places, self.tokens, lambda parameter: expected @ parameter))
+        return np.sum(self._relevance(values, self._graph.states[site], summed_over=0), axis=0)
 
     @torch.enable_grad()
     def of_contrast(self, piece: int, other: int) -> Shares:
         """For the margin of the translation's piece of this number over the token `other`."""
         place = self._start - 1 + piece
-        return self._explain(self._logits(slice(place, place + 1), self.tokens[piece : piece + 1], other))[0]
+        return self._explain(self._logits(slice(place, place + 1), self.tokens[piece : piece + 1], itemgetter(other)))
 
     @torch.enable_grad()
     def of_state(self, name: str) -> Shares:
         """A row for each source word, or in the decoder for the state that produces each target word."""
         values = torch.cat(self._graph.states[name]).sum(dim=1)
         if name in _ENCODER_HALVES or name.startswith("encoder"):
-            return self._explain(values @ self._words[0])[0]
-        return self._explain(values[:-1] @ self._words[1][1:])[0]
+            return self._explain(values @ self._words[0])
+        return self._explain(values[:-1] @ self._words[1][1:])
 
     @torch.enable_grad()
     def of_neuron(self, site: str, neuron: int) -> Shares:
         """A row for each word as the site reads it, as in a store."""
-        return self._explain(torch.cat(self._graph.states[site])[:, neuron] @ self._words[in_decoder(site)])[0]
+        return self._explain(torch.cat(self._graph.states[site])[:, neuron] @ self._words[in_decoder(site)])
 
-    def _logits(self, places: slice, tokens: Tensor, minus: int | None = None) -> Tensor:
+    def _by_word(self, logits: Tensor) -> Tensor:
+        return logits[:-1] @ self._words[1][self._start :]
+
+    def _logits(self, places: slice, tokens: Tensor, minus: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        """`minus` makes the rows to subtract, from the output layer's weight or bias."""
+
         def rows(parameter: Tensor) -> Tensor:
             chosen = parameter.detach()[tokens].to(self.features)
-            return chosen if minus is None else chosen - parameter.detach()[minus].to(chosen)
+            return chosen if minus is None else chosen - minus(parameter.detach()).to(chosen)
 
         weight, bias = self._output_layer
         return self._graph.total(
             (self.features[places] * rows(weight)).sum(dim=1), None if bias is None else rows(bias)
         )
 
-    def _explain(self, values: Tensor, site: Sequence[Tensor] = ()) -> tuple[Shares, np.ndarray]:
-        wanted = [*self._inputs, *site]
+    def _explain(self, values: Tensor) -> Shares:
+        source, target = self._relevance(values, self._inputs, summed_over=1)
+        arrived = source.sum(axis=1) + target.sum(axis=1)
+        source, target = source @ self._words[0].cpu().numpy(), target @ self._words[1].cpu().numpy()
+        return Shares.of(source, target, arrived, values.detach().double().cpu().numpy())
 
-        def relevance(seed: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _relevance(self, values: Tensor, wanted: Sequence[Tensor], summed_over: int) -> list[np.ndarray]:
+        """For each of `wanted`, a row for each value: of its neurons (summed over axis 0), or its positions (1)."""
+
+        def of_one(seed: Tensor) -> list[Tensor]:
             gradients = torch.autograd.grad(values, wanted, seed, retain_graph=True, allow_unused=True)
-            source, target, *parts = (
-                torch.zeros_like(states) if gradient is None else states.detach() * gradient
+            return [
+                (torch.zeros_like(states) if gradient is None else states.detach() * gradient).sum(dim=summed_over)
                 for states, gradient in zip(wanted, gradients, strict=True)
-            )
-            return source.sum(dim=1), target.sum(dim=1), torch.cat(parts).sum(dim=0) if parts else seed[:0]
+            ]
 
         seeds = torch.eye(max(len(values), 1), len(values)).to(values)  # an empty translation gets a row of nothing
-        at_once = max(_NUMBERS_AT_ONCE // sum(each.numel() for each in wanted), 1)
-        source, target, neurons = (
-            part[: len(values)].double().cpu().numpy() for part in torch.func.vmap(relevance, chunk_size=at_once)(seeds)
-        )
-        arrived = source.sum(axis=1) + target.sum(axis=1)
-        if not np.isfinite(arrived).all():
+        at_once = max(_NUMBERS_AT_ONCE // sum(each.numel() for each in self._inputs), 1)
+        found = [
+            part[: len(values)].double().cpu().numpy() for part in torch.func.vmap(of_one, chunk_size=at_once)(seeds)
+        ]
+        if not all(np.isfinite(part).all() for part in found):
             raise InputError(f"{self._where}: relevance overflows; give a larger --epsilon, or --bias-rule absorb")
-        source, target = source @ self._words[0].cpu().numpy(), target @ self._words[1].cpu().numpy()
-        return Shares.of(source, target, arrived, values.detach().double().cpu().numpy()), neurons
+        return found
 
 
 def _keep(kept: dict[str, Tensor], name: str, states: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from fairseq_neurons import BUNDLE, load_model, trace_relevance
 from fairseq_neurons.architectures import architecture_of
 from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.gradients import frozen
-from fairseq_neurons.relevance.rules import BIASES, GATES, Rules
+from fairseq_neurons.relevance.rules import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
 from fairseq_neurons.text.batches import as_sentence, make_batches
 from fairseq_neurons.text.words import Sentence
 
@@ -54,7 +54,7 @@ def table(model: GeneratorHubInterface, lines: list[str]) -> None:
     translations = model.translate(lines)
     targets = [as_sentence(model, line, line) for line in translations]
     scores = {}
-    for gates, biases, epsilon in itertools.product(GATES, BIASES, (Rules.epsilon, 0.1)):
+    for gates, biases, epsilon in itertools.product(GATES, BIASES, (SMALL_EPSILON, LARGE_EPSILON)):
         traces = trace_relevance(
             model, lines, target=translations, gate_rule=gates, bias_rule=biases, epsilon=epsilon
         ).traces
