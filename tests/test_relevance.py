@@ -138,7 +138,7 @@ def test_under_an_edit(model):
     with intervene(model, [Erase(range(50)), ScaleNeurons({60: 3}, words=[1]), SetNeurons({70: 0.5})]):
         result, expected = trace_relevance(model, [source], target=[target]), stock_logits(model, source, target)
     np.testing.assert_allclose(result.traces[0].output.value, expected, atol=2e-4)
-    assert result.ranking.neurons[result.ranking.scores > 0].min() == 50
+    assert set(result.ranking.neurons[result.ranking.scores == 0]) == set(range(50))
 
 
 def test_the_ranking_finds_the_only_neurons_that_the_decoder_reads(spare_model):
@@ -149,14 +149,18 @@ def test_the_ranking_finds_the_only_neurons_that_the_decoder_reads(spare_model):
     assert set(ranking.neurons[ranking.scores != 0]) == set(range(100, 110)) and ranking.words <= 12
 
 
-def test_a_last_layer_neurons_score_is_what_shrinking_it_costs_the_words_log_probability(spare_model):
-    """Nothing but the output layer follows the site, so here relevance is the true slope."""
-    pair, step = {"text": ["My sister is tired"], "target": ["Mi hermana está cansada"]}, 0.01
-    whole = trace_relevance(spare_model, **pair, site="decoder", output_words=[3])
-    for neuron, score in zip(whole.ranking.neurons[:3], whole.ranking.scores, strict=False):
-        with intervene(spare_model, ScaleNeurons({int(neuron): 1 - step}, site="decoder")):
-            (shrunk,) = trace_relevance(spare_model, **pair).traces
-        assert np.log(whole.traces[0].probability[3] / shrunk.probability[3]) / step == pytest.approx(score, rel=0.05)
+def test_the_last_layers_ranking_follows_from_the_stock_output_layer(model, tmp_path):
+    """Only a linear map follows this site, so relevance is activation × gradient."""
+    pair = {"text": ["My sister is tired"], "target": ["Mi hermana está cansada"]}
+    ranking = trace_relevance(model, **pair, site="decoder", output_words=[3]).ranking
+    state = torch.tensor(extract(model, **pair, output=tmp_path / "a.store", site="decoder").activations[2])
+    logits, word = model.models[0].decoder.output_layer(state.requires_grad_()), model.tgt_dict.index("cansada")
+    supplied, decided = (
+        (torch.autograd.grad(each[word], state, retain_graph=True)[0] * state).detach().numpy()
+        for each in (logits, logits.log_softmax(0))
+    )
+    expected = sum(figure / figure.std() for figure in (supplied, decided.clip(min=0) ** 2))
+    np.testing.assert_allclose(ranking.scores, expected[ranking.neurons], atol=1e-3)
 
 
 def test_each_flag_on_a_planted_matrix():

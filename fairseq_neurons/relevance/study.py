@@ -18,6 +18,7 @@ from fairseq_neurons.models import checkpoint_name, languages, model_fingerprint
 from fairseq_neurons.progress import progress_bar
 from fairseq_neurons.ranking.results import Ranking
 from fairseq_neurons.ranking.study import chosen_methods
+from fairseq_neurons.relevance.effects import Effects
 from fairseq_neurons.relevance.flags import Negations, flags_of
 from fairseq_neurons.relevance.results import Contrast, Relevance, Trace
 from fairseq_neurons.relevance.rules import MAX_SENTENCES, MAX_TOKENS, STATES, Rules, default_epsilon
@@ -72,14 +73,13 @@ def trace_relevance(
     tracer = _Tracer(decoding, rules, asked, site, neuron, Negations(languages(model), tuple(negations)))
     if not tracer.negations.known:
         logger.warning("no negation is flagged, since these languages have no built-in list: give --negations WORD,...")
-    traces, effect, words = list(map(Trace.blank, range(len(source.lines)))), np.zeros(width), 0
+    traces, effects = list(map(Trace.blank, range(len(source.lines)))), Effects(width)
     with progress_bar("tracing", len(pairs), "sentences", wanted=progress) as bar:
         for line, pair in pairs.items():
             traces[line], carried = tracer.trace(line, *pair, others.get(line))
             if output_words is not None:
-                carried = carried[[word for word in set(output_words) if 0 <= word < len(carried)]]
-            # Squared, since a translation changes where a neuron decides a word, not where it helps many a little.
-            effect, words = effect + np.square(carried.clip(min=0)).sum(axis=0), words + len(carried)
+                carried = carried[:, [word for word in set(output_words) if 0 <= word < carried.shape[1]]]
+            effects.add(*carried)
             bar.update()
     if same := [others[line] for line in pairs if line in others and traces[line].contrast is None]:
         logger.warning(f"{same[0].where} is the translation itself, so it has no contrast ({len(same):,} such)")
@@ -92,14 +92,14 @@ def trace_relevance(
     name, text_name = checkpoint_name(model), Path(source.name).name
     origin = Origin(model_fingerprint(member), name, source.fingerprint, text_name, site, preprocessing(model))
     settings = asdict(rules) | {"target": "given" if given else "own", "generation_settings": decoding.settings}
-    order = np.argsort(-effect, kind="stable")
+    order = np.argsort(-effects.scores(), kind="stable")
     ranking = Ranking(
         name=f"{Path(name or 'model').stem}.relevance",
         method="relevance",
         neurons=order,
-        scores=np.sqrt(effect[order] / max(words, 1)),
+        scores=effects.scores()[order],
         width=width,
-        words=words,
+        words=effects.words,
         origin=origin,
         settings=settings | {"output_words": None if output_words is None else sorted(map(int, output_words))},
     )

@@ -69,12 +69,12 @@ class Tracing:
 
     @torch.enable_grad()
     def carriers(self, site: str) -> np.ndarray:
-        """Output words × neurons: relevance to the log-probability, which is linearised as the logit less its mean."""
+        """2 × output words × neurons: relevance to the logit, and to the log-probability (the logit less its mean)."""
         places, (weight, bias) = slice(self._start - 1, None), self._output_layer
         with torch.no_grad():
             expected = nn.functional.linear(self.features[places].to(weight), weight, bias).softmax(dim=1)
-        values = self._by_word(self._logits(places, self.tokens, lambda parameter: expected @ parameter))
-        return np.sum(self._relevance(values, self._graph.states[site], summed_over=0), axis=0)
+        values = [self._by_word(self._logits(places, self.tokens, minus)) for minus in (None, expected.matmul)]
+        return np.stack([np.sum(self._relevance(x, self._graph.states[site], summed_over=0), axis=0) for x in values])
 
     @torch.enable_grad()
     def of_contrast(self, piece: int, other: int) -> Shares:
