@@ -2,7 +2,9 @@
 
 import logging
 import sys
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 from measuring import in_turns, ratio, seconds, train, write_data
@@ -16,15 +18,21 @@ def compare(name: str, folder: Path, checkpoint: Path, at_most: float) -> None:
     model = load_model(BUNDLE, checkpoint, cpu=True)
     lines = (folder / "test.en-es.en").read_text("utf-8").splitlines()
     text = [" ".join(lines[start : start + 3]) for start in range(len(lines))] * 2  # as long as the UN's sentences
-    batches = make_batches(model, tokenise(model, as_text(text)))
+    encoder, store = model.models[0].encoder, folder / "a.store"
+    with patch.object(encoder, "forward_torchscript", wraps=encoder.forward_torchscript) as calls:
+        extract(model, text, store)
+    same = [call.args[0] for call in calls.call_args_list]
+    stock = [batch.sample["net_input"] for batch in make_batches(model, tokenise(model, as_text(text)))]
 
     @torch.no_grad()
-    def encode() -> None:
+    def encode(batches: list[dict[str, torch.Tensor]]) -> None:
         for batch in batches:
-            model.models[0].encoder.forward_torchscript(batch.sample["net_input"])
+            encoder.forward_torchscript(batch)
 
-    ours, bare = in_turns(lambda: seconds(lambda: extract(model, text, folder / "a.store")), lambda: seconds(encode))
-    ratio(f"extraction, {name}", "the bare encoder on the same batches", ours, bare, at_most)
+    jobs = partial(extract, model, text, store), partial(encode, same), partial(encode, stock)
+    ours, on_same, on_stock = in_turns(*(partial(seconds, job) for job in jobs))
+    ratio(f"extraction, {name}", "the bare encoder on the same batches", ours, on_same, at_most)
+    ratio("the same", "the bare encoder on fairseq's batches of the whole text", ours, on_stock, None)
 
 
 def main(folder: Path) -> None:

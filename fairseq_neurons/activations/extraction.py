@@ -28,6 +28,7 @@ from fairseq_neurons.progress import progress_bar
 from fairseq_neurons.team import team
 from fairseq_neurons.text.batches import (
     as_sentence,
+    even_batches,
     lines_to_read,
     make_batches,
     nothing_to_read,
@@ -179,7 +180,7 @@ class _Runs:
         key = self._key(lines)
         if (run := parts.find(key)) is None:
             run = self._read(lines)
-            if len(self._runs) > 1:
+            if team().size > 1 or lines is not self._runs[-1]:  # a lone process ends with its last run
                 parts.save(key, run)
         return run
 
@@ -188,7 +189,8 @@ class _Runs:
         sentences = dict(tokenise_lines(model, self._source, lines))
         wanted = _given_targets(model, given, sentences) if given else {}
         words, rows = dict[int, str](), {name: dict[int, np.ndarray]() for name in self._reader.sites}
-        for batch in make_batches(model, [item for item in sentences.items() if not given or item[0] in wanted]):
+        items = [item for item in sentences.items() if not given or item[0] in wanted]
+        for batch in (make_batches if decoding else even_batches)(model, items):
             targets: list[Sentence] = []
             if decoding:
                 targets = [wanted[line] for line in batch.lines] if given else decoding.search(batch)

@@ -1,6 +1,7 @@
 """From text to fairseq's batches, without losing track of which line each row is."""
 
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -19,6 +20,7 @@ from fairseq_neurons.text.words import CONTINUES, WORD_START, Sentence, joined_s
 logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_TOKENS = 2000
+_COMMON = 8  # sentences of one length
 
 
 class Row(NamedTuple):
@@ -137,6 +139,16 @@ def _warn_if_not_split(model: GeneratorHubInterface, text: Text) -> None:
     for mark, flag in ((CONTINUES, "subword_nmt --bpe-codes"), (WORD_START, "sentencepiece --sentencepiece-model")):
         if sum(mark in symbol for symbol in symbols) > len(symbols) / 20 and not any(mark in x for x in text.lines):
             logger.warning(f"the model reads subword pieces, and {text.name} has none: add --bpe {flag} FILE")
+
+
+def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
+    """On the CPU each common length is batched alone, since torch's LSTM is twice as fast without padding."""
+    items, groups = list(numbered), defaultdict(list)
+    counts = Counter(len(sentence.pieces) for _, sentence in items)
+    for line, sentence in items:
+        alone = model.device.type == "cpu" and counts[len(sentence.pieces)] >= _COMMON
+        groups[len(sentence.pieces) if alone else None].append((line, sentence))
+    return [batch for group in groups.values() for batch in make_batches(model, group)]
 
 
 def make_batches(
