@@ -55,6 +55,15 @@ def _cell(value: object) -> object:
     return round(value, 4) if isinstance(value, float) else value
 
 
+def read_json(path: Path, *, kind: str, max_bytes: int, newest_format: int, cure: str) -> dict[str, Any]:
+    """As `parse_json`, from a file that the user named. `kind` is a noun, such as "ranking"."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; {cure}")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path} is larger than any {kind} ({max_bytes >> 20} MiB): {cure}")
+    return parse_json(path.read_bytes(), path, what=f"a {kind}", newest_format=newest_format, cure=cure)
+
+
 def parse_json(content: bytes, path: Path, *, what: str, newest_format: int, cure: str) -> dict[str, Any]:
     """The fields of a JSON object whose `format` this release can read."""
     try:

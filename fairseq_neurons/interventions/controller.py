@@ -9,7 +9,7 @@ import numpy as np
 
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, parse_json, write_json
+from fairseq_neurons.files import AnyPath, read_json, write_json
 
 FORMAT = 1
 MAX_BYTES = 64 << 20
@@ -83,11 +83,7 @@ def _packed(arrays: NeuronSetting | Shift | Rule) -> dict[str, Any]:
 
 def load_controller(path: AnyPath) -> Controller:
     path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; {_CURE}")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than any controller ({MAX_BYTES >> 20} MiB): {_CURE}")
-    saved = parse_json(path.read_bytes(), path, what="a controller", newest_format=FORMAT, cure=_CURE)
+    saved = read_json(path, kind="controller", max_bytes=MAX_BYTES, newest_format=FORMAT, cure=_CURE)
     try:
         width = int(saved["width"])
         return Controller(

@@ -11,7 +11,7 @@ import numpy as np
 from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, atomic_write, fingerprint, parse_json, write_json
+from fairseq_neurons.files import AnyPath, atomic_write, fingerprint, read_json, write_json
 from fairseq_neurons.ranking.neurons import Partners
 from fairseq_neurons.ranking.results import Ranking
 
@@ -46,11 +46,7 @@ def save_ranking(ranking: Ranking, folder: AnyPath) -> Path:
 def load_ranking(path: AnyPath) -> Ranking:
     """Read a ranking file. One of your own needs only `format`, `method`, `neurons` and `scores`."""
     path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; {_CURE}")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than any ranking ({MAX_BYTES >> 20} MiB): {_CURE}")
-    fields = parse_json(path.read_bytes(), path, what="a ranking", newest_format=FORMAT, cure=_CURE)
+    fields = read_json(path, kind="ranking", max_bytes=MAX_BYTES, newest_format=FORMAT, cure=_CURE)
     try:
         return _from_fields(fields, path)
     except InputError:
