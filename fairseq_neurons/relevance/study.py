@@ -92,12 +92,13 @@ def trace_relevance(
     name, text_name = checkpoint_name(model), Path(source.name).name
     origin = Origin(model_fingerprint(member), name, source.fingerprint, text_name, site, preprocessing(model))
     settings = asdict(rules) | {"target": "given" if given else "own", "generation_settings": decoding.settings}
-    order = np.argsort(-effects.scores(), kind="stable")
+    scores = effects.scores()
+    order = np.argsort(-scores, kind="stable")
     ranking = Ranking(
         name=f"{Path(name or 'model').stem}.relevance",
         method="relevance",
         neurons=order,
-        scores=effects.scores()[order],
+        scores=scores[order],
         width=width,
         words=effects.words,
         origin=origin,
@@ -130,7 +131,7 @@ class _Tracer:
         states = {name: tracing.of_state(name) for name in wanted}
         if self.neuron is not None:
             states[f"{self.site}:{self.neuron}"] = tracing.of_neuron(self.site, self.neuron)
-        output, carried = tracing.of_output(), tracing.carriers(self.site)
+        output, carried = tracing.of_output(self.site)
         probability = np.exp(tracing.log_probabilities[:-1] @ target.membership)
         trace = Trace(line, source.line.split(), target.line.split(), output, tracing.attention, probability, states)
         flags = flags_of(trace.source, trace.target, output.source, self.negations)

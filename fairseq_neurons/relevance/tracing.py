@@ -63,18 +63,21 @@ class Tracing:
         return state in self._graph.states
 
     @torch.enable_grad()
-    def of_output(self) -> Shares:
-        """For the logit of each word of the translation."""
-        return self._explain(self._by_word(self._logits(slice(self._start - 1, None), self.tokens)))
+    def of_output(self, site: str) -> tuple[Shares, np.ndarray]:
+        """The words' shares of each output word's logit, and the relevance of `site`'s neurons.
 
-    @torch.enable_grad()
-    def carriers(self, site: str) -> np.ndarray:
-        """2 × output words × neurons: relevance to the logit, and to the log-probability (the logit less its mean)."""
+        That is 2 × output words × neurons: to the logit, and to the log-probability (the logit less its mean).
+        """
         places, (weight, bias) = slice(self._start - 1, None), self._output_layer
         with torch.no_grad():
             expected = nn.functional.linear(self.features[places].to(weight), weight, bias).softmax(dim=1)
-        values = [self._by_word(self._logits(places, self.tokens, minus)) for minus in (None, expected.matmul)]
-        return np.stack([np.sum(self._relevance(x, self._graph.states[site], summed_over=0), axis=0) for x in values])
+        logits, log_probabilities = (
+            self._logits(places, self.tokens, minus)[:-1] @ self._words[1][self._start :]
+            for minus in (None, expected.matmul)
+        )
+        source, target, *supplied = self._relevance(logits, self._inputs, self._graph.states[site])
+        decided = self._relevance(log_probabilities, (), self._graph.states[site])
+        return self._shares(logits, source, target), np.sum([supplied, decided], axis=1)
 
     @torch.enable_grad()
     def of_contrast(self, piece: int, other: int) -> Shares:
@@ -95,9 +98,6 @@ class Tracing:
         """A row for each word as the site reads it, as in a store."""
         return self._explain(torch.cat(self._graph.states[site])[:, neuron] @ self._words[in_decoder(site)])
 
-    def _by_word(self, logits: Tensor) -> Tensor:
-        return logits[:-1] @ self._words[1][self._start :]
-
     def _logits(self, places: slice, tokens: Tensor, minus: Callable[[Tensor], Tensor] | None = None) -> Tensor:
         """`minus` makes the rows to subtract, from the output layer's weight or bias."""
 
@@ -111,19 +111,24 @@ class Tracing:
         )
 
     def _explain(self, values: Tensor) -> Shares:
-        source, target = self._relevance(values, self._inputs, summed_over=1)
+        return self._shares(values, *self._relevance(values, self._inputs, ()))
+
+    def _shares(self, values: Tensor, source: np.ndarray, target: np.ndarray) -> Shares:
         arrived = source.sum(axis=1) + target.sum(axis=1)
         source, target = source @ self._words[0].cpu().numpy(), target @ self._words[1].cpu().numpy()
         return Shares.of(source, target, arrived, values.detach().double().cpu().numpy())
 
-    def _relevance(self, values: Tensor, wanted: Sequence[Tensor], summed_over: int) -> list[np.ndarray]:
-        """For each of `wanted`, a row for each value: of its neurons (summed over axis 0), or its positions (1)."""
+    def _relevance(
+        self, values: Tensor, by_position: Sequence[Tensor], by_neuron: Sequence[Tensor]
+    ) -> list[np.ndarray]:
+        """For each of these states, from one backward pass: values × its positions, or values × its neurons."""
+        wanted, axes = [*by_position, *by_neuron], [1] * len(by_position) + [0] * len(by_neuron)
 
         def of_one(seed: Tensor) -> list[Tensor]:
             gradients = torch.autograd.grad(values, wanted, seed, retain_graph=True, allow_unused=True)
             return [
-                (torch.zeros_like(states) if gradient is None else states.detach() * gradient).sum(dim=summed_over)
-                for states, gradient in zip(wanted, gradients, strict=True)
+                (torch.zeros_like(states) if gradient is None else states.detach() * gradient).sum(dim=axis)
+                for states, gradient, axis in zip(wanted, gradients, axes, strict=True)
             ]
 
         seeds = torch.eye(max(len(values), 1), len(values)).to(values)  # an empty translation gets a row of nothing
