@@ -11,6 +11,7 @@ from torch import Tensor, nn
 # Marks take the code points just past the end of Unicode, so that no text can spell them.
 _PAD, _BEGIN, _END, _FIRST_SPECIAL = range(0x110000, 0x110004)
 _WORDS_AT_ONCE = 2048
+GATE_BIAS = -2.0  # a highway layer starts out mostly passing its input on
 
 
 class CharacterEmbedding(nn.Embedding):
@@ -36,7 +37,7 @@ class Highway(nn.Module):
         self.gate = nn.Linear(dim, dim)
         nn.init.xavier_uniform_(self.transform.weight)
         nn.init.xavier_uniform_(self.gate.weight)
-        nn.init.constant_(self.gate.bias, -2.0)
+        nn.init.constant_(self.gate.bias, GATE_BIAS)
 
     def forward(self, x: Tensor) -> Tensor:
         gate = torch.sigmoid(self.gate(x))

@@ -12,7 +12,7 @@ from fairseq.tasks import FairseqTask
 from torch import nn
 
 from fairseq_neurons.errors import InputError
-from fairseq_neurons.plugin.charcnn import CharCNNEmbedder
+from fairseq_neurons.plugin.charcnn import GATE_BIAS, CharacterEmbedding, CharCNNEmbedder, Highway
 from fairseq_neurons.plugin.vocabulary import open_source_vocabulary
 
 
@@ -27,6 +27,7 @@ class CharCNNLSTMModel(LSTMModel):
         add("--char-highway-layers", type=int, metavar="N", help="highway layers after the convolutions")
         add("--char-max-word-length", type=int, metavar="N", help="cut words here, begin and end marks included")
         add("--char-no-layer-norm", action="store_true", help="no layer norm on the word vectors, as in the paper")
+        add("--uniform-init", type=float, metavar="R", help="draw every weight from ±R; the paper has 0.1")
         add("--encoder-hidden-size", type=int, metavar="N", help="encoder width, per direction")
         add("--encoder-layers", type=int, metavar="N", help="encoder layers")
         add("--encoder-bidirectional", action="store_true", help="make all encoder layers bidirectional")
@@ -71,7 +72,10 @@ class CharCNNLSTMModel(LSTMModel):
             max_target_positions=getattr(args, "max_target_positions", MAX_POSITIONS),
         )
         model = cls(encoder, decoder)
-        _initialise(model, task.target_dictionary)
+        if args.uniform_init is None:
+            _initialise(model, task.target_dictionary)
+        else:
+            _initialise_uniformly(model, args.uniform_init)
         return model
 
 
@@ -90,6 +94,22 @@ def _initialise(model: CharCNNLSTMModel, target: Dictionary) -> None:
     counts = torch.tensor(target.count, dtype=torch.float).clamp(min=0) + 1
     counts[[target.eos(), target.unk()]] = counts.max()  # dictionaries do not count these two
     output.bias.copy_((counts / counts.sum()).log())
+
+
+@torch.no_grad()
+def _initialise_uniformly(model: CharCNNLSTMModel, reach: float) -> None:
+    """The paper's initialisation, from which plain SGD learns. Layer norms start as the identity."""
+    if not reach > 0:
+        raise InputError(f"--uniform-init {reach}: give a positive number, such as 0.1")
+    for parameter in model.parameters():
+        parameter.uniform_(-reach, reach)
+    for module in model.modules():
+        if isinstance(module, nn.LayerNorm):
+            module.reset_parameters()
+        elif isinstance(module, Highway):
+            module.gate.bias += GATE_BIAS
+        elif isinstance(module, CharacterEmbedding):
+            module.weight[256:] = 0  # a character's vector is a sum of three rows, and the sum is to be uniform
 
 
 def _positive_numbers(value: object, flag: str) -> list[int]:
@@ -129,7 +149,7 @@ def _default(args: Namespace, **defaults: Any) -> None:
 @register_model_architecture("lstm_charcnn", "lstm_charcnn")
 def paper_sizes(args: Namespace) -> None:
     _default(args, char_embed_dim=25, char_kernel_widths="6", char_filters="1000", char_highway_layers=2)
-    _default(args, char_max_word_length=35, char_no_layer_norm=False)
+    _default(args, char_max_word_length=35, char_no_layer_norm=False, uniform_init=None)
     _default(args, encoder_hidden_size=500, encoder_layers=2, encoder_bidirectional=False, dropout=0.3)
     _default(args, decoder_hidden_size=args.encoder_hidden_size, decoder_layers=args.encoder_layers)
     _default(args, decoder_out_embed_dim=args.decoder_hidden_size)
