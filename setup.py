@@ -44,7 +44,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["fairseq_neurons", "fairseq_neurons.*"]),
     package_data={
-        "fairseq_neurons": ["py.typed", "user_dir/*/*.py"],
+        "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
         "fairseq_neurons.demo": ["en-es/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
         "fairseq_neurons.report": ["templates/*"],

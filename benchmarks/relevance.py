@@ -24,8 +24,8 @@ def main(folder: Path) -> None:
     import torch  # only now, for the child's memory to be its own
 
     from fairseq_neurons import load_model, trace_relevance
-    from fairseq_neurons.architectures import architecture_of
-    from fairseq_neurons.gradients import frozen
+    from fairseq_neurons.model.architectures import architecture_of
+    from fairseq_neurons.model.gradients import frozen
 
     model, (source, target) = load_model(BUNDLE, path, cpu=True), words(folder, 30)
     tokens, wanted = model.encode(source)[None], model.tgt_dict.encode_line(target, add_if_not_exist=False).long()

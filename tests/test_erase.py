@@ -14,9 +14,9 @@ from support import ENVIRONMENT, USER_DIR, printed, refusal, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, InputError, erasure_sweep, extract, intervene, load_ranking, plot_erasure
 from fairseq_neurons.cli.erase import main
-from fairseq_neurons.experiments.scoring import Scorer
-from fairseq_neurons.experiments.translation import Translator
-from fairseq_neurons.shortlist import best_columns
+from fairseq_neurons.erasure.scoring import Scorer
+from fairseq_neurons.model.shortlist import best_columns
+from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.text.reading import as_text
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--beam", 2, "--max-len-b", 25, "--cpu"]

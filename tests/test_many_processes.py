@@ -16,8 +16,8 @@ from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.cli import control, erase
 from fairseq_neurons.control import directions
 from fairseq_neurons.control.tuning import Tuning
-from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.ranking import moments
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "-s", "en", "-t", "es", "--tokenizer", "moses", "--cpu"]

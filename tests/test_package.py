@@ -1,4 +1,3 @@
-import graphlib
 import re
 import shutil
 import sys
@@ -22,19 +21,40 @@ def test_ranking_and_help_need_neither_fairseq_nor_torch():
     commands = "control, convert, demo, erase, extract, probe, rank, relevance, report, similarity, sites, words"
     code = f"import sys; from fairseq_neurons.cli import {commands}; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code).stdout.split())
-    assert {"fairseq_neurons.ranking.study", "fairseq_neurons.probing.study"} <= loaded
+    assert {"fairseq_neurons.ranking.rank", "fairseq_neurons.probing.probe"} <= loaded
     assert not loaded & {"fairseq", "torch", "matplotlib", "spacy"}
 
 
-def test_imports_between_the_parts_run_one_way():
-    package, uses = ROOT / "fairseq_neurons", {}
-    for path in {*package.rglob("*.py")} - {package / "__init__.py"}:
-        part = path.relative_to(package).parts[0].removesuffix(".py")
-        used = re.findall(r"(?:from|import) fairseq_neurons\.(?!cli\.failure)(\w+)", path.read_text("utf-8"))
-        uses[part] = uses.get(part, set()) | {*used} - {part}
-    order = list(graphlib.TopologicalSorter(uses).static_order())
-    flow = ["text", "activations", "ranking", "interventions", "experiments", "report", "cli"]
-    assert sorted(flow, key=order.index) == flow
+LAYOUT = [
+    "runtime",
+    "compat",
+    "text",
+    "linguistics",
+    "model",
+    "activations",
+    "interventions",
+    "plugin",
+    "ranking",
+    "probing",
+    "erasure",
+    "patching",
+    "lenses",
+    "control",
+    "relevance",
+    "report",
+    "explorer",
+    "demo",
+    "cli",
+]
+
+
+def test_imports_run_upwards_in_the_layout_only():
+    package = ROOT / "fairseq_neurons"
+    assert [path.name for path in package.glob("*.py")] == ["__init__.py"]
+    for place, part in enumerate(LAYOUT):
+        for path in (package / part).rglob("*.py"):
+            used = re.findall(r"^\s*(?:from|import) fairseq_neurons\.(\w+)", path.read_text("utf-8"), re.MULTILINE)
+            assert set(used) <= set(LAYOUT[: place + 1]), path
 
 
 def test_the_installed_user_dir_works_from_anywhere(model, tmp_path):

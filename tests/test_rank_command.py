@@ -10,7 +10,7 @@ from support import refusal, run
 
 from fairseq_neurons import InputError, extract, load_ranking, rank
 from fairseq_neurons.cli.rank import main
-from fairseq_neurons.files import distinct_names
+from fairseq_neurons.runtime.files import distinct_names
 
 
 @pytest.fixture

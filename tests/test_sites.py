@@ -23,7 +23,7 @@ from fairseq_neurons import (
 )
 from fairseq_neurons.cli import extract as extract_command
 from fairseq_neurons.cli import sites as sites_command
-from fairseq_neurons.models import model_fingerprint
+from fairseq_neurons.model.identity import model_fingerprint
 
 TARGETS = ["el grande ave", "gato ve el perro grande", "rojo", "grande perro", "el perro ve el grande rojo gato ave"]
 TAGS = {"tagged": (["__en__"], ["</s>"], ["</s>", "__es__"]), "tags-for-eos": ([], ["__es__"], ["__es__"])}

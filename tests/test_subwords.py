@@ -10,7 +10,7 @@ from support import SENTENCES, TRAINING, run, write_lines
 from zoo import KINDS, learn_sentencepiece, learn_subword_nmt
 
 from fairseq_neurons import BUNDLE, extract, list_words, load_model, rank
-from fairseq_neurons.text.batches import as_sentence
+from fairseq_neurons.model.batches import as_sentence
 from fairseq_neurons.text.words import Sentence
 
 SCHEMES = list(itertools.product([None, "moses"], ["subword_nmt", "sentencepiece"]))

@@ -8,25 +8,10 @@ from typing import Any, Literal
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store, StoreWriter, site_path, write_store
-from fairseq_neurons.architectures import architecture_of, in_decoder, matching_sites
-from fairseq_neurons.decoding import Decoding
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
-from fairseq_neurons.models import (
-    checkpoint_name,
-    computation_key,
-    languages,
-    model_fingerprint,
-    only_member,
-    preprocessing,
-)
-from fairseq_neurons.parts import Parts, packed, resumable, unpacked
-from fairseq_neurons.progress import progress_bar
-from fairseq_neurons.team import team
-from fairseq_neurons.text.batches import (
+from fairseq_neurons.model.architectures import architecture_of, in_decoder, matching_sites
+from fairseq_neurons.model.batches import (
     as_sentence,
     even_batches,
     lines_to_read,
@@ -36,6 +21,21 @@ from fairseq_neurons.text.batches import (
     token_limit,
     tokenise_lines,
 )
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.identity import (
+    checkpoint_name,
+    computation_key,
+    languages,
+    model_fingerprint,
+    only_member,
+    preprocessing,
+)
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.jobs import Parts, packed, resumable, unpacked
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Pool, Sentence
 

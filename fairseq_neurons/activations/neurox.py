@@ -16,10 +16,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.store import Store, as_store, check_same_text, site_path, write_store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import Text
 
 FORMAT = 1

@@ -10,11 +10,11 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
-from fairseq_neurons.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.decoding import Decoding, source_starts
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.models import only_member
-from fairseq_neurons.text.batches import Batch, reading
+from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
+from fairseq_neurons.model.batches import Batch, reading
+from fairseq_neurons.model.decoding import Decoding, source_starts
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import POOLS, Pool, Sentence
 
 

@@ -18,9 +18,9 @@ from typing import BinaryIO, Literal
 import numpy as np
 from numpy.lib import format as npy
 
-from fairseq_neurons.activations.origin import Origin
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.runtime.origin import Origin
 
 FORMAT = 1
 MAGIC = b"\nfairseq-neurons store\n"

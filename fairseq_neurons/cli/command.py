@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from tqdm import tqdm
 
-from fairseq_neurons.cli.failure import error_line
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.team import distributed, team
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.failure import error_line
+from fairseq_neurons.runtime.team import distributed, team
 
 if TYPE_CHECKING:
     from fairseq.hub_utils import GeneratorHubInterface
@@ -58,7 +58,7 @@ class ModelParser(Parser):
 
 
 def load_model(args: argparse.Namespace) -> "GeneratorHubInterface":
-    from fairseq_neurons.loading import load_from_arguments
+    from fairseq_neurons.model.loading import load_from_arguments
 
     warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, about fairseq's own code
     return load_from_arguments([*args.for_fairseq, f"--path={args.path}"])

@@ -9,9 +9,9 @@ from typing import Any
 
 from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
 from fairseq_neurons.control import defaults
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.report.tables import aligned
-from fairseq_neurons.team import team
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.team import team
 
 _OPTIONS = "reference dev train values corpus alignments language site methods neurons betas budget trials updates seed"
 _MULTIPLES = (0.25, 0.5, 0.75, 1, 1.5, 2, 4)  # of a controller's own strength
@@ -75,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
     from fairseq_neurons.control.properties import Property
-    from fairseq_neurons.control.study import control_sweep
+    from fairseq_neurons.control.sweep import control_sweep
     from fairseq_neurons.report.control import plot_control
 
     subject = args.property
@@ -95,11 +95,11 @@ def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
 
 
 def _one_sentence(args: argparse.Namespace) -> None:
-    from fairseq_neurons.experiments.translation import Translator
     from fairseq_neurons.interventions.controller import NeuronSetting, load_controller
     from fairseq_neurons.interventions.edits import Steer
     from fairseq_neurons.interventions.hook import intervene
     from fairseq_neurons.interventions.numbers import parse_numbers
+    from fairseq_neurons.model.translation import Translator
     from fairseq_neurons.text.reading import as_text
 
     controller, text = load_controller(args.controller[0]), as_text([args.sentence], "--sentence")

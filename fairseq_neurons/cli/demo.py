@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     texts = (args.source, args.reference) if args.source else (BUNDLE / "sample.en", BUNDLE / "sample.es")
     with running(parser, steps_of="fairseq_neurons.demo"):
         from fairseq_neurons.demo.findings import summary, write_report
-        from fairseq_neurons.demo.study import run_study
+        from fairseq_neurons.demo.tour import run_study
 
         keep_freed_memory()
         study = run_study(args.output, *texts, cpu=args.cpu, skip_long_lines=args.skip_invalid_size_inputs_valid_test)

@@ -6,9 +6,9 @@ After an interruption, the same command carries on where it stopped.
 from collections.abc import Sequence
 
 from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
-from fairseq_neurons.experiments.trials import DEFAULT_AMOUNTS
+from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS
 from fairseq_neurons.report.tables import aligned
-from fairseq_neurons.team import team
+from fairseq_neurons.runtime.team import team
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--overwrite", action="store_true", help="discard the sweep that DIR already holds")
     args = parser.parse(argv)
     with running(parser, shared=True):
-        from fairseq_neurons.experiments.erasure import erasure_sweep
+        from fairseq_neurons.erasure.sweep import erasure_sweep
         from fairseq_neurons.report.plots import plot_erasure
 
         keep_freed_memory()

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.probing.label_files import load_labels
 from fairseq_neurons.probing.labels import Labels
+from fairseq_neurons.probing.probe import probe
 from fairseq_neurons.probing.properties import label_words
 from fairseq_neurons.probing.scores import METRICS
 from fairseq_neurons.probing.split import SPLITS
-from fairseq_neurons.probing.study import probe
 from fairseq_neurons.report.tables import aligned, probe_notes, probe_table
+from fairseq_neurons.runtime.errors import InputError
 
 _PROBING = ("method", "split", "held_out", "metric", "equal_priors", "penalty")
 _EXPLAINING = ("top", "min_count")

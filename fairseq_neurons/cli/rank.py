@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.ranking.results import Ranking
-from fairseq_neurons.ranking.study import METHODS, rank
+from fairseq_neurons.ranking.rank import METHODS, rank
 from fairseq_neurons.report.tables import aligned
 
 

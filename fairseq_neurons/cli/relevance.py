@@ -52,7 +52,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if args.negations:
             options["negations"] = [word.strip() for word in args.negations.split(",")]
         from fairseq_neurons.interventions.hook import intervene
-        from fairseq_neurons.relevance.study import trace_relevance
+        from fairseq_neurons.relevance.trace import trace_relevance
         from fairseq_neurons.report.relevance import plot_relevance
 
         edits = _take_edits(parser, args)

@@ -10,7 +10,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = ModelParser("fairseq-neurons-sites", __doc__, "")
     args = parser.parse(argv)
     with running(parser):
-        from fairseq_neurons.models import list_sites
+        from fairseq_neurons.model.identity import list_sites
 
         rows = [[site, str(width)] for site, width in list_sites(load_model(args)).items()]
         print(aligned([["site", "neurons"], *rows], labels=1))

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.control import defaults, fitting
 from fairseq_neurons.control.learning import learn_shift
 from fairseq_neurons.control.plan import Plan, TooFewTrials
@@ -17,11 +16,12 @@ from fairseq_neurons.control.protocol import Bench, Pair, Protocol, Trial
 from fairseq_neurons.control.results import Direction
 from fairseq_neurons.control.targets import from_the_beam, inflected
 from fairseq_neurons.control.tuning import Tuning
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.experiments.scoring import Scorer
+from fairseq_neurons.erasure.scoring import Scorer
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Rule, Shift
 from fairseq_neurons.linguistics.inflection import Inflector
-from fairseq_neurons.models import languages
+from fairseq_neurons.model.identity import languages
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import Text
 
 logger = logging.getLogger(__name__)

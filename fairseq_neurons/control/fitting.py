@@ -12,9 +12,9 @@ from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.control.protocol import Pair, Trial
 from fairseq_neurons.interventions.controller import NeuronSetting, Rule
+from fairseq_neurons.model.batches import make_batches
 from fairseq_neurons.probing.gaussian import ClassMoments, classify
 from fairseq_neurons.probing.split import Split
-from fairseq_neurons.text.batches import make_batches
 
 
 def labelled_states(

@@ -10,15 +10,15 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor, nn
 
 from fairseq_neurons.control.protocol import Trial, edits_for
-from fairseq_neurons.decoding import Decoding
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.gradients import frozen
 from fairseq_neurons.interventions.controller import Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.interventions.steering import Steering, shift_of
-from fairseq_neurons.progress import progress_bar
-from fairseq_neurons.text.batches import make_batches
+from fairseq_neurons.model.batches import make_batches
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.gradients import frozen
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.words import Sentence
 
 _BATCH, _RATE, _DROPOUT = 24, 0.01, 0.1

@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from fairseq_neurons.architectures import in_decoder
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.properties import Property
 from fairseq_neurons.control.protocol import Trial
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.runtime.errors import InputError
 
 
 class TooFewTrials(InputError):

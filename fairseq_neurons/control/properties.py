@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.linguistics import features, grammar
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.tags import Token
 
 BUILT_IN = ("tense", "finite-tense", "number", "gender")

@@ -9,15 +9,15 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.control.outcomes import Outcome, judge
 from fairseq_neurons.control.properties import Property
-from fairseq_neurons.decoding import Decoding, encoding_once
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.linguistics.alignment import Links
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.patterns import bare
-from fairseq_neurons.parts import Parts
-from fairseq_neurons.text.batches import Batch, as_sentence, make_batches
+from fairseq_neurons.model.batches import Batch, as_sentence, make_batches
+from fairseq_neurons.model.decoding import Decoding, encoding_once
+from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.text.words import Sentence
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.control.outcomes import KINDS, Rate, Rates
-from fairseq_neurons.files import write_csv, write_json
 from fairseq_neurons.interventions.controller import Controller
+from fairseq_neurons.runtime.files import write_csv, write_json
 
 FORMAT = 1
 _RATES = ("success", "faithful", "collateral")

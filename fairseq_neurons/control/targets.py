@@ -7,9 +7,9 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.control.properties import Property
 from fairseq_neurons.control.protocol import Protocol, Trial
-from fairseq_neurons.decoding import Decoding
 from fairseq_neurons.linguistics.inflection import Inflector
-from fairseq_neurons.text.batches import as_sentence, make_batches
+from fairseq_neurons.model.batches import as_sentence, make_batches
+from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.text.words import Sentence
 
 _CANDIDATES = 20

@@ -8,16 +8,16 @@ from typing import Any
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.control.protocol import Pair, Protocol, Translations, by_line, key_of, searched
-from fairseq_neurons.decoding import Decoding
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.linguistics.alignment import FastAlign, Links, carried_over, read_pharaoh
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.parts import Parts
-from fairseq_neurons.progress import progress_bar
-from fairseq_neurons.team import team
-from fairseq_neurons.text.batches import Batch, make_batches, tokenise
+from fairseq_neurons.model.batches import Batch, make_batches, tokenise
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.jobs import Parts
+from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Sentence
 

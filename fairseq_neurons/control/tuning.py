@@ -12,11 +12,11 @@ from fairseq_neurons.control.fitting import at_random, top
 from fairseq_neurons.control.outcomes import Outcome, Rate, Rates
 from fairseq_neurons.control.protocol import Bench, edits_for
 from fairseq_neurons.control.results import Point
-from fairseq_neurons.experiments.scoring import Scorer
+from fairseq_neurons.erasure.scoring import Scorer
 from fairseq_neurons.interventions.controller import NeuronSetting, Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.steering import Steering
-from fairseq_neurons.team import team
+from fairseq_neurons.runtime.team import team
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import random
 import textwrap
 from pathlib import Path
 
-from fairseq_neurons.demo.study import ERASED, MODELS, Study
-from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.demo.tour import ERASED, MODELS, Study
 from fairseq_neurons.report.control import plot_control
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.plots import plot_agreement, plot_erasure

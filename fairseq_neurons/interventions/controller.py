@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, read_json, write_json
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, read_json, write_json
+from fairseq_neurons.runtime.origin import Origin
 
 FORMAT = 1
 MAX_BYTES = 64 << 20

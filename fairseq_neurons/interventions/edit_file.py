@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.interventions.edits import AddToNeurons, Edit, Erase, ProjectOut, ScaleNeurons, SetNeurons
 from fairseq_neurons.interventions.numbers import parse_numbers
-from fairseq_neurons.ranking.storage import load_ranking
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.text.reading import read_file
 
 FORMAT = 1

@@ -9,11 +9,11 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_neurons.architectures import has_decoder_start, in_decoder
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.operations import Change, Operation, Operations
 from fairseq_neurons.interventions.positions import Side, Tracker
 from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.model.architectures import has_decoder_start, in_decoder
 
 _ATTACHED: list["Editor"] = []
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.interventions.controller import Controller, load_controller
-from fairseq_neurons.ranking.results import Ranking, Selection
+from fairseq_neurons.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from fairseq_neurons.interventions.steering import Steering

@@ -9,11 +9,11 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
-from fairseq_neurons.architectures import in_decoder
 from fairseq_neurons.interventions.editor import Editor
 from fairseq_neurons.interventions.edits import Edit
-from fairseq_neurons.patching import around
-from fairseq_neurons.text.batches import Row, as_sentence, reading
+from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.model.batches import Row, as_sentence, reading
+from fairseq_neurons.model.wrapping import around
 
 _SENTENCE, _ROWS = "_neuron_sentence", "_neuron_rows"
 

@@ -2,7 +2,7 @@
 
 import re
 
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.runtime.errors import InputError
 
 LARGEST = 1_000_000
 

@@ -10,10 +10,8 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_neurons.activations.origin import Origin
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
@@ -27,8 +25,10 @@ from fairseq_neurons.interventions.edits import (
     Transform,
 )
 from fairseq_neurons.interventions.steering import Steering
-from fairseq_neurons.models import model_fingerprint
-from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
+from fairseq_neurons.model.identity import model_fingerprint
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.origin import Origin
 
 Change = Callable[[Tensor], Tensor]  # of any tensor whose last dimension is the neurons; never in place
 

@@ -14,11 +14,11 @@ from typing import Any
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from fairseq_neurons.architectures import Architecture, in_decoder
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.patching import around
-from fairseq_neurons.text.batches import Row, rows_being_read
-from fairseq_neurons.text.tokens import word_spans
+from fairseq_neurons.model.architectures import Architecture, in_decoder
+from fairseq_neurons.model.batches import Row, rows_being_read
+from fairseq_neurons.model.tokens import word_spans
+from fairseq_neurons.model.wrapping import around
+from fairseq_neurons.runtime.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, lines_fingerprint
 from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint
 from fairseq_neurons.text.reading import Text, read_file
 
 Links = list[list[int]]  # for each target word, its source words, the likeliest first

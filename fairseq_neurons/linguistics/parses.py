@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.parts import Parts
-from fairseq_neurons.team import team
+from fairseq_neurons.runtime.jobs import Parts
+from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.tags import Token, Word, as_rows, from_rows
 
 _LINES_A_PART = 1024

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.tags import Token, Word, features_of, tokens_by_word
 from fairseq_neurons.text.words import unescape
 

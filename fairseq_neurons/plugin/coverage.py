@@ -4,9 +4,9 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from fairseq_neurons.architectures import in_decoder
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.operations import site_of
+from fairseq_neurons.model.architectures import in_decoder
 
 logger = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from typing import Any, Optional
 from fairseq.dataclass import FairseqDataclass
 from fairseq.tasks.translation import TranslationConfig
 
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.interventions.controller import load_controller
 from fairseq_neurons.interventions.edit_file import load_edits
 from fairseq_neurons.interventions.edits import Edit, Erase, SetNeurons, Steer
 from fairseq_neurons.interventions.numbers import parse_numbers
-from fairseq_neurons.ranking.storage import load_ranking
+from fairseq_neurons.runtime.errors import InputError
 
 
 def _flag(help: str, default: Any = None) -> Any:

@@ -11,9 +11,9 @@ from fairseq.models.lstm import LSTMDecoder, LSTMEncoder, LSTMModel
 from fairseq.tasks import FairseqTask
 from torch import nn
 
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.plugin.charcnn import GATE_BIAS, CharacterEmbedding, CharCNNEmbedder, Highway
 from fairseq_neurons.plugin.vocabulary import open_source_vocabulary
+from fairseq_neurons.runtime.errors import InputError
 
 
 @register_model("lstm_charcnn")

@@ -15,13 +15,13 @@ from fairseq.tasks import FairseqTask, register_task
 from fairseq.tasks.translation import TranslationTask
 from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.interventions.hook import Intervention, intervene
-from fairseq_neurons.patching import around
+from fairseq_neurons.model.batches import Row, reading, rows_being_read
+from fairseq_neurons.model.tokens import word_spans
+from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.plugin.coverage import Coverage
 from fairseq_neurons.plugin.edit_flags import EditFlags, NeuronTranslationConfig, edits_from_flags
-from fairseq_neurons.text.batches import Row, reading, rows_being_read
-from fairseq_neurons.text.tokens import word_spans
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
 

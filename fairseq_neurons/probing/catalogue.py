@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from fairseq_neurons.activations.origin import Origin
-from fairseq_neurons.files import write_csv, write_json
 from fairseq_neurons.probing.examples import Example
+from fairseq_neurons.runtime.files import write_csv, write_json
+from fairseq_neurons.runtime.origin import Origin
 
 FORMAT = 1
 

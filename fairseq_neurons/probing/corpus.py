@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, TextLike, as_text
 
 

@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
+from fairseq_neurons.activations.ranking import Amount, Ranking
+from fairseq_neurons.activations.ranking_files import rankings_of
 from fairseq_neurons.activations.store import Store, as_store, write_store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.linguistics.tagging import MissingPipeline
 from fairseq_neurons.probing.catalogue import Catalogue, Entry, Match
@@ -19,12 +18,13 @@ from fairseq_neurons.probing.corpus import Corpus
 from fairseq_neurons.probing.examples import Example, example
 from fairseq_neurons.probing.gaussian import ClassMoments, check_finite, classify
 from fairseq_neurons.probing.labels import Labels
+from fairseq_neurons.probing.probe import DEFAULT_HELD_OUT, ENOUGH_HELD_OUT, check_labels
 from fairseq_neurons.probing.properties import label_corpus
 from fairseq_neurons.probing.split import make_split
-from fairseq_neurons.probing.study import DEFAULT_HELD_OUT, ENOUGH_HELD_OUT, check_labels
 from fairseq_neurons.probing.variance import Explained, variance_explained
-from fairseq_neurons.ranking.results import Amount, Ranking
-from fairseq_neurons.ranking.storage import rankings_of
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import TextLike
 
 logger = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.probing.scores import Tally
 from fairseq_neurons.probing.split import Split
+from fairseq_neurons.runtime.errors import InputError
 
 _NUMBERS_A_BLOCK = 1 << 21
 _NUMBERS_AT_ONCE = 1 << 16  # so that the arithmetic stays in the processor's cache

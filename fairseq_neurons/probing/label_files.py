@@ -8,10 +8,10 @@ from typing import Any, Literal
 import numpy as np
 
 from fairseq_neurons.activations.store import Store, as_store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.probing.corpus import Corpus
 from fairseq_neurons.probing.labels import LabelCollector, Labels
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.text.reading import Text, TextLike, as_text, is_conllu
 
 

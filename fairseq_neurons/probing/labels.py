@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.probing.corpus import Corpus
+from fairseq_neurons.runtime.errors import InputError
 
 MAX_CLASSES = 500
 IGNORED = -1

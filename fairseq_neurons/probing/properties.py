@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.activations.store import Store, as_store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 from fairseq_neurons.probing.corpus import Corpus
 from fairseq_neurons.probing.labels import LabelCollector, Labels
-from fairseq_neurons.progress import progress_bar
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.conllu import read_trees
 from fairseq_neurons.text.reading import TextLike, read_file
 from fairseq_neurons.text.tags import Word

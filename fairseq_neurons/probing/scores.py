@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.probing.split import Split
+from fairseq_neurons.runtime.errors import InputError
 
 Metric = Literal["f1", "accuracy", "balanced_accuracy"]
 METRICS = ("f1", "accuracy", "balanced_accuracy")

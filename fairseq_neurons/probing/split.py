@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.probing.labels import IGNORED, Labels
+from fairseq_neurons.runtime.errors import InputError
 
 By = Literal["sentence", "word", "none"]
 SPLITS = ("sentence", "word", "none")

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.parts import Parts
-from fairseq_neurons.progress import progress_bar
-from fairseq_neurons.team import team
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.jobs import Parts
+from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.runtime.team import team
 
 MAX_NEURONS = 32_768  # in all stores together: the pass needs 12 bytes for each pair of neurons
 _BLOCK, _SAMPLE = 4096, 32

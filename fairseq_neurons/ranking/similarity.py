@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, distinct_names, write_csv, write_json
 from fairseq_neurons.ranking.moments import Moments
-from fairseq_neurons.ranking.study import check_kept_variance, chosen_methods, warn_if_few_words
+from fairseq_neurons.ranking.rank import check_kept_variance, chosen_methods, warn_if_few_words
 from fairseq_neurons.ranking.svcca import principal_components
-from fairseq_neurons.team import team
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, distinct_names, write_csv, write_json
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.team import team
 
 FORMAT = 1
 MEASURES = ("svcca", "pwcca", "cka")

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, atomic_write, parse_json, write_csv
-from fairseq_neurons.ranking.results import Ranking
-from fairseq_neurons.ranking.storage import save_ranking
+from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.activations.ranking_files import save_ranking
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json, write_csv
+from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import read_file
 
 FORMAT = 1

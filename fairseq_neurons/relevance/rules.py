@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.runtime.errors import InputError
 
 GATES, BIASES = ("signal", "half"), ("absorb", "conserve")
 STATES = ("forward", "backward", "encoder", "context", "decoder")  # besides the output word

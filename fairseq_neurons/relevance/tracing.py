@@ -9,15 +9,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fairseq_neurons.architectures import architecture_of, in_decoder
-from fairseq_neurons.architectures.graph import Graph
-from fairseq_neurons.decoding import Decoding, source_starts
-from fairseq_neurons.errors import InputError
 from fairseq_neurons.interventions.editor import edits_again
-from fairseq_neurons.models import only_member
+from fairseq_neurons.model.architectures import architecture_of, in_decoder
+from fairseq_neurons.model.architectures.graph import Graph
+from fairseq_neurons.model.batches import make_batches
+from fairseq_neurons.model.decoding import Decoding, source_starts
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.relevance.results import Shares
 from fairseq_neurons.relevance.rules import Rules
-from fairseq_neurons.text.batches import make_batches
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
 _INPUTS = ("encoder.embeddings", "decoder.embeddings")

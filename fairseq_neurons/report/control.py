@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from fairseq_neurons.control.results import ControlSweep, Point
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.report.plots import BLUE, GREEN, GREY, RED, WIDTH, save_figure, style
+from fairseq_neurons.runtime.files import AnyPath
 
 _CURVES = {
     "success": ("success (%)", RED, "o-"),

@@ -11,12 +11,12 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from fairseq_neurons.activations.store import Store, as_store
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, write_text
 from fairseq_neurons.probing.catalogue import Catalogue
 from fairseq_neurons.probing.corpus import Corpus
 from fairseq_neurons.probing.examples import Example, example
 from fairseq_neurons.probing.gaussian import check_finite
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, write_text
 from fairseq_neurons.text.reading import TextLike
 
 MAX_SENTENCES = 1000

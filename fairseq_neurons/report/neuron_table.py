@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairseq_neurons.activations.origin import Origin
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.probing.catalogue import Catalogue, Entry
-from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.runtime.origin import Origin
 
 MAX_CELLS = 150_000  # in all tables together; past it, only the best neurons of each ranking get a row
 

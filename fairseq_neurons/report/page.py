@@ -11,9 +11,9 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from fairseq_neurons.files import write_text
 from fairseq_neurons.report.heatmaps import colour, scale_of
 from fairseq_neurons.report.plots import style
+from fairseq_neurons.runtime.files import write_text
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairseq_neurons.experiments.sweep import Sweep
-from fairseq_neurons.files import AnyPath, atomic_write
-from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.erasure.results import Sweep
 from fairseq_neurons.ranking.similarity import Similarity
+from fairseq_neurons.runtime.files import AnyPath, atomic_write
 
 WIDTH = 6.9  # inches: both columns of a conference page
 RED, BLUE, GREEN, GREY = "#D55E00", "#0072B2", "#009E73", "#777777"  # Okabe and Ito's, for colour-blind readers

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from fairseq_neurons.files import AnyPath
 from fairseq_neurons.relevance.flags import KINDS
 from fairseq_neurons.relevance.results import Relevance, Shares, Trace
 from fairseq_neurons.report.plots import RED, save_figure, style
+from fairseq_neurons.runtime.files import AnyPath
 
 _IN_A_REPORT, _WORDS_IN_A_REPORT = 40, 2000
 _LARGEST = 12  # inches, of a matrix

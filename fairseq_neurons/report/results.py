@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from fairseq_neurons.activations import ranking_files as storage
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.control import results as control
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.experiments import sweep
-from fairseq_neurons.files import AnyPath, distinct_names, parse_json
+from fairseq_neurons.erasure import results as sweep
 from fairseq_neurons.probing import catalogue
-from fairseq_neurons.ranking import similarity, storage
-from fairseq_neurons.ranking.results import Ranking
+from fairseq_neurons.ranking import similarity
 from fairseq_neurons.relevance import results as relevance
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, distinct_names, parse_json
 
 logger = logging.getLogger(__name__)
 

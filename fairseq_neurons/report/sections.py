@@ -5,13 +5,11 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath
+from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.activations.ranking_files import rankings_of
 from fairseq_neurons.probing.catalogue import Catalogue
 from fairseq_neurons.probing.examples import Example
 from fairseq_neurons.probing.explanation import explain
-from fairseq_neurons.ranking.results import Ranking
-from fairseq_neurons.ranking.storage import rankings_of
 from fairseq_neurons.report.control import plot_control
 from fairseq_neurons.report.neuron_table import card_anchor, neuron_tables
 from fairseq_neurons.report.page import Section, write_page
@@ -19,6 +17,8 @@ from fairseq_neurons.report.plots import plot_erasure, plot_similarity
 from fairseq_neurons.report.relevance import relevance_content
 from fairseq_neurons.report.results import Results, read_results
 from fairseq_neurons.report.tables import catalogue_notes, probe_notes, probe_table, top_directions
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
 
 logger = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.probing.catalogue import Catalogue
-from fairseq_neurons.ranking.results import Ranking
 
 _METRICS = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
 _PLACES = ("best", "runner-up")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.tags import Token, Word, tokens_by_word
 
 _ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")

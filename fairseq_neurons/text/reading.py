@@ -6,8 +6,8 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import AnyPath, lines_fingerprint
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint
 from fairseq_neurons.text.conllu import read_trees
 
 logger = logging.getLogger(__name__)

@@ -15,7 +15,7 @@ from typing import Literal
 
 import numpy as np
 
-from fairseq_neurons.errors import InputError
+from fairseq_neurons.runtime.errors import InputError
 
 Pool = Literal["last", "first", "mean"]
 POOLS = ("last", "first", "mean")

@@ -9,11 +9,11 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons import BUNDLE, load_model, trace_relevance
-from fairseq_neurons.architectures import architecture_of
-from fairseq_neurons.decoding import Decoding
-from fairseq_neurons.gradients import frozen
+from fairseq_neurons.model.architectures import architecture_of
+from fairseq_neurons.model.batches import as_sentence, make_batches
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.gradients import frozen
 from fairseq_neurons.relevance.rules import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
-from fairseq_neurons.text.batches import as_sentence, make_batches
 from fairseq_neurons.text.words import Sentence
 
 REMOVED = (1, 2, 3)

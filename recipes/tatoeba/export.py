@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 
 from fairseq_neurons.compat.checkpoints import allow_checkpoint_contents
-from fairseq_neurons.files import atomic_write
+from fairseq_neurons.runtime.files import atomic_write
 
 PATHS = {"data": ".", "save_dir": "checkpoints", "user_dir": None}
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from sacremoses import MosesTokenizer
 
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import atomic_write, write_text
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import atomic_write, write_text
 from fairseq_neurons.text.reading import MAX_BYTES, decode_lines, read_file
 
 URL = "https://www.manythings.org/anki/spa-eng.zip"

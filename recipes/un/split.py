@@ -10,8 +10,8 @@ from pathlib import Path
 from sacremoses import MosesTokenizer
 
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.errors import InputError
-from fairseq_neurons.files import write_text
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import write_text
 from fairseq_neurons.text.reading import decode_lines
 
 LANGUAGES = ("en", "ar", "es", "fr", "ru", "zh")

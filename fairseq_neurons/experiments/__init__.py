@@ -1,1 +1,0 @@
-"""Experiments: sweeps of edits on fairseq's generator, scored by sacreBLEU."""

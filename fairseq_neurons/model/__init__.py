@@ -1,0 +1,1 @@
+"""A loaded model: loading, batches and decoding. The only code that knows its insides."""

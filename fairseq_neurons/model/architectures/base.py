@@ -1,0 +1,113 @@
+"""What the rest of the package needs to know about an architecture: where its states can be reached."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from fairseq.models import BaseFairseqModel
+from torch import Tensor, nn
+
+from fairseq_neurons.model.architectures.graph import Graph
+from fairseq_neurons.model.wrapping import around
+
+Change = Callable[[Tensor], Tensor]  # of sentences × positions × neurons; never in place
+Tap = Callable[[Change], AbstractContextManager[None]]  # passes the states through a change while the block lasts
+
+FAMILIES: list[type["Architecture"]] = []
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place in a model with one vector for each token."""
+
+    width: int
+    tap: Tap
+    twin: Tap | None = None  # a second memory that is edited alike, but not read
+    decoder_start: Tap | None = None  # what these neurons hand to the decoder besides; not by position
+
+    @classmethod
+    def output_of(
+        cls, module: nn.Module, width: int, *, at: Sequence[int | str] = (), time_first: bool = False
+    ) -> "Site":
+        """What `module.forward` returns. `at` leads to the tensor through dicts and lists; in a tuple it is first."""
+
+        def tap(change: Change) -> AbstractContextManager[None]:
+            def wrapper(forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+                return _changed_at(forward(*args, **kwargs), at, _in_layout(change, time_first))
+
+            return around(module, "forward", wrapper)
+
+        return cls(width, tap)
+
+    @classmethod
+    def input_of(cls, module: nn.Module, width: int, *, method: str = "forward", time_first: bool = False) -> "Site":
+        """The first argument of one of `module`'s methods."""
+
+        def tap(change: Change) -> AbstractContextManager[None]:
+            def wrapper(call: Callable[..., Any], states: Tensor, *args: Any, **kwargs: Any) -> Any:
+                return call(_in_layout(change, time_first)(states), *args, **kwargs)
+
+            return around(module, method, wrapper, innermost=True)
+
+        return cls(width, tap)
+
+
+class Architecture(ABC):
+    """Subclassing this registers a family of models. A later family is asked before an earlier one."""
+
+    names: ClassVar[tuple[str, ...]] = ()  # for messages
+    moves_padding_right: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        FAMILIES.append(cls)
+
+    def __init__(self, model: BaseFairseqModel) -> None:
+        self.model = model
+
+    @staticmethod
+    @abstractmethod
+    def fits(model: BaseFairseqModel) -> bool: ...
+
+    @abstractmethod
+    def sites(self) -> dict[str, Site]:
+        """From input to output. The name of a site in the decoder, and of no other, starts with `decoder`."""
+
+    def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
+        """Only for relevance: from one sentence's states at the two embeddings sites to those at the site `decoder`."""
+        raise NotImplementedError
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        """Only for relevance: the weight and bias that turn the site `decoder` into logits."""
+        raise NotImplementedError
+
+    def identifying_weights(self) -> dict[str, Tensor]:
+        """Those that tell this model from others, and are the same however it was loaded."""
+        return dict(self.model.named_parameters())
+
+    def source_padding(self, tokens: Tensor) -> Tensor:
+        """Sentences × positions: where the encoder's states are padding, given its input."""
+        padding = tokens.eq(self.model.encoder.dictionary.pad())
+        return padding.to(torch.uint8).sort(dim=1).values.bool() if self.moves_padding_right else padding
+
+
+def _in_layout(change: Change, time_first: bool) -> Change:
+    def apply(states: Tensor) -> Tensor:
+        if states.dim() == 2:  # one step of a recurrent cell
+            return change(states.unsqueeze(1)).squeeze(1)
+        return change(states.transpose(0, 1)).transpose(0, 1).contiguous() if time_first else change(states)
+
+    return apply
+
+
+def _changed_at(value: Any, path: Sequence[int | str], change: Change) -> Any:
+    if isinstance(value, Tensor):
+        return change(value)
+    key, *rest = path or [0]
+    part = _changed_at(value[key], rest, change)
+    if isinstance(value, dict):
+        return {**value, key: part}
+    items = [part if place == key else item for place, item in enumerate(value)]
+    return getattr(value, "_make", type(value))(items)

@@ -1,0 +1,176 @@
+"""From text to fairseq's batches, without losing track of which line each row is."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from fairseq import utils
+from fairseq.data import data_utils
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.words import CONTINUES, WORD_START, Sentence, joined_spans
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_MAX_TOKENS = 2000
+_COMMON = 8  # sentences of one length
+
+
+class Row(NamedTuple):
+    line: int  # of the text, from 0
+    sentence: Sentence | None  # None in binarised data
+
+
+_ROWS: ContextVar[Sequence[Row] | None] = ContextVar("rows", default=None)
+
+
+@contextmanager
+def reading(rows: Sequence[Row] | None) -> Iterator[None]:
+    """Say where the rows of the batch came from. fairseq hands a model nothing but their tokens."""
+    token = _ROWS.set(rows)
+    try:
+        yield
+    finally:
+        _ROWS.reset(token)
+
+
+def rows_being_read() -> Sequence[Row] | None:
+    return _ROWS.get()
+
+
+@dataclass(frozen=True)
+class Batch:
+    lines: list[int]  # of the text, from 0, for each row
+    sentences: list[Sentence]
+    sample: dict[str, Any]  # fairseq's, on the model's device
+
+    @property
+    def rows(self) -> list[Row]:
+        return list(map(Row, self.lines, self.sentences))
+
+
+def as_sentence(model: GeneratorHubInterface, line: str, where: str, pieces: Sequence[str] | None = None) -> Sentence:
+    return Sentence(where, line, lambda text: model.apply_bpe(model.tokenize(text)), pieces)
+
+
+def list_words(model: GeneratorHubInterface, sentence: str) -> list[tuple[str, list[str]]]:
+    """Each word of a source sentence with the tokens that the model reads for it. Its place is its number."""
+    return words_with_tokens(model, as_sentence(model, sentence, f"the sentence {sentence[:40]!r}"))
+
+
+def words_with_tokens(
+    model: GeneratorHubInterface, sentence: Sentence, *, binarised: bool = False
+) -> list[tuple[str, list[str]]]:
+    tokens = [model.src_dict[token] for token in model.binarize(" ".join(sentence.pieces)).tolist()]
+    spans, words = sentence.spans, sentence.line.split()
+    if binarised:
+        spans = joined_spans(tokens[:-1])
+        words = ["".join(sentence.surfaces[span.start : span.stop]) for span in spans]
+    return [(word, tokens[span.start : span.stop]) for word, span in zip(words, spans, strict=True)]
+
+
+def token_limit(model: GeneratorHubInterface, *, target: bool = False) -> int:
+    """The most pieces that a line may have."""
+    limits = model.max_positions
+    if isinstance(limits, dict):  # by language pair, and one is loaded
+        (limits,) = limits.values()
+    return int(min(limits[target], 1 << 30)) - empty_batch(model).sample["net_input"]["src_tokens"].numel()
+
+
+def empty_batch(model: GeneratorHubInterface) -> Batch:
+    """Only what the task adds to a sentence: end-of-sentence, and any language tag."""
+    return make_batches(model, [(0, as_sentence(model, "", "", pieces=()))])[0]
+
+
+def tokenise(model: GeneratorHubInterface, text: Text) -> Iterator[tuple[int, Sentence]]:
+    """The lines that the model is to read, by index: not the blank ones, and not over-long ones if told to skip."""
+    found = False
+    for item in tokenise_lines(model, text, lines_to_read(model, text)):
+        found = True
+        yield item
+    if not found:
+        raise nothing_to_read(text)
+
+
+def nothing_to_read(text: Text) -> InputError:
+    return InputError(f"{text.name} has no line short enough for the model: give one sentence a line")
+
+
+def lines_to_read(model: GeneratorHubInterface, text: Text) -> list[int]:
+    """Counting words finds most over-long lines before any slow work is done."""
+    limit, lines = token_limit(model), []
+    _warn_if_not_split(model, text)
+    for index, line in enumerate(text.lines):
+        if line.count(" ") >= limit:
+            report_too_long(model, text.where(index), limit)
+        elif line:
+            lines.append(index)
+    return lines
+
+
+def tokenise_lines(model: GeneratorHubInterface, text: Text, lines: Iterable[int]) -> Iterator[tuple[int, Sentence]]:
+    limit = token_limit(model)
+    for index in lines:
+        sentence = as_sentence(model, text.lines[index], text.where(index))
+        if len(sentence.pieces) <= limit:
+            yield index, sentence
+        else:
+            report_too_long(model, sentence.where, limit)
+
+
+def report_too_long(model: GeneratorHubInterface, where: str, limit: int) -> None:
+    problem = f"{where} is longer than the model's limit of {limit:,} tokens"
+    if not model.cfg.dataset.skip_invalid_size_inputs_valid_test:
+        raise InputError(f"{problem}: split it, or pass --skip-invalid-size-inputs-valid-test to treat it as blank")
+    logger.warning(f"{problem}, and is treated as blank")
+
+
+def _warn_if_not_split(model: GeneratorHubInterface, text: Text) -> None:
+    if model.bpe is not None:
+        return
+    symbols = model.src_dict.symbols[:2000]
+    for mark, flag in ((CONTINUES, "subword_nmt --bpe-codes"), (WORD_START, "sentencepiece --sentencepiece-model")):
+        if sum(mark in symbol for symbol in symbols) > len(symbols) / 20 and not any(mark in x for x in text.lines):
+            logger.warning(f"the model reads subword pieces, and {text.name} has none: add --bpe {flag} FILE")
+
+
+def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
+    """On the CPU each common length is batched alone, since torch's LSTM is twice as fast without padding."""
+    items, groups = list(numbered), defaultdict(list)
+    counts = Counter(len(sentence.pieces) for _, sentence in items)
+    for line, sentence in items:
+        alone = model.device.type == "cpu" and counts[len(sentence.pieces)] >= _COMMON
+        groups[len(sentence.pieces) if alone else None].append((line, sentence))
+    return [batch for group in groups.values() for batch in make_batches(model, group)]
+
+
+def make_batches(
+    model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]], size: int | None = None
+) -> list[Batch]:
+    """Batches of similar length, as the model's task makes them. `size` overrides --batch-size."""
+    items = list(numbered)
+    if not items:
+        return []
+    pad, unknown = model.src_dict.pad(), model.src_dict.unk()
+    tokens = [model.binarize(" ".join(sentence.pieces)) for _, sentence in items]
+    tokens = [row.masked_fill(row == pad, unknown) for row in tokens]  # the word "<pad>" is no padding
+    lengths = np.array([len(row) for row in tokens])
+    max_tokens, max_sentences = model.cfg.dataset.max_tokens, size or model.cfg.dataset.batch_size
+    if max_tokens or not max_sentences:
+        max_tokens = max(max_tokens or DEFAULT_MAX_TOKENS, int(lengths.max()))
+    dataset = model.task.build_dataset_for_inference(tokens, lengths)
+    with data_utils.numpy_seed(1):  # it shuffles sentences of equal length, and every run must batch them alike
+        batches, order = [], dataset.ordered_indices()
+    for rows in dataset.batch_by_size(order, max_tokens=max_tokens, max_sentences=max_sentences):
+        sample = dataset.collater([dataset[row] for row in rows])
+        lines, sentences = zip(*(items[row] for row in sample["id"].tolist()), strict=True)
+        on_device = utils.apply_to_sample(lambda tensor: tensor.to(model.device), sample)
+        batches.append(Batch(list(lines), list(sentences), on_device))
+    return batches

@@ -1,0 +1,173 @@
+"""Running a model's decoder through its own task: searching for a translation, or following a given one."""
+
+import copy
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.data import data_utils
+from fairseq.hub_utils import GeneratorHubInterface
+from fairseq.models import BaseFairseqModel
+from omegaconf import OmegaConf
+from torch import Tensor, nn
+
+from fairseq_neurons.model.architectures import architecture_of, in_decoder
+from fairseq_neurons.model.batches import Batch, as_sentence, reading
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.shortlist import shortlisting
+from fairseq_neurons.model.tokens import first_piece, token_ids
+from fairseq_neurons.model.wrapping import around
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.words import Sentence
+
+_TRANSLATIONS_REMEMBERED = 100_000
+_TOKENS_KEPT_ENCODED = 200_000
+
+
+@dataclass(frozen=True)
+class Followed:
+    """What a decoder made of given targets."""
+
+    member: BaseFairseqModel
+    output: Any  # the decoder's
+    start: int  # the position at which it read their first pieces
+    tokens: Tensor  # rows × steps: their pieces, end-of-sentence, and padding
+
+    def log_probabilities(self) -> Tensor:
+        """Of `tokens`; zero for padding."""
+        scores = self.member.get_normalized_probs((self.output[0][:, self.start - 1 :], None), log_probs=True)
+        padding = self.tokens.eq(self.member.decoder.dictionary.pad())
+        return scores.gather(2, self.tokens[..., None])[..., 0].masked_fill(padding, 0)
+
+
+class Decoding:
+    """`generation` overrides the model's own generation settings, by fairseq's names: beam=1, lenpen=0.6."""
+
+    def __init__(self, model: GeneratorHubInterface, **generation: Any) -> None:
+        self.model = model
+        settings = copy.deepcopy(model.cfg.generation)
+        for name, value in generation.items():
+            if name not in settings.keys():  # noqa: SIM118  (`in` is false for a setting whose value is None)
+                raise TypeError(f"fairseq has no generation setting '{name}'")
+            settings[name] = value
+        self.settings: Any = OmegaConf.to_container(settings, resolve=True, enum_to_str=True)
+        self._generator = model.task.build_generator(model.models, settings)
+        self._as_text = functools.lru_cache(maxsize=_TRANSLATIONS_REMEMBERED)(self._detokenise)
+
+    def search(self, batch: Batch) -> list[Sentence]:
+        """Each row's best translation. Its `line` is what fairseq-interactive prints after D-."""
+        return [best for best, *_ in self.candidates(batch, 1)]
+
+    def candidates(self, batch: Batch, count: int) -> list[list[Sentence]]:
+        """Up to `count` translations of each row, best first."""
+        with reading(batch.rows), _at_beam(self.model, self._generator.beam_size), shortlisting(self._generator):
+            hypotheses = self.model.task.inference_step(self._generator, self.model.models, batch.sample)
+        dictionary, unprinted = self.model.tgt_dict, {*self._generator.symbols_to_strip_from_output}
+        unprinted.add(dictionary.bos())
+
+        def translation(source: Sentence, tokens: Tensor) -> Sentence:
+            pieces = tuple(dictionary[token] for token in tokens.tolist() if token not in unprinted)
+            return as_sentence(self.model, self._as_text(pieces), f"the translation of {source.where}", pieces)
+
+        rows = zip(batch.sentences, hypotheses, strict=True)
+        return [[translation(source, each["tokens"]) for each in found[:count]] for source, found in rows]
+
+    def follow(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
+        """Feed the decoder one target for each row."""
+        start, dictionary = self.start(batch), self.model.tgt_dict
+        rows = [torch.tensor(start + token_ids(target.pieces, dictionary)) for target in targets]
+        tokens = data_utils.collate_tokens(rows, dictionary.pad()).to(self.model.device)
+        (member,) = self.model.models
+        with reading(batch.rows), _at_beam(self.model, 1):
+            encoded = member.encoder.forward_torchscript(batch.sample["net_input"])
+            output = member.decoder.forward(tokens, encoder_out=encoded)
+        following = [torch.cat([row[len(start) :], torch.tensor([self._generator.eos])]) for row in rows]
+        return Followed(member, output, len(start), data_utils.collate_tokens(following, dictionary.pad()).to(tokens))
+
+    @torch.no_grad()
+    def attended(self, batch: Batch, targets: Sequence[Sentence]) -> tuple[Followed, list[np.ndarray]]:
+        """`follow`, with each row's attention: target words × source words.
+
+        It is averaged over a target word's pieces and summed over a source word's. A Transformer's is that of its last
+        layer, averaged over the heads.
+        """
+        (member,) = self.model.models
+        with _setting(member, "need_attn", True):
+            followed = self.follow(batch, targets)
+        weights = followed.output[1]["attn"][0] if isinstance(followed.output[1], dict) else followed.output[1]
+        if weights is None:
+            raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
+        matrices, steps = [], weights[:, followed.start - 1 :].float().cpu().numpy()
+        for row, source, target, start in zip(
+            steps, batch.sentences, targets, source_starts(member, batch), strict=True
+        ):
+            by_piece = row[: len(target.pieces), start : start + len(source.pieces)] @ source.membership
+            matrices.append(target.membership.T @ by_piece / target.membership.sum(axis=0).clip(min=1)[:, None])
+        return followed, matrices
+
+    def start(self, batch: Batch) -> list[int]:
+        """What the task has the decoder read before a translation: end-of-sentence, a language tag, or both."""
+        recorder = _StartRecorder(self._generator.eos)
+        return self.model.task.inference_step(recorder, self.model.models, batch.sample)
+
+    def _detokenise(self, pieces: tuple[str, ...]) -> str:
+        joined = data_utils.post_process(" ".join(pieces), self.model.cfg.common_eval.post_process)
+        return self.model.detokenize(self.model.remove_bpe(joined))
+
+
+class _StartRecorder:
+    """Stands in for a generator, and returns the tokens with which the task asks it to start."""
+
+    def __init__(self, eos: int) -> None:
+        self._eos = eos
+
+    def generate(self, *args: Any, prefix_tokens: Any = None, bos_token: int | None = None, **kwargs: Any) -> list[int]:
+        prefix = [] if prefix_tokens is None else prefix_tokens[0].tolist()
+        return [self._eos if bos_token is None else bos_token, *prefix]
+
+
+def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
+    """For each row, the position of the encoder's state for its first piece."""
+    tokens, dictionary = batch.sample["net_input"]["src_tokens"], member.encoder.dictionary
+    padded_by, pad = architecture_of(member).source_padding(tokens).int().argmin(dim=1).tolist(), dictionary.pad()
+    return [
+        padding + first_piece([token for token in row if token != pad], sentence, dictionary)
+        for row, sentence, padding in zip(tokens.tolist(), batch.sentences, padded_by, strict=True)
+    ]
+
+
+def encoding_once(model: GeneratorHubInterface, kept: dict[Any, Any], *, edited: str) -> AbstractContextManager[None]:
+    """Keep each batch's encoding in `kept`, and use it again, unless the site `edited` lies inside the encoder."""
+
+    def encode(forward: Callable[..., Any], tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if tokens in kept:  # by identity
+            return kept[tokens]
+        encoded = forward(tokens, *args, **kwargs)
+        if sum(map(Tensor.numel, kept)) < _TOKENS_KEPT_ENCODED:
+            kept[tokens] = encoded
+        return encoded
+
+    if edited != "encoder" and not in_decoder(edited):
+        return nullcontext()
+    return around(only_member(model.models).encoder, "forward", encode, innermost=True)
+
+
+def _at_beam(model: nn.Module, beam: int) -> AbstractContextManager[None]:
+    """fconv and BART take shortcuts for the beam size that they were last prepared for, and err at any other."""
+    return _setting(model, "beam_size", beam, where=lambda size: (size or 1) > 1)
+
+
+@contextmanager
+def _setting(model: nn.Module, name: str, value: Any, where: Callable[[Any], bool] | None = None) -> Iterator[None]:
+    before = {module: vars(module)[name] for module in model.modules() if name in vars(module)}
+    try:
+        for module, own in before.items():
+            setattr(module, name, value if where is None or where(own) else own)
+        yield
+    finally:
+        for module, own in before.items():
+            setattr(module, name, own)

@@ -1,0 +1,33 @@
+"""Translating one text many times with fairseq's generator, tokenising and batching it once."""
+
+from typing import Any
+
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons.model.batches import empty_batch, make_batches, tokenise
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.text.reading import Text
+
+
+class Translator:
+    def __init__(self, model: GeneratorHubInterface, text: Text, **generation: Any) -> None:
+        self.model, self._lines = model, len(text.lines)
+        self.decoding = Decoding(model, **generation)
+        self.settings = self.decoding.settings
+        self.batches = make_batches(model, tokenise(model, text))
+
+    @property
+    def tags(self) -> list[str]:
+        """The language tags that the task gives the encoder and the decoder."""
+        empty, source, target = empty_batch(self.model), self.model.src_dict, self.model.tgt_dict
+        symbols = [source[token] for token in empty.sample["net_input"]["src_tokens"][0].tolist()]
+        symbols += [target[token] for token in self.decoding.start(empty)]
+        return [symbol for symbol in symbols if symbol != source.eos_word]
+
+    def translate(self) -> list[str]:
+        """A line for each line of the text, as fairseq-interactive's D- lines; blank where the text is."""
+        translations = [""] * self._lines
+        for batch in self.batches:
+            for line, translation in zip(batch.lines, self.decoding.search(batch), strict=True):
+                translations[line] = translation.line
+        return translations

@@ -1,0 +1,117 @@
+"""What all our stored files have in common: atomic writes, a format number, and fingerprints."""
+
+import csv
+import hashlib
+import io
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from fairseq_neurons.runtime.errors import InputError
+
+AnyPath = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
+    """Write beside `path` and rename at the end: it holds the old file or the whole new one, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("w+b") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def write_json(path: Path, fields: dict[str, Any]) -> None:
+    """One top-level field a line, so that `head` shows what the file is."""
+    lines = [f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in fields.items()]
+    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
+    table = io.StringIO()
+    csv.writer(table).writerows(map(_cell, row) for row in rows)
+    write_text(path, table.getvalue())
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # or a spreadsheet would run it as a formula
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def read_json(path: Path, *, kind: str, max_bytes: int, newest_format: int, cure: str) -> dict[str, Any]:
+    """As `parse_json`, from a file that the user named. `kind` is a noun, such as "ranking"."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file; {cure}")
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"{path} is larger than any {kind} ({max_bytes >> 20} MiB): {cure}")
+    return parse_json(path.read_bytes(), path, what=f"a {kind}", newest_format=newest_format, cure=cure)
+
+
+def parse_json(content: bytes, path: Path, *, what: str, newest_format: int, cure: str) -> dict[str, Any]:
+    """The fields of a JSON object whose `format` this release can read."""
+    try:
+        fields = json.loads(content)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}: not {what}, or a damaged one ({error.msg}); {cure}") from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{path}: not {what} (it is not JSON text); {cure}") from None
+    if not isinstance(fields, dict) or type(fields.get("format")) is not int or fields["format"] < 1:
+        raise InputError(f"{path}: not {what} (it has no format number); {cure}")
+    if fields["format"] > newest_format:
+        raise InputError(
+            f"{path} has format {fields['format']}, and this release reads up to {newest_format}: "
+            "upgrade fairseq-neurons"
+        )
+    return fields
+
+
+def fingerprint(parts: Iterable[bytes]) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part)
+    return digest.hexdigest()[:16]
+
+
+def lines_fingerprint(lines: Iterable[str]) -> str:
+    return fingerprint(f"{line}\n".encode() for line in lines)
+
+
+def distinct_names(paths: list[Path]) -> list[str]:
+    """Each file's stem; where stems clash, with the nearest folder that tells them apart, or else a number."""
+    names = [path.stem for path in paths]
+    for stem in {name.casefold() for name in names}:  # letter case does not tell files apart everywhere
+        clash = [index for index, path in enumerate(paths) if path.stem.casefold() == stem]
+        upwards = [paths[index].absolute().parts[-2:0:-1] for index in clash]
+        for folders in zip(*upwards, strict=False):
+            if len(clash) > 1 and len({folder.casefold() for folder in folders}) == len(clash):
+                for index, folder in zip(clash, folders, strict=True):
+                    names[index] = f"{folder}-{names[index]}"
+                break
+    return numbered_apart(names)
+
+
+def numbered_apart(names: list[str]) -> list[str]:
+    """`names`, with -2, -3, ... after each repeat."""
+    result: list[str] = []
+    for name in names:
+        taken = {other.casefold() for other in result}
+        candidates = (name if number == 1 else f"{name}-{number}" for number in range(1, len(names) + 2))
+        result.append(next(candidate for candidate in candidates if candidate.casefold() not in taken))
+    return result

@@ -1,0 +1,91 @@
+"""The finished parts of a job, kept until the whole is written, so that a killed run carries on where it stopped."""
+
+import json
+import logging
+import shutil
+import zipfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import atomic_write, fingerprint
+from fairseq_neurons.runtime.team import team
+
+logger = logging.getLogger(__name__)
+
+FORMAT = 1
+
+
+class Parts:
+    """A part is named after all that decides it: the job's key and its own. Without a folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None, job: object) -> None:
+        self._folder, self._job, self._resumed = folder, _digest([FORMAT, job]), False
+
+    def find(self, key: object) -> dict[str, np.ndarray] | None:
+        """As `load`, and says so the first time."""
+        found = self.load(key)
+        if found is not None and not self._resumed:
+            self._resumed = True
+            logger.info(f"resuming from the finished parts in {self._folder}")
+        return found
+
+    def load(self, key: object) -> dict[str, np.ndarray] | None:
+        """None if it is missing or damaged."""
+        if self._folder is None:
+            return None
+        try:
+            with (self._folder / self._name(key)).open("rb") as file:
+                return dict(np.lib.npyio.NpzFile(file))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None
+
+    def save(self, key: object, arrays: Mapping[str, Any]) -> None:
+        if self._folder is not None:
+            with atomic_write(self._folder / self._name(key)) as file:
+                np.savez(file, **arrays)
+
+    def kept(self, key: object, work: Callable[[], Any]) -> Any:
+        """What `work` returns, as JSON gives it back."""
+        found = self.find(key)
+        if found is None:
+            self.save(key, found := {"json": packed(work())})
+        return unpacked(found["json"])
+
+    def _name(self, key: object) -> str:
+        return f"{_digest([self._job, key])}.npz"
+
+
+@contextmanager
+def resumable(folder: Path | None, job: object) -> Iterator[Parts]:
+    """The folder goes when the block ends well, and when bad input means that this job cannot be finished."""
+    try:
+        yield Parts(folder, job)
+    except InputError:
+        if folder is not None and team().size == 1:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
+    else:
+        if folder is not None:
+            team().once(lambda: shutil.rmtree(folder, ignore_errors=True))
+    finally:
+        if folder is not None and team().size == 1:
+            with suppress(OSError):
+                folder.rmdir()  # if no part was finished
+
+
+def packed(value: object) -> np.ndarray:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def unpacked(array: np.ndarray) -> Any:
+    return json.loads(array.tobytes())
+
+
+def _digest(key: object) -> str:
+    """Of JSON data, which may hold arrays."""
+    return fingerprint([json.dumps(key, default=lambda array: fingerprint([np.asarray(array).tobytes()])).encode()])
