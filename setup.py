@@ -45,7 +45,7 @@ setup(
     packages=find_packages(include=["fairseq_neurons", "fairseq_neurons.*"]),
     package_data={
         "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
-        "fairseq_neurons.demo": ["en-es/*"],
+        "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
         "fairseq_neurons.report": ["templates/*"],
     },

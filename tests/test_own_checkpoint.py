@@ -7,9 +7,7 @@ import pytest
 from support import ROOT, blocks, printed, run, write_lines
 from zoo import LINES
 
-from fairseq_neurons import BUNDLE
-
-TRANSFORMER = ROOT / "recipes" / "tatoeba" / "transformer"
+from fairseq_neurons.demo import BUNDLE, TRANSFORMER
 
 
 def test_use_your_own_checkpoint(sample, tmp_path, monkeypatch, capsys):

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.ranking.neurons import Partners
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.origin import Origin
 
@@ -25,6 +24,14 @@ def count_of(amount: Amount, total: int, things: str) -> int:
     if exact > total:
         raise InputError(f"cannot take {amount} of the {total} {things}: give at most {total} or 100%")
     return max(math.floor(exact + Fraction(1, 2)), int(exact > 0))
+
+
+@dataclass(frozen=True)
+class Partners:
+    """For each neuron, the neuron of one other model that it correlates with most strongly."""
+
+    neurons: np.ndarray
+    correlations: np.ndarray  # signed
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.activations.ranking import Partners, Ranking
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.ranking.neurons import Partners
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, atomic_write, fingerprint, read_json, write_json
 from fairseq_neurons.runtime.origin import Origin

@@ -3,3 +3,4 @@
 from pathlib import Path
 
 BUNDLE = Path(__file__).parent / "en-es"
+TRANSFORMER = Path(__file__).parent / "en-es-transformer"

@@ -8,6 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from fairseq_neurons.activations.ranking import Partners
 from fairseq_neurons.ranking.moments import Moments
 
 # Eigenvalues below this share of the largest are the rounding noise of float32 products, not variance.
@@ -19,14 +20,6 @@ class Scores:
     order: np.ndarray  # neurons, best first
     scores: np.ndarray  # in that order
     chance: float | None = None
-
-
-@dataclass(frozen=True)
-class Partners:
-    """For each neuron, the neuron of one other model that it correlates with most strongly."""
-
-    neurons: np.ndarray
-    correlations: np.ndarray  # signed
 
 
 class NeuronScorer:

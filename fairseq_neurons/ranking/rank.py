@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.activations.ranking import Partners, Ranking
 from fairseq_neurons.activations.ranking_files import save_ranking
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
 from fairseq_neurons.ranking.moments import Moments
-from fairseq_neurons.ranking.neurons import NeuronScorer, Partners
+from fairseq_neurons.ranking.neurons import NeuronScorer
 from fairseq_neurons.ranking.svcca import canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, distinct_names
