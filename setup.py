@@ -15,9 +15,14 @@ COMMANDS = [
     "similarity",
     "erase",
     "probe",
+    "concept",
+    "heads",
+    "patch",
+    "lens",
     "control",
     "relevance",
     "report",
+    "explore",
     "demo",
     "user-dir",
 ]
@@ -48,11 +53,17 @@ setup(
         "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
         "fairseq_neurons.report": ["templates/*"],
+        "fairseq_neurons.explorer": ["static/*", "static/*/*"],
     },
     install_requires=["fairseq>=0.12.2,<0.13", "torch>=2.0", *OTHER_REQUIREMENTS],
     extras_require={
         "dev": [
+            "axe-playwright-python",
             "build",
+            "captum",
+            "concept-erasure",
+            "einops",
+            "httpx",
             "hypothesis",
             "mypy",
             "playwright",
@@ -60,7 +71,6 @@ setup(
             "pytest-xdist",
             "ruff",
             "sentencepiece",
-            "subword-nmt",
         ]
     },
     entry_points={

@@ -37,6 +37,7 @@ LAYOUT = [
     "ranking",
     "probing",
     "erasure",
+    "heads",
     "patching",
     "lenses",
     "control",
