@@ -1,18 +1,64 @@
-"""What all our stored files have in common: atomic writes, a format number, and fingerprints."""
+"""What all our files have in common: one reader, atomic writes, a format number, and fingerprints."""
 
 import csv
+import gzip
 import hashlib
 import io
 import json
 import os
+import sys
+import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from fairseq_neurons.runtime.errors import InputError
 
 AnyPath = str | os.PathLike[str]
+STANDARD_INPUT = "-"
+_BYTES_AT_ONCE = 1 << 22
+
+
+def name_of(path: AnyPath) -> str:
+    """For messages."""
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
+def stem_of(path: AnyPath) -> str:
+    """Of a.json or a.json.gz."""
+    return "stdin" if str(path) == STANDARD_INPUT else Path(Path(path).name.removesuffix(".gz")).stem
+
+
+def read_whole(path: AnyPath, max_bytes: int, cure: str) -> bytes:
+    """A file, a .gz file, a pipe or "-". The last two can be read only once. `cure` is for one past the limit."""
+    path = Path(path)
+    too_large = InputError(f"{name_of(path)} is larger than the limit of {max_bytes >> 20:,} MiB: {cure}")
+    if path.is_file() and path.stat().st_size > max_bytes:
+        raise too_large
+    if "TORCHELASTIC_RUN_ID" in os.environ and (str(path) == STANDARD_INPUT or path.is_fifo()):
+        raise InputError(f"{name_of(path)}: torchrun's processes would each get a part of it; save it as a file")
+    content = io.BytesIO()
+    try:
+        with _opened(path) as file:
+            while block := file.read(_BYTES_AT_ONCE):
+                content.write(block)
+                if content.tell() > max_bytes:
+                    raise too_large
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path}: not a gzip file, or a truncated one; copy it again, or rename it") from None
+    return content.getvalue()
+
+
+def _opened(path: Path) -> AbstractContextManager[Any]:
+    if str(path) == STANDARD_INPUT:
+        return nullcontext(sys.stdin.buffer)
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def check_exists(path: AnyPath, cure: str) -> None:
+    if str(path) != STANDARD_INPUT and (Path(path).is_dir() or not Path(path).exists()):
+        raise InputError(f"{path}: no such file; {cure}")
 
 
 @contextmanager
@@ -45,7 +91,9 @@ def write_json(path: Path, fields: dict[str, Any]) -> None:
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
     table = io.StringIO()
-    csv.writer(table).writerows(map(_cell, row) for row in rows)
+    writer = csv.writer(table)
+    for row in rows:
+        writer.writerow(map(_cell, row))
     write_text(path, table.getvalue())
 
 
@@ -57,11 +105,8 @@ def _cell(value: object) -> object:
 
 def read_json(path: Path, *, kind: str, max_bytes: int, newest_format: int, cure: str) -> dict[str, Any]:
     """As `parse_json`, from a file that the user named. `kind` is a noun, such as "ranking"."""
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; {cure}")
-    if path.stat().st_size > max_bytes:
-        raise InputError(f"{path} is larger than any {kind} ({max_bytes >> 20} MiB): {cure}")
-    return parse_json(path.read_bytes(), path, what=f"a {kind}", newest_format=newest_format, cure=cure)
+    check_exists(path, cure)
+    return parse_json(read_whole(path, max_bytes, cure), path, what=f"a {kind}", newest_format=newest_format, cure=cure)
 
 
 def parse_json(content: bytes, path: Path, *, what: str, newest_format: int, cure: str) -> dict[str, Any]:
@@ -72,7 +117,8 @@ def parse_json(content: bytes, path: Path, *, what: str, newest_format: int, cur
         raise InputError(f"{path}, line {error.lineno}: not {what}, or a damaged one ({error.msg}); {cure}") from None
     except (ValueError, RecursionError):
         raise InputError(f"{path}: not {what} (it is not JSON text); {cure}") from None
-    if not isinstance(fields, dict) or type(fields.get("format")) is not int or fields["format"] < 1:
+    number = fields.get("format") if isinstance(fields, dict) else None
+    if not isinstance(number, int | float) or isinstance(number, bool) or not number >= 1 or number % 1:
         raise InputError(f"{path}: not {what} (it has no format number); {cure}")
     if fields["format"] > newest_format:
         raise InputError(
@@ -95,9 +141,9 @@ def lines_fingerprint(lines: Iterable[str]) -> str:
 
 def distinct_names(paths: list[Path]) -> list[str]:
     """Each file's stem; where stems clash, with the nearest folder that tells them apart, or else a number."""
-    names = [path.stem for path in paths]
+    names = [stem_of(path) for path in paths]
     for stem in {name.casefold() for name in names}:  # letter case does not tell files apart everywhere
-        clash = [index for index, path in enumerate(paths) if path.stem.casefold() == stem]
+        clash = [index for index, path in enumerate(paths) if stem_of(path).casefold() == stem]
         upwards = [paths[index].absolute().parts[-2:0:-1] for index in clash]
         for folders in zip(*upwards, strict=False):
             if len(clash) > 1 and len({folder.casefold() for folder in folders}) == len(clash):

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator, Mapping
@@ -11,20 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import atomic_write, fingerprint
 from fairseq_neurons.runtime.team import team
 
 logger = logging.getLogger(__name__)
 
-FORMAT = 1
+FORMAT = 2
+_PART = re.compile(r"[0-9a-f]{16}-[0-9a-f]{16}\.npz")
 
 
 class Parts:
     """A part is named after all that decides it: the job's key and its own. Without a folder, nothing is kept."""
 
     def __init__(self, folder: Path | None, job: object) -> None:
-        self._folder, self._job, self._resumed = folder, _digest([FORMAT, job]), False
+        self._folder = folder
+        self._job = _digest([FORMAT, job])
+        self._resumed = False
 
     def find(self, key: object) -> dict[str, np.ndarray] | None:
         """As `load`, and says so the first time."""
@@ -53,27 +56,31 @@ class Parts:
         """What `work` returns, as JSON gives it back."""
         found = self.find(key)
         if found is None:
-            self.save(key, found := {"json": packed(work())})
+            found = {"json": packed(work())}
+            self.save(key, found)
         return unpacked(found["json"])
 
+    def discard_other_jobs(self) -> None:
+        for path in self._folder.glob("*.npz") if self._folder else ():
+            if _PART.fullmatch(path.name) and not path.name.startswith(self._job):
+                path.unlink()
+
     def _name(self, key: object) -> str:
-        return f"{_digest([self._job, key])}.npz"
+        return f"{self._job}-{_digest(key)}.npz"
 
 
 @contextmanager
-def resumable(folder: Path | None, job: object) -> Iterator[Parts]:
-    """The folder goes when the block ends well, and when bad input means that this job cannot be finished."""
+def resumable(folder: Path | None, job: object, *, lasting: bool = False) -> Iterator[Parts]:
+    """No error deletes a finished part. When the block ends well they go, or if `lasting`, only other jobs' do."""
+    parts = Parts(folder, job)
+    if folder is None:
+        yield parts
+        return
     try:
-        yield Parts(folder, job)
-    except InputError:
-        if folder is not None and team().size == 1:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise
-    else:
-        if folder is not None:
-            team().once(lambda: shutil.rmtree(folder, ignore_errors=True))
+        yield parts
+        team().once(parts.discard_other_jobs if lasting else lambda: shutil.rmtree(folder, ignore_errors=True))
     finally:
-        if folder is not None and team().size == 1:
+        if team().size == 1:
             with suppress(OSError):
                 folder.rmdir()  # if no part was finished
 

@@ -1,4 +1,4 @@
-"""What made a set of activations. Stores hold it, and rankings inherit it."""
+"""What made a set of activations or a result. Stores hold it, and what is computed from them inherits it."""
 
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -14,6 +14,7 @@ class Origin:
     text_name: str | None = None
     site: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
+    edits: list[str] = field(default_factory=list)  # those that were active, in words; none for the untouched model
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Origin":

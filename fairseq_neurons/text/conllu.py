@@ -16,14 +16,28 @@ class Tree:
     surface: list[tuple[str, list[Token]]] = field(default_factory=list)  # as written, with its syntactic words
     text: str = ""
 
+    @property
+    def segmented(self) -> str:
+        """With a space after every token, whatever the original had."""
+        return " ".join(form for form, _ in self.surface)
+
     def by_word(self, words: Sequence[str]) -> list[Word] | None:
         """`words` may spell the sentence as written ("del") or its syntactic words ("de el"), spaced in any way."""
         syntactic = [(token.text, [token]) for _, tokens in self.surface for token in tokens]
         return tokens_by_word(words, self.surface) or tokens_by_word(words, syntactic)
 
 
+def holds_trees(lines: Sequence[str]) -> bool:
+    """Whether the first line that is no comment has CoNLL-U's ten columns, and is of word 1."""
+    first = next((line for line in lines if line.strip() and not line.lstrip().startswith("#")), "")
+    columns = first.rstrip().split("\t")
+    number = _ID.fullmatch(columns[0].strip())
+    return len(columns) == 10 and number is not None and int(number[1]) <= 1
+
+
 def read_trees(lines: Sequence[str], name: str) -> Iterator[Tree]:
-    tree, last, covered = None, 0, 0  # the last word's number, and that of the last in a multi-word token
+    tree = None
+    last = covered = 0  # the last word's number, and that of the last in a multi-word token
     for number, line in enumerate([*lines, ""], 1):
         where = f"{name}, line {number}"
         if not line.strip():
@@ -31,7 +45,8 @@ def read_trees(lines: Sequence[str], name: str) -> Iterator[Tree]:
                 raise InputError(f"{where}: the sentence ends inside a multi-word token; add its word {last + 1}")
             if tree:
                 yield tree
-            tree, last, covered = None, 0, 0
+            tree = None
+            last = covered = 0
         elif not line.lstrip().startswith("#"):
             fields = [part.strip() for part in line.rstrip().split("\t")]
             match = _ID.fullmatch(fields[0])
