@@ -47,6 +47,17 @@ def stock_states(zoo, kind, line, target):
     def output(_, value):
         return value[0] if isinstance(value, tuple) else value
 
+    def heads(name):
+        """The fused attention calls no hook on `out_proj`, so they are computed here from what it was given."""
+
+        def keep(attention, _, given, output):
+            parts = attention.q_proj(given["query"]), attention.k_proj(given["key"]), attention.v_proj(given["key"])
+            by_head = [part[:, 0].unflatten(1, (attention.num_heads, -1)).transpose(0, 1) for part in parts]
+            mixed = torch.nn.functional.scaled_dot_product_attention(*by_head, given.get("attn_mask"))
+            found[name] = [mixed.transpose(0, 1).flatten(1)]
+
+        return keep
+
     encoder, decoder, hooks = member.encoder, member.decoder, []
     if kind == "lstm":
         hooks += [hook(cell, f"decoder.{n}", output) for n, cell in enumerate(decoder.layers)]
@@ -71,6 +82,12 @@ def stock_states(zoo, kind, line, target):
             hooks.append(hook(stack.layers[0], f"{side}.embeddings"))
             for n, layer in enumerate(stack.layers):
                 hooks += [hook(layer, f"{side}.{n}", output), hook(layer.fc2, f"{side}.{n}.ffn")]
+                for name, attention in {
+                    "heads": layer.self_attn,
+                    "cross_heads": getattr(layer, "encoder_attn", 0),
+                }.items():
+                    if attention:
+                        hooks.append(attention.register_forward_hook(heads(f"{side}.{n}.{name}"), with_kwargs=True))
     attended = encoder(src, torch.tensor([src.size(1)]))
     decoder(prev, encoder_out=attended)
     found["encoder"] = [(attended[0] if kind == "lstm" else attended["encoder_out"][0]).flatten(0, 1)]
@@ -236,7 +253,7 @@ def test_a_sweep_in_the_decoder_with_the_mean(zoo, tmp_path):
 
 def test_the_commands(zoo, tmp_path, capsys):
     listed = run("fairseq-neurons-sites", *zoo.flags("tagged")).stdout.split()
-    assert listed[:8] == ["site", "neurons", "encoder.embeddings", "16", "encoder.0.ffn", "24", "encoder.0", "16"]
+    assert listed[:8] == ["site", "neurons", "encoder.embeddings", "16", "encoder.0.heads", "16", "encoder.0.ffn", "24"]
     source, target = write_lines(tmp_path / "en", LINES), write_lines(tmp_path / "es", TARGETS)
     command = [*zoo.flags("pre-norm"), "--input", source, "--output", tmp_path / "t.store"]
     extract_command.main([*map(str, command), "--neuron-site", "encoder.?,decoder", "--target", str(target)])

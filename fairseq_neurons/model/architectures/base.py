@@ -1,16 +1,20 @@
 """What the rest of the package needs to know about an architecture: where its states can be reached."""
 
+import inspect
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, cast
 
 import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures.graph import Graph
+from fairseq_neurons.model.attention import note_attentions, showing_weights, unfused
 from fairseq_neurons.model.wrapping import around
 
 Change = Callable[[Tensor], Tensor]  # of sentences × positions × neurons; never in place
@@ -27,6 +31,8 @@ class Site:
     tap: Tap
     twin: Tap | None = None  # a second memory that is edited alike, but not read
     decoder_start: Tap | None = None  # what these neurons hand to the decoder besides; not by position
+    heads: int | None = None  # how many attention heads lie side by side in the vector
+    attention: Callable[[Callable[[Tensor], object]], AbstractContextManager[None]] | None = None  # shows their weights
 
     @classmethod
     def output_of(
@@ -34,11 +40,13 @@ class Site:
     ) -> "Site":
         """What `module.forward` returns. `at` leads to the tensor through dicts and lists; in a tuple it is first."""
 
-        def tap(change: Change) -> AbstractContextManager[None]:
+        @contextmanager
+        def tap(change: Change) -> Iterator[None]:
             def wrapper(forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
                 return _changed_at(forward(*args, **kwargs), at, _in_layout(change, time_first))
 
-            return around(module, "forward", wrapper)
+            with unfused(module), around(module, "forward", wrapper):
+                yield
 
         return cls(width, tap)
 
@@ -46,13 +54,31 @@ class Site:
     def input_of(cls, module: nn.Module, width: int, *, method: str = "forward", time_first: bool = False) -> "Site":
         """The first argument of one of `module`'s methods."""
 
-        def tap(change: Change) -> AbstractContextManager[None]:
-            def wrapper(call: Callable[..., Any], states: Tensor, *args: Any, **kwargs: Any) -> Any:
-                return call(_in_layout(change, time_first)(states), *args, **kwargs)
+        @contextmanager
+        def tap(change: Change) -> Iterator[None]:
+            def wrapper(call: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+                if not args:  # fairseq calls an attention by keywords alone
+                    _, first, *_ = inspect.signature(getattr(type(module), method)).parameters
+                    args = (kwargs.pop(first),)
+                return call(_in_layout(change, time_first)(args[0]), *args[1:], **kwargs)
 
-            return around(module, method, wrapper, innermost=True)
+            with unfused(module), around(module, method, wrapper, innermost=True):
+                yield
 
         return cls(width, tap)
+
+    @classmethod
+    def heads_of(cls, attention: nn.Module) -> "Site":
+        """The outputs of the heads of fairseq's `MultiheadAttention`, side by side, before `out_proj` mixes them."""
+        heads = cast(int, attention.num_heads)
+        width = heads * cast(int, attention.head_dim)
+        joined = cls.input_of(attention.get_submodule("out_proj"), width, time_first=True)
+        return replace(joined, heads=heads, attention=partial(showing_weights, attention))
+
+    def neurons_of_head(self, head: int) -> range:
+        assert self.heads is not None
+        size = self.width // self.heads
+        return range(head * size, (head + 1) * size)
 
 
 class Architecture(ABC):
@@ -60,12 +86,14 @@ class Architecture(ABC):
 
     names: ClassVar[tuple[str, ...]] = ()  # for messages
     moves_padding_right: ClassVar[bool] = False
+    residual_stream: ClassVar[bool] = False  # each layer reads nothing of its side but the one before, and adds to it
 
     def __init_subclass__(cls) -> None:
         FAMILIES.append(cls)
 
     def __init__(self, model: BaseFairseqModel) -> None:
         self.model = model
+        note_attentions(model)
 
     @staticmethod
     @abstractmethod
@@ -74,6 +102,19 @@ class Architecture(ABC):
     @abstractmethod
     def sites(self) -> dict[str, Site]:
         """From input to output. The name of a site in the decoder, and of no other, starts with `decoder`."""
+
+    def layers(self, side: str) -> list[str]:
+        """The sites of the outputs of the "encoder"'s or "decoder"'s layers. A residual stream's start counts too."""
+        layer = r"(\d+|embeddings)" if self.residual_stream else r"\d+"
+        return [name for name in self.sites() if re.fullmatch(rf"{side}\.{layer}", name)]
+
+    def shortcuts(self, site: str) -> dict[str, AbstractContextManager[None]]:
+        """Only for speed: what need not be computed again when nothing but `site` is changed.
+
+        Inside each block, the model leaves out the work up to the site of that name, and the caller writes the states
+        of an earlier pass there.
+        """
+        return {}
 
     def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
         """Only for relevance: from one sentence's states at the two embeddings sites to those at the site `decoder`."""

@@ -1,18 +1,35 @@
 """fairseq's Transformer, with the layer norm before or after each block."""
 
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any
+
 from fairseq.models import BaseFairseqModel
 from fairseq.models.nat import FairseqNATModel
-from fairseq.models.transformer import TransformerDecoderBase, TransformerEncoderBase
+from fairseq.models.transformer import (
+    TransformerDecoder,
+    TransformerDecoderBase,
+    TransformerEncoder,
+    TransformerEncoderBase,
+)
+from fairseq.modules import MultiheadAttention
 from torch import Tensor, nn
 
 from fairseq_neurons.compat.transformer import FUSED_COPIES
 from fairseq_neurons.model.architectures.base import Architecture, Site
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.transformer_unrolled import unroll
+from fairseq_neurons.model.wrapping import around
+
+_STOCK_STACKS = (TransformerEncoder, TransformerEncoderBase, TransformerDecoder, TransformerDecoderBase)
 
 
-class Transformer(Architecture):
+class TransformerSites(Architecture):
+    """Subclass it, and extend `sites`, to add a site of your own to every Transformer."""
+
     names = ("transformer",)
+    residual_stream = True
 
     @staticmethod
     def fits(model: BaseFairseqModel) -> bool:
@@ -22,13 +39,25 @@ class Transformer(Architecture):
     def sites(self) -> dict[str, Site]:
         encoder, decoder = self.model.encoder, self.model.decoder
         width = encoder.embed_tokens.embedding_dim
-        sites = _stack("encoder", encoder, width)
+        sites = stack_sites("encoder", encoder, width)
         sites["encoder"] = Site.output_of(encoder, width, at=("encoder_out", 0), time_first=True)
         if isinstance(decoder, TransformerDecoderBase):
-            sites |= _stack("decoder", decoder, decoder.embed_dim)
+            sites |= stack_sites("decoder", decoder, decoder.embed_dim)
             features = decoder.embed_dim if decoder.project_out_dim is None else decoder.output_embed_dim
             sites["decoder"] = Site.input_of(decoder, features, method="output_layer")
         return sites
+
+    def shortcuts(self, site: str) -> dict[str, AbstractContextManager[None]]:
+        known = re.fullmatch(r"(encoder|decoder)(?:\.(\d+)(\.heads|\.cross_heads|\.ffn)?)?", site)
+        stacks = {"encoder": self.model.encoder, "decoder": self.model.decoder}
+        # A subclass of fairseq's may hand earlier layers on as well.
+        if known is None or not all(type(stack) in _STOCK_STACKS for stack in stacks.values()):
+            return {}
+        side, layer, part = known.groups()
+        finished = {"encoder": _layers(stacks["encoder"]), side: _layers(stacks[side])}
+        if layer is not None:
+            finished[side] = finished[side][: int(layer) + (part is None)]
+        return {f"{name}.{len(layers) - 1}": _skipping(layers, name) for name, layers in finished.items() if layers}
 
     def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
         return unroll(self.model, graph, source, target)
@@ -42,12 +71,32 @@ class Transformer(Architecture):
         return {name: value for name, value in weights.items() if name.rpartition(".")[2] not in FUSED_COPIES}
 
 
-def _stack(side: str, stack: nn.Module, width: int) -> dict[str, Site]:
+def stack_sites(side: str, stack: nn.Module, width: int) -> dict[str, Site]:
+    """Those inside a Transformer's "encoder" or "decoder"."""
     # Not `embed_tokens`, which the encoder and the decoder may share.
     sites = {f"{side}.embeddings": Site.output_of(stack.get_submodule("dropout_module"), width)}
-    for number, layer in enumerate(stack.get_submodule("layers").children()):
+    for number, layer in enumerate(_layers(stack)):
+        for name, attribute in {"heads": "self_attn", "cross_heads": "encoder_attn"}.items():
+            attention = getattr(layer, attribute, None)
+            if isinstance(attention, MultiheadAttention):
+                sites[f"{side}.{number}.{name}"] = Site.heads_of(attention)
         hidden = layer.get_submodule("activation_dropout_module")
         units = layer.get_parameter("fc1.bias").numel()
         sites[f"{side}.{number}.ffn"] = Site.output_of(hidden, units, time_first=True)
         sites[f"{side}.{number}"] = Site.output_of(layer, width, time_first=True)
     return sites
+
+
+def _layers(stack: nn.Module) -> list[nn.Module]:
+    return list(stack.get_submodule("layers").children())
+
+
+@contextmanager
+def _skipping(layers: Sequence[nn.Module], side: str) -> Iterator[None]:
+    def hand_on(forward: object, states: Tensor, *args: Any, **kwargs: Any) -> Any:
+        return states if side == "encoder" else (states, None, None)
+
+    with ExitStack() as wrappers:
+        for layer in layers:
+            wrappers.enter_context(around(layer, "forward", hand_on))
+        yield
