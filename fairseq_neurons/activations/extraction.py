@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -22,18 +23,18 @@ from fairseq_neurons.model.batches import (
     tokenise_lines,
 )
 from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.fit import check_fit
 from fairseq_neurons.model.identity import (
-    checkpoint_name,
-    computation_key,
     languages,
-    model_fingerprint,
     only_member,
-    preprocessing,
+    origin_of,
+    resumable_on,
 )
+from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.jobs import Parts, packed, resumable, unpacked
-from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.jobs import Parts, packed, unpacked
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
@@ -97,9 +98,16 @@ def _extract(
     if target is not None and not reader.needs_targets:
         raise InputError("a target is read only at decoder sites: add --neuron-site decoder, or leave it out")
     source, given = (as_text(text), None) if target is None else as_parallel(text, target, blanks_must_match=True)
+    if given:
+        check_fit(model, given, target=True)
     runs, first = _Runs(model, reader, source, given, dtype), next(iter(paths.values()))
-    job = [computation_key(model), list(paths), pool, dtype, runs.decoding and runs.decoding.settings]
-    with resumable(first.parent / f".{first.name}.parts", job) as parts, ExitStack() as files:
+    job = [list(paths), pool, dtype, runs.decoding and runs.decoding.settings]
+    with (
+        working(model),
+        owning(first.parent, file=first.name),
+        resumable_on(model, first.parent / f".{first.name}.parts", job) as parts,
+        ExitStack() as files,
+    ):
         writers = {
             name: files.enter_context(write_store(path, reader.sites[name].width, np.dtype(dtype)))
             for name, path in paths.items()
@@ -131,13 +139,13 @@ def _finish(
         raise InputError(f"{target_name} has no words that the decoder could read: give another target")
     if not targets:
         raise nothing_to_read(source)
-    identity, settings = model_fingerprint(only_member(model.models)), {**preprocessing(model), "pool": pool}
+    origin = origin_of(model)
     decoded: dict[str, Any] = {"source": source.fingerprint, "target": "given" if given else "own"}
     for name, writer in writers.items():
         words, more = (read, decoded) if in_decoder(name) else (source, {})
-        more = {**settings, **more, "language": languages(model)[in_decoder(name)]}
-        origin = Origin(identity, checkpoint_name(model), words.fingerprint, Path(words.name).name, name, more)
-        writer.finish(words.lines, origin)
+        settings = {**origin.settings, "pool": pool, **more, "language": languages(model)[in_decoder(name)]}
+        own = replace(origin, text=words.fingerprint, text_name=Path(words.name).name, site=name, settings=settings)
+        writer.finish(words.lines, own)
 
 
 class _Runs:
@@ -215,7 +223,7 @@ class _Runs:
 def _given_targets(model: GeneratorHubInterface, target: Text, lines: Iterable[int]) -> dict[int, Sentence]:
     limit, sentences = token_limit(model, target=True), {}
     for index in lines:
-        sentence = as_sentence(model, target.lines[index], target.where(index))
+        sentence = as_sentence(model, target.lines[index], target.where(index), target=True)
         if sentence.line.count(" ") >= limit or len(sentence.pieces) > limit:
             report_too_long(model, sentence.where, limit)
         else:

@@ -11,9 +11,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.model.batches import Batch, reading
+from fairseq_neurons.model.batches import Batch
 from fairseq_neurons.model.decoding import Decoding, source_starts
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.state import reading
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import POOLS, Pool, Sentence
 
@@ -43,7 +44,7 @@ class StateReader:
                 assert decoding is not None
                 sides[True] = _Pooling(targets, [decoding.follow(batch, targets).start] * len(targets), self._pool)
             else:
-                with reading(batch.rows):
+                with reading([self._member], batch.rows):
                     self._member.encoder.forward_torchscript(batch.sample["net_input"])
         if not all(map(in_decoder, self.sites)):
             sides[False] = _Pooling(batch.sentences, source_starts(self._member, batch), self._pool)

@@ -16,7 +16,8 @@ from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.model.batches import Batch, as_sentence, make_batches
-from fairseq_neurons.model.decoding import Decoding, encoding_once
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.encoder_cache import encoding_once
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.text.words import Sentence
 

@@ -21,7 +21,7 @@ from fairseq_neurons.interventions.edits import Erase
 from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.model.architectures import has_decoder_start
-from fairseq_neurons.model.decoding import encoding_once
+from fairseq_neurons.model.encoder_cache import encoding_once
 from fairseq_neurons.model.identity import checkpoint_name, languages, only_member, preprocessing
 from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.runtime.errors import InputError

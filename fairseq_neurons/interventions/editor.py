@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 
 import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
+from fairseq_neurons.interventions.describing import describe, is_plain_data
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.operations import Change, Operation, Operations
 from fairseq_neurons.interventions.positions import Side, Tracker
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.model.architectures import has_decoder_start, in_decoder
-
-_ATTACHED: list["Editor"] = []
+from fairseq_neurons.model.state import state_of
 
 
 def edits_again(model: BaseFairseqModel) -> dict[str, list[Change]]:
@@ -24,8 +24,8 @@ def edits_again(model: BaseFairseqModel) -> dict[str, list[Change]]:
     Those of the states from which the decoder starts are under SITE.start.
     """
     found = defaultdict(list)
-    for editor in _ATTACHED:
-        for site, change in editor.again(model).items():
+    for block in state_of(model).current.edits:
+        for site, change in block.again().items():
             found[site].append(change)
     return found
 
@@ -88,13 +88,32 @@ class Editor:
                 if starting and has_decoder_start(self._factory.sites, name) and site.decoder_start:
                     self._changes[f"{name}.start"] = partial(self._edit_start, _Plan(starting))
                     taps.enter_context(site.decoder_start(self._changes[f"{name}.start"]))
-            _ATTACHED.append(self)
-            taps.callback(_ATTACHED.remove, self)
+            if self._operations:
+                active = state_of(self._factory.architecture.model).current.edits
+                active.append(self)
+                taps.callback(active.remove, self)
             yield
 
-    def again(self, model: BaseFairseqModel) -> dict[str, Change]:
-        if model is not self._factory.architecture.model:
-            return {}
+    @cached_property
+    def descriptions(self) -> list[str]:
+        return describe([(operation.edit, operation.site) for operation in self._operations])
+
+    @property
+    def repeatable(self) -> bool:
+        return all(is_plain_data(operation.edit) for operation in self._operations)
+
+    @property
+    def sites(self) -> list[str]:
+        return list(dict.fromkeys(operation.site for operation in self._operations))
+
+    @property
+    def names_lines(self) -> bool:
+        return any(operation.edit.lines is not None for operation in self._operations)
+
+    def count_as_applied(self) -> None:
+        self._applied.update(self._operations)
+
+    def again(self) -> dict[str, Change]:
         self._tracker.rewind()
         return self._changes
 

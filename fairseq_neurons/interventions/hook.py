@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from fairseq_neurons.interventions.editor import Editor
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.model.architectures import in_decoder
-from fairseq_neurons.model.batches import Row, as_sentence, reading
+from fairseq_neurons.model.batches import as_sentence
+from fairseq_neurons.model.state import Row, reading
 from fairseq_neurons.model.wrapping import around
 
 _SENTENCE, _ROWS = "_neuron_sentence", "_neuron_rows"
@@ -94,7 +95,7 @@ def _tracing_words(model: GeneratorHubInterface) -> Iterator[None]:
     def step(stock: Callable[..., Any], generator: Any, models: Any, sample: Any, *args: Any, **kwargs: Any) -> Any:
         with ExitStack() as context:
             if _ROWS in sample:
-                context.enter_context(reading(sample[_ROWS]()))
+                context.enter_context(reading(models, sample[_ROWS]()))
             return stock(generator, models, sample, *args, **kwargs)
 
     with (

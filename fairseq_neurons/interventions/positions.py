@@ -15,7 +15,7 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import Architecture, in_decoder
-from fairseq_neurons.model.batches import Row, rows_being_read
+from fairseq_neurons.model.state import Row, state_of
 from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.runtime.errors import InputError
@@ -97,7 +97,7 @@ class Tracker:
 
     def _encode(self, forward: Callable[..., Any], src_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
         padding = self._architecture.source_padding(src_tokens)
-        self.source = Side(src_tokens, padding, self._model.encoder.dictionary, rows_being_read())
+        self.source = Side(src_tokens, padding, self._model.encoder.dictionary, state_of(self._model).current.rows)
         self._beams = None
         self.batches += 1
         return forward(src_tokens, *args, **kwargs)

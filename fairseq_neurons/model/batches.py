@@ -3,46 +3,25 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from fairseq import utils
 from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
 
+from fairseq_neurons.model.fit import check_fit
+from fairseq_neurons.model.state import Row
+from fairseq_neurons.model.vocabulary import splitter
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.text.reading import Text
-from fairseq_neurons.text.words import CONTINUES, WORD_START, Sentence, joined_spans
+from fairseq_neurons.text.reading import Text, canonical
+from fairseq_neurons.text.words import Sentence, joined_spans
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_TOKENS = 2000
 _COMMON = 8  # sentences of one length
-
-
-class Row(NamedTuple):
-    line: int  # of the text, from 0
-    sentence: Sentence | None  # None in binarised data
-
-
-_ROWS: ContextVar[Sequence[Row] | None] = ContextVar("rows", default=None)
-
-
-@contextmanager
-def reading(rows: Sequence[Row] | None) -> Iterator[None]:
-    """Say where the rows of the batch came from. fairseq hands a model nothing but their tokens."""
-    token = _ROWS.set(rows)
-    try:
-        yield
-    finally:
-        _ROWS.reset(token)
-
-
-def rows_being_read() -> Sequence[Row] | None:
-    return _ROWS.get()
 
 
 @dataclass(frozen=True)
@@ -56,13 +35,16 @@ class Batch:
         return list(map(Row, self.lines, self.sentences))
 
 
-def as_sentence(model: GeneratorHubInterface, line: str, where: str, pieces: Sequence[str] | None = None) -> Sentence:
-    return Sentence(where, line, lambda text: model.apply_bpe(model.tokenize(text)), pieces)
+def as_sentence(
+    model: GeneratorHubInterface, line: str, where: str, pieces: Sequence[str] | None = None, *, target: bool = False
+) -> Sentence:
+    """`target` is for what the decoder reads."""
+    return Sentence(where, line, splitter(model, target=target), pieces)
 
 
 def list_words(model: GeneratorHubInterface, sentence: str) -> list[tuple[str, list[str]]]:
     """Each word of a source sentence with the tokens that the model reads for it. Its place is its number."""
-    return words_with_tokens(model, as_sentence(model, sentence, f"the sentence {sentence[:40]!r}"))
+    return words_with_tokens(model, as_sentence(model, canonical(sentence), f"the sentence {sentence[:40]!r}"))
 
 
 def words_with_tokens(
@@ -106,7 +88,7 @@ def nothing_to_read(text: Text) -> InputError:
 def lines_to_read(model: GeneratorHubInterface, text: Text) -> list[int]:
     """Counting words finds most over-long lines before any slow work is done."""
     limit, lines = token_limit(model), []
-    _warn_if_not_split(model, text)
+    check_fit(model, text)
     for index, line in enumerate(text.lines):
         if line.count(" ") >= limit:
             report_too_long(model, text.where(index), limit)
@@ -130,15 +112,6 @@ def report_too_long(model: GeneratorHubInterface, where: str, limit: int) -> Non
     if not model.cfg.dataset.skip_invalid_size_inputs_valid_test:
         raise InputError(f"{problem}: split it, or pass --skip-invalid-size-inputs-valid-test to treat it as blank")
     logger.warning(f"{problem}, and is treated as blank")
-
-
-def _warn_if_not_split(model: GeneratorHubInterface, text: Text) -> None:
-    if model.bpe is not None:
-        return
-    symbols = model.src_dict.symbols[:2000]
-    for mark, flag in ((CONTINUES, "subword_nmt --bpe-codes"), (WORD_START, "sentencepiece --sentencepiece-model")):
-        if sum(mark in symbol for symbol in symbols) > len(symbols) / 20 and not any(mark in x for x in text.lines):
-            logger.warning(f"the model reads subword pieces, and {text.name} has none: add --bpe {flag} FILE")
 
 
 def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:

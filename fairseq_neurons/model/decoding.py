@@ -1,10 +1,10 @@
 """Running a model's decoder through its own task: searching for a translation, or following a given one."""
 
-import copy
 import functools
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,17 @@ from fairseq.models import BaseFairseqModel
 from omegaconf import OmegaConf
 from torch import Tensor, nn
 
-from fairseq_neurons.model.architectures import architecture_of, in_decoder
-from fairseq_neurons.model.batches import Batch, as_sentence, reading
-from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.architectures import architecture_of
+from fairseq_neurons.model.batches import Batch, as_sentence, make_batches
+from fairseq_neurons.model.generation import depends_on_batch, generation_settings
 from fairseq_neurons.model.shortlist import shortlisting
+from fairseq_neurons.model.state import reading, state_of
 from fairseq_neurons.model.tokens import first_piece, token_ids
-from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.reading import canonical
 from fairseq_neurons.text.words import Sentence
 
 _TRANSLATIONS_REMEMBERED = 100_000
-_TOKENS_KEPT_ENCODED = 200_000
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,17 @@ class Decoding:
 
     def __init__(self, model: GeneratorHubInterface, **generation: Any) -> None:
         self.model = model
-        settings = copy.deepcopy(model.cfg.generation)
-        for name, value in generation.items():
-            if name not in settings.keys():  # noqa: SIM118  (`in` is false for a setting whose value is None)
-                raise TypeError(f"fairseq has no generation setting '{name}'")
-            settings[name] = value
+        settings = generation_settings(model, generation)
         self.settings: Any = OmegaConf.to_container(settings, resolve=True, enum_to_str=True)
         self._generator = model.task.build_generator(model.models, settings)
         self._as_text = functools.lru_cache(maxsize=_TRANSLATIONS_REMEMBERED)(self._detokenise)
+
+    def batches(self, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
+        """Batches that `search` need not split."""
+        groups = defaultdict(list)
+        for line, sentence in numbered:
+            groups[len(sentence.pieces) if depends_on_batch(self.settings) else None].append((line, sentence))
+        return [batch for group in groups.values() for batch in make_batches(self.model, group)]
 
     def search(self, batch: Batch) -> list[Sentence]:
         """Each row's best translation. Its `line` is what fairseq-interactive prints after D-."""
@@ -64,17 +67,36 @@ class Decoding:
 
     def candidates(self, batch: Batch, count: int) -> list[list[Sentence]]:
         """Up to `count` translations of each row, best first."""
-        with reading(batch.rows), _at_beam(self.model, self._generator.beam_size), shortlisting(self._generator):
-            hypotheses = self.model.task.inference_step(self._generator, self.model.models, batch.sample)
+        hypotheses = self._hypotheses(batch)
         dictionary, unprinted = self.model.tgt_dict, {*self._generator.symbols_to_strip_from_output}
         unprinted.add(dictionary.bos())
 
         def translation(source: Sentence, tokens: Tensor) -> Sentence:
             pieces = tuple(dictionary[token] for token in tokens.tolist() if token not in unprinted)
-            return as_sentence(self.model, self._as_text(pieces), f"the translation of {source.where}", pieces)
+            return as_sentence(
+                self.model, self._as_text(pieces), f"the translation of {source.where}", pieces, target=True
+            )
 
         rows = zip(batch.sentences, hypotheses, strict=True)
         return [[translation(source, each["tokens"]) for each in found[:count]] for source, found in rows]
+
+    def _hypotheses(self, batch: Batch) -> list[Any]:
+        """For each row, what fairseq finds for that sentence alone."""
+        lengths = [len(sentence.pieces) for sentence in batch.sentences]
+        if len(set(lengths)) > 1 and depends_on_batch(self.settings):
+            return self._hypotheses_by_length(batch, lengths)
+        models, generator = self.model.models, self._generator
+        with reading(models, batch.rows), _at_beam(self.model, generator.beam_size), shortlisting(generator):
+            return self.model.task.inference_step(generator, models, batch.sample)
+
+    def _hypotheses_by_length(self, batch: Batch, lengths: list[int]) -> list[Any]:
+        found: dict[int, Any] = {}
+        for length in set(lengths):
+            rows = [(row, sentence) for row, sentence in enumerate(batch.sentences) if lengths[row] == length]
+            for part in make_batches(self.model, rows):
+                lines = [batch.lines[row] for row in part.lines]
+                found.update(zip(part.lines, self._hypotheses(replace(part, lines=lines)), strict=True))
+        return [found[row] for row in range(len(lengths))]
 
     def follow(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
         """Feed the decoder one target for each row."""
@@ -82,7 +104,7 @@ class Decoding:
         rows = [torch.tensor(start + token_ids(target.pieces, dictionary)) for target in targets]
         tokens = data_utils.collate_tokens(rows, dictionary.pad()).to(self.model.device)
         (member,) = self.model.models
-        with reading(batch.rows), _at_beam(self.model, 1):
+        with reading(self.model.models, batch.rows), _at_beam(self.model, 1):
             encoded = member.encoder.forward_torchscript(batch.sample["net_input"])
             output = member.decoder.forward(tokens, encoder_out=encoded)
         following = [torch.cat([row[len(start) :], torch.tensor([self._generator.eos])]) for row in rows]
@@ -116,7 +138,7 @@ class Decoding:
 
     def _detokenise(self, pieces: tuple[str, ...]) -> str:
         joined = data_utils.post_process(" ".join(pieces), self.model.cfg.common_eval.post_process)
-        return self.model.detokenize(self.model.remove_bpe(joined))
+        return canonical(self.model.detokenize(self.model.remove_bpe(joined)))
 
 
 class _StartRecorder:
@@ -140,22 +162,6 @@ def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
     ]
 
 
-def encoding_once(model: GeneratorHubInterface, kept: dict[Any, Any], *, edited: str) -> AbstractContextManager[None]:
-    """Keep each batch's encoding in `kept`, and use it again, unless the site `edited` lies inside the encoder."""
-
-    def encode(forward: Callable[..., Any], tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if tokens in kept:  # by identity
-            return kept[tokens]
-        encoded = forward(tokens, *args, **kwargs)
-        if sum(map(Tensor.numel, kept)) < _TOKENS_KEPT_ENCODED:
-            kept[tokens] = encoded
-        return encoded
-
-    if edited != "encoder" and not in_decoder(edited):
-        return nullcontext()
-    return around(only_member(model.models).encoder, "forward", encode, innermost=True)
-
-
 def _at_beam(model: nn.Module, beam: int) -> AbstractContextManager[None]:
     """fconv and BART take shortcuts for the beam size that they were last prepared for, and err at any other."""
     return _setting(model, "beam_size", beam, where=lambda size: (size or 1) > 1)
@@ -163,11 +169,12 @@ def _at_beam(model: nn.Module, beam: int) -> AbstractContextManager[None]:
 
 @contextmanager
 def _setting(model: nn.Module, name: str, value: Any, where: Callable[[Any], bool] | None = None) -> Iterator[None]:
-    before = {module: vars(module)[name] for module in model.modules() if name in vars(module)}
-    try:
-        for module, own in before.items():
-            setattr(module, name, value if where is None or where(own) else own)
-        yield
-    finally:
-        for module, own in before.items():
-            setattr(module, name, own)
+    with state_of(model.models[0] if isinstance(model, GeneratorHubInterface) else model).lock:
+        before = {module: vars(module)[name] for module in model.modules() if name in vars(module)}
+        try:
+            for module, own in before.items():
+                setattr(module, name, value if where is None or where(own) else own)
+            yield
+        finally:
+            for module, own in before.items():
+                setattr(module, name, own)

@@ -6,16 +6,27 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
+from fairseq_neurons.model.state import state_of
+from fairseq_neurons.runtime.errors import InputError
+
 
 @contextmanager
 def frozen(model: nn.Module) -> Iterator[None]:
-    """cuDNN is off meanwhile, since its LSTM has no backward pass outside training."""
-    learning = [weight for weight in model.parameters() if weight.requires_grad]
-    try:
-        for weight in learning:
-            weight.requires_grad_(False)
-        with torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
-            yield
-    finally:
-        for weight in learning:
-            weight.requires_grad_(True)
+    """Of a hub model or a bare one. cuDNN is off meanwhile, since its LSTM has no backward pass outside training."""
+    check_has_gradients(model)
+    members = getattr(model, "models", None)
+    with state_of(members[0] if isinstance(members, nn.ModuleList) else model).lock:
+        learning = [weight for weight in model.parameters() if weight.requires_grad]
+        try:
+            for weight in learning:
+                weight.requires_grad_(False)
+            with torch.inference_mode(False), torch.enable_grad(), torch.backends.cudnn.flags(enabled=False):
+                yield
+        finally:
+            for weight in learning:
+                weight.requires_grad_(True)
+
+
+def check_has_gradients(model: nn.Module) -> None:
+    if any(weight.is_inference() for weight in model.parameters()):
+        raise InputError("this needs gradients, and the model was made under torch.inference_mode(): load it outside")

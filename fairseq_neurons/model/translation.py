@@ -4,7 +4,7 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import empty_batch, make_batches, tokenise
+from fairseq_neurons.model.batches import empty_batch, tokenise
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.text.reading import Text
 
@@ -14,7 +14,7 @@ class Translator:
         self.model, self._lines = model, len(text.lines)
         self.decoding = Decoding(model, **generation)
         self.settings = self.decoding.settings
-        self.batches = make_batches(model, tokenise(model, text))
+        self.batches = self.decoding.batches(tokenise(model, text))
 
     @property
     def tags(self) -> list[str]:

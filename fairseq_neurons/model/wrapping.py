@@ -1,56 +1,79 @@
-"""Standing in for one object's method for the length of a `with` block.
+"""Standing in for one object's method, in one thread, for the length of a `with` block.
 
 Beam search calls `encoder.forward` and `decoder.forward` directly, so torch's hooks would never fire on them.
 """
 
+import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+_ATTACHING = threading.Lock()
 
-class _Method:
-    """Takes the method's place while anything is attached to it. Attachments may leave in any order."""
 
-    def __init__(self, owner: object, name: str) -> None:
-        self.original = getattr(owner, name)
-        self.was_own = name in vars(owner)
-        self.wrappers: dict[object, Callable[..., Any]] = {}
-        self.points: dict[object, tuple[Hashable, Callable[[Any], Any]]] = {}
-        self.unrolled: Callable[..., Any] = self.original
+@dataclass
+class _Attachments:
+    """One thread's. They may leave in any order."""
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        call = partial(self.unrolled, self._visit) if self.points else self.original
-        for wrapper in self.wrappers.values():
-            call = partial(wrapper, call)
-        return call(*args, **kwargs)
+    wrappers: dict[object, Callable[..., Any]] = field(default_factory=dict)  # the innermost first
+    points: dict[object, tuple[Hashable, Callable[[Any], Any]]] = field(default_factory=dict)
+    unrolled: Any = None
 
-    def _visit(self, point: Hashable, value: Any) -> Any:
+    def visit(self, point: Hashable, value: Any) -> Any:
         for wanted, change in self.points.values():
             if wanted == point:
                 value = change(value)
         return value
 
 
+class _Method:
+    """Takes the method's place while any thread has something attached to it. Other threads get the original."""
+
+    def __init__(self, owner: object, name: str) -> None:
+        self.original = getattr(owner, name)
+        self.was_own = name in vars(owner)
+        self.by_thread: dict[int, _Attachments] = {}
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        own = self.by_thread.get(threading.get_ident())
+        if own is None:
+            return self.original(*args, **kwargs)
+        call = partial(own.unrolled, own.visit) if own.points else self.original
+        for wrapper in own.wrappers.values():
+            call = partial(wrapper, call)
+        return call(*args, **kwargs)
+
+
 def is_patched(owner: object) -> bool:
-    return any(isinstance(value, _Method) for value in vars(owner).values())
+    """In this thread."""
+    methods = [value for value in list(vars(owner).values()) if isinstance(value, _Method)]
+    return any(threading.get_ident() in method.by_thread for method in methods)
 
 
 @contextmanager
-def _attached(owner: object, name: str) -> Iterator[tuple[_Method, object]]:
-    attributes, key = vars(owner), object()
-    if not isinstance(attributes.get(name), _Method):
-        attributes[name] = _Method(owner, name)
-    method = attributes[name]
+def _attached(owner: object, name: str) -> Iterator[tuple[_Attachments, object]]:
+    attributes = vars(owner)
+    thread = threading.get_ident()
+    key = object()
+    with _ATTACHING:
+        if not isinstance(attributes.get(name), _Method):
+            attributes[name] = _Method(owner, name)
+        method = attributes[name]
+        own = method.by_thread.setdefault(thread, _Attachments())
     try:
-        yield method, key
+        yield own, key
     finally:
-        method.wrappers.pop(key, None)
-        method.points.pop(key, None)
-        if not (method.wrappers or method.points):
-            del attributes[name]
-            if method.was_own:
+        with _ATTACHING:
+            own.wrappers.pop(key, None)
+            own.points.pop(key, None)
+            if not (own.wrappers or own.points):
+                del method.by_thread[thread]
+            if not method.by_thread and method.was_own:
                 attributes[name] = method.original
+            elif not method.by_thread:
+                del attributes[name]
 
 
 @contextmanager
@@ -59,8 +82,8 @@ def around(owner: object, name: str, wrapper: Callable[..., Any], *, innermost: 
 
     It sees what earlier wrappers return, or if `innermost`, what they pass on.
     """
-    with _attached(owner, name) as (method, key):
-        method.wrappers = {key: wrapper} | method.wrappers if innermost else method.wrappers | {key: wrapper}
+    with _attached(owner, name) as (own, key):
+        own.wrappers = {key: wrapper} | own.wrappers if innermost else own.wrappers | {key: wrapper}
         yield
 
 
@@ -71,7 +94,7 @@ def inside(module: object, unrolled: Callable[..., Any], point: Hashable, change
     `unrolled(module, visit, *args, **kwargs)` does the work of `module.forward`, and passes each such value through
     `visit(point, value)`.
     """
-    with _attached(module, "forward") as (method, key):
-        method.unrolled = partial(unrolled, module)
-        method.points[key] = point, change
+    with _attached(module, "forward") as (own, key):
+        own.unrolled = partial(unrolled, module)
+        own.points[key] = point, change
         yield

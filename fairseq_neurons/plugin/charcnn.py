@@ -1,5 +1,6 @@
 """Word vectors built from spelling (Kim et al. 2016), with no weight that belongs to any one word."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from torch import Tensor, nn
 # Marks take the code points just past the end of Unicode, so that no text can spell them.
 _PAD, _BEGIN, _END, _FIRST_SPECIAL = range(0x110000, 0x110004)
 _WORDS_AT_ONCE = 2048
+_FILLING = threading.Lock()  # not the embedder's own, which must stay fit to copy
 GATE_BIAS = -2.0  # a highway layer starts out mostly passing its input on
 
 
@@ -112,7 +114,7 @@ class CharCNNEmbedder(nn.Module):
 
     def _table_with(self, tokens: Tensor) -> Tensor:
         # Outside inference mode, or a later call under plain no_grad could not write to the table.
-        with torch.inference_mode(False), torch.no_grad():
+        with _FILLING, torch.inference_mode(False), torch.no_grad():
             table, filled = self._cache = self._grown_cache()
             missing = tokens[~filled[tokens]]
             if len(missing):

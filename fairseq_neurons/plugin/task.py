@@ -16,7 +16,7 @@ from fairseq.tasks.translation import TranslationTask
 from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
 from fairseq_neurons.interventions.hook import Intervention, intervene
-from fairseq_neurons.model.batches import Row, reading, rows_being_read
+from fairseq_neurons.model.state import Row, reading, state_of
 from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.plugin.coverage import Coverage
@@ -97,11 +97,11 @@ class _Editing(FairseqTask):
     def inference_step(self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if not self._edits:
             return super().inference_step(generator, models, sample, *args, **kwargs)
-        rows = self._batched.popleft() if self._batched else rows_being_read()
+        rows = self._batched.popleft() if self._batched else state_of(models[0]).current.rows
         if rows is None and "id" in sample:
             rows = [Row(line, None) for line in sample["id"].tolist()]
         before = self._intervention.batches if self._intervention else 0
-        with reading(rows):
+        with reading(models, rows):
             hypotheses = super().inference_step(generator, models, sample, *args, **kwargs)
         if self._intervention is None or self._intervention.batches == before:
             raise InputError("the edits were not applied: generate with the model given to task.build_generator")

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,8 @@ from torch import Tensor, nn
 
 logger = logging.getLogger(__name__)
 
+_GROWING = threading.Lock()
+
 
 class OpenDictionary(Dictionary):
     """Gives an unseen word a new id. Every way that text enters fairseq goes through `encode_line`."""
@@ -25,7 +28,8 @@ class OpenDictionary(Dictionary):
         words = line_tokenizer(line)
         for word in words:
             if word not in self.indices:
-                self.add_symbol(word, n=0)
+                with _GROWING:
+                    self.add_symbol(word, n=0)
         if not args and kwargs == {"add_if_not_exist": False}:  # fairseq's loop takes a third of a small encoder's time
             return torch.tensor([*map(self.indices.__getitem__, words), self.eos_index], dtype=torch.int32)
         return super().encode_line(line, line_tokenizer, *args, **kwargs)

@@ -27,13 +27,13 @@ class Parts:
     def __init__(self, folder: Path | None, job: object) -> None:
         self._folder = folder
         self._job = _digest([FORMAT, job])
-        self._resumed = False
+        self.resumed = False
 
     def find(self, key: object) -> dict[str, np.ndarray] | None:
         """As `load`, and says so the first time."""
         found = self.load(key)
-        if found is not None and not self._resumed:
-            self._resumed = True
+        if found is not None and not self.resumed:
+            self.resumed = True
             logger.info(f"resuming from the finished parts in {self._folder}")
         return found
 

@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.errors import InputError, MissingFile
 from fairseq_neurons.runtime.files import STANDARD_INPUT, AnyPath, lines_fingerprint, name_of, read_whole
 from fairseq_neurons.text.conllu import holds_trees, read_trees
 
@@ -92,7 +92,7 @@ def as_text(text: TextLike, name: str = "the text", *, as_written: bool = False)
 def read_text_file(path: AnyPath) -> list[str]:
     """As `read_file`, for what may be a sentence given by mistake."""
     if isinstance(path, str) and path != STANDARD_INPUT and not os.path.exists(path):  # noqa: PTH110  (it may be long)
-        raise InputError(f"{path[:200]}: no such file; a text is the path of a file, or in Python a list of sentences")
+        raise MissingFile(f"{path[:200]}: no such file; a text is the path of a file, or in Python a list of sentences")
     return read_file(path)
 
 

@@ -1,0 +1,90 @@
+"""What a dictionary says about the text that its model was trained on, and spelling new text that way."""
+
+import copy
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fairseq.data import Dictionary
+from fairseq.data.encoders.moses_tokenizer import MosesTokenizer
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons.model.state import state_of
+from fairseq_neurons.text.words import CONTINUES, WORD_START
+
+BYTES = "numbers"  # GPT-2's pieces, which have no mark
+_COMMON = 2000  # symbols
+_ENDS_IN_A_COMMA = re.compile(r"[^\W\d_],$")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    dictionary: Dictionary
+    mark: str | None  # of its subword pieces: CONTINUES, WORD_START or BYTES
+    tokenised: bool  # punctuation stood apart from the words
+    escaped: bool  # as Moses does it
+    form: Literal["NFC", "NFD"]
+    respelled: dict[str, str]  # its few symbols that are in neither form, by their spelling in `form`
+
+    @classmethod
+    def of(cls, dictionary: Dictionary) -> "Vocabulary":
+        symbols = dictionary.symbols[dictionary.nspecial :]
+        common = symbols[:_COMMON]
+        marked = {
+            CONTINUES: sum(symbol.endswith(CONTINUES) for symbol in common) > len(common) / 20,
+            WORD_START: sum(WORD_START in symbol for symbol in common) > len(common) / 20,
+            BYTES: len(common) > 100 and sum(map(str.isdecimal, common)) > 0.9 * len(common),
+        }
+        mark = next((mark for mark, found in marked.items() if found), None)
+        commas = sum(_ENDS_IN_A_COMMA.search(symbol) is not None for symbol in common)
+        tokenised = mark in (None, CONTINUES) and "," in dictionary and "." in dictionary and not commas
+        decomposed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFC", symbol)]
+        composed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFD", symbol)]
+        form: Any = "NFD" if len(decomposed) > len(composed) else "NFC"
+        odd = {unicodedata.normalize(form, symbol): symbol for symbol in (composed if form == "NFD" else decomposed)}
+        respelled = {spelling: symbol for spelling, symbol in odd.items() if spelling not in dictionary}
+        escaped = any(escape in dictionary for escape in ("&quot;", "&apos;", "&apos;s"))
+        return cls(dictionary, mark, tokenised, escaped, form, respelled)
+
+    def knows(self, piece: str) -> bool:
+        """A dictionary that grows gives its new words a count of 0."""
+        index = self.dictionary.index(piece)
+        grows = type(self.dictionary) is not Dictionary
+        return index != self.dictionary.unk() and not (grows and self.dictionary.count[index] == 0)
+
+
+def vocabulary_of(model: GeneratorHubInterface, *, target: bool = False) -> Vocabulary:
+    remembered = state_of(model).remembered
+    name = "target vocabulary" if target else "source vocabulary"
+    if name not in remembered:
+        remembered[name] = Vocabulary.of(model.tgt_dict if target else model.src_dict)
+    return remembered[name]
+
+
+def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[[str], str]:
+    """From a line to its pieces: in the dictionary's own normal form, and by the rules of that side's language."""
+    vocabulary = vocabulary_of(model, target=target)
+    tokenizer = _target_tokenizer(model) if target else None
+    tokenize = model.tokenize if tokenizer is None else tokenizer.encode
+
+    def split(line: str) -> str:
+        pieces = model.apply_bpe(tokenize(unicodedata.normalize(vocabulary.form, line)))
+        if vocabulary.respelled:
+            return " ".join(vocabulary.respelled.get(piece, piece) for piece in pieces.split())
+        return pieces
+
+    return split
+
+
+def _target_tokenizer(model: GeneratorHubInterface) -> MosesTokenizer | None:
+    """fairseq's Moses tokenises only the source language, and would split "l'homme" as if it were English."""
+    if not isinstance(model.tokenizer, MosesTokenizer):
+        return None
+    remembered = state_of(model).remembered
+    if "target tokenizer" not in remembered:
+        settings = copy.deepcopy(model.tokenizer.cfg)
+        settings.source_lang = settings.target_lang
+        remembered["target tokenizer"] = MosesTokenizer(settings)
+    return remembered["target tokenizer"]
