@@ -1,11 +1,20 @@
 """Labels from spelling, spaCy, CoNLL-U and the user's files."""
 
+import gzip
+import io
+import os
+import re
+import unicodedata
+
 import numpy as np
 import pytest
 from support import write_lines
 
-from fairseq_neurons import InputError, label_words, load_labels
-from fairseq_neurons.text.reading import as_text
+from fairseq_neurons import InputError, Store, label_words, load_labels, load_ranking, probe
+from fairseq_neurons.activations.store import write_store
+from fairseq_neurons.cli.probe import main
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.text.reading import Text, as_text
 
 TEXT = ["The cats slept.", "", "It doesn't work"]
 CONLLU = """# text = Vamos al mar.
@@ -34,6 +43,8 @@ def spelled(labels):
         ("parentheses", "a (b (c) d) e (f", "no yes yes yes no no"),
         ("brackets", "a &#91; b &#93; c", "no . yes . no"),
         ("quotes", "Tom's \"big dog\" isn't «here»", "no yes yes no yes"),
+        ("quotes", "Er sagt »ja so« und »nein«.", "no no yes yes no yes"),
+        ("quotes", "Il dit « oui » et « non »", "no no . yes . no . yes ."),
         ("numbers", "In 1999, 3.5 or B2", "no yes yes no no"),
         ("list-items", "Buy eggs, fresh milk and bread today", "no yes yes yes no yes no"),
         ("position", "a b c d e f", "0 1 2 3-4 3-4 5-9"),
@@ -51,7 +62,12 @@ def test_built_in_properties(tmp_path, name, sentence, wanted):
 
 
 @pytest.mark.parametrize(
-    ("text", "wanted"), [(None, "VERB ADP NOUN"), (["Vamos a el mar ."], "VERB ADP DET NOUN PUNCT")]
+    ("text", "wanted"),
+    [
+        (None, "VERB ADP NOUN PUNCT"),
+        (["Vamos al mar."], "VERB ADP NOUN"),
+        (["Vamos a el mar ."], "VERB ADP DET NOUN PUNCT"),
+    ],
 )
 def test_conllu_with_a_multi_word_token_and_an_empty_node(tmp_path, text, wanted):
     path = write_lines(tmp_path / "a.conllu", [CONLLU])
@@ -69,11 +85,23 @@ def test_conllu_of_another_text_is_refused(tmp_path):
 def test_a_real_treebank_gives_its_own_sentences(corpora, name):
     path = corpora / "ud" / f"{name}.conllu"
     lines = path.read_text("utf-8").split("\n")
-    assert as_text(path).lines == as_text([line[9:] for line in lines if line.startswith("# text = ")]).lines
+    written = as_text([line[9:] for line in lines if line.startswith("# text = ")])
+    assert as_text(path, as_written=True).lines == written.lines
 
 
 @pytest.mark.parametrize(
-    "content", ["a b a\n\nb b a\n", "\ufeffa\tb a\r\nb\u00a0b  a\r\n\r\n", "a\nb\na\n\nb\nb\na"], ids=repr
+    "content",
+    [
+        "a b a\n\nb b a\n",
+        "\ufeffa\tb a\r\nb\u00a0b  a\r\n\r\n",
+        "a\nb\na\n\nb\nb\na",
+        '"a b a"\n"b b a "\n',
+        '"a"\t"b"\t"a"\nb "b" a\n',
+        '"a"\n"b"\n"a"\n"b"\n"b"\n"a"\n',
+        "a b a\n\ufeffb b\u200b a\n",
+        'id,labels\n1,a b a\n2,"b b a"\n',
+    ],
+    ids=repr,
 )
 def test_label_files_as_people_save_them(tmp_path, content):
     (tmp_path / "labels").write_bytes(content.encode())
@@ -92,9 +120,101 @@ def test_one_label_a_sentence(tmp_path):
         (["a b a", "a b"], "labels, line 2 has 2 labels, but line 3 of .* has 3 words"),
         (["a b a"], "labels for 1 sentences, but .* has 2"),
         (["a,b,a", "a,b,a"], "not ','"),
+        (["a, b, a", "a, b, a"], "line 1: 'a' differs from the label 'a,' only in a quotation mark or separator"),
+        (["['a', 'b', 'a']"] * 2, "line 1 is a Python list"),
+        (["a b a", '"b b a'], "line 2: its quotation marks do not enclose whole labels"),
         (["a b a", "A b a"], "line 2: 'A' differs .* only in letter case"),
     ],
 )
 def test_labels_that_do_not_fit_are_refused(tmp_path, lines, message):
     with pytest.raises(InputError, match=message):
         load_labels(array_for(TEXT, tmp_path), write_lines(tmp_path / "labels", lines), text=TEXT)
+
+
+def decomposed(text):
+    return unicodedata.normalize("NFD", text)
+
+
+def store_of(lines, folder, **settings):
+    """With its text exactly as given, as the first release wrote it."""
+    words = sum(len(line.split()) for line in lines)
+    with write_store(folder / "a.store", 2, np.dtype("f4")) as writer:
+        writer.append(np.random.default_rng(0).normal(size=(words, 2)))
+        writer.finish(tuple(lines), Origin(text=Text("", tuple(lines)).fingerprint, settings=settings))
+    return Store(folder / "a.store")
+
+
+@pytest.mark.parametrize("lines", [['" a "', 'a " a'], ['""" a """', '"a "" a"'], ['"""" a """"', 'a """" a']])
+def test_a_lone_quotation_mark_is_a_label(tmp_path, lines):
+    labels = load_labels(array_for(TEXT, tmp_path), write_lines(tmp_path / "labels", lines), text=TEXT)
+    assert spelled(labels) == '" a " a " a'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "no\nsí, tal\nno\n",
+        '"no"\n"sí, tal"\n"no"\n',
+        decomposed("\ufeffno\nsí, tal\n\ufeffno\n"),
+        '0,no\n1,"sí, tal"\n2,no\n',
+        ',0\n0,no\n1,"sí, tal"\n2,no\n',
+        "id;label\r\n1;no\r\n2;sí, tal\r\n3;no\r\n",
+        "1\tno\n2\tsí, tal\n3\tno\n",
+    ],
+    ids=repr,
+)
+def test_sentence_labels_as_people_save_them(tmp_path, content):
+    text = ["a", "b c", "d"]
+    (tmp_path / "labels").write_bytes(content.encode())
+    labels = load_labels(array_for(text, tmp_path), tmp_path / "labels", per="sentence", text=text)
+    assert labels.classes == ("no", "sí, tal") and labels.codes.tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("lines", [["2,x", "0,y", "1,x"], ["x\ta", "y\tb c", "x\td"]])
+def test_another_column_beside_sentence_labels_is_refused(tmp_path, lines):
+    text = ["a", "b c", "d"]
+    with pytest.raises(InputError, match="line 1 has 2 columns, and column . is different in every line"):
+        load_labels(array_for(text, tmp_path), write_lines(tmp_path / "labels", lines), per="sentence", text=text)
+
+
+def test_composed_and_decomposed_letters_give_one_result(tmp_path):
+    lines = ["el niño comió", "la niña come"]
+    store = store_of([decomposed(line) for line in lines], tmp_path)
+    for text in (None, lines):
+        (found,) = label_words(store, re.compile(decomposed("[ñ]")), text=text)
+        assert spelled(found) == "no yes no no yes no"
+    labels = load_labels(store, [["é", "ñ", "x"], decomposed("é ñ x")])
+    assert spelled(labels.without([decomposed("é")]).only(decomposed("ñ"))) == ". ñ x . ñ x"
+    assert len(probe(store, labels)) == 1
+
+
+def test_a_treebank_that_was_extracted_as_written_is_still_labelled(tmp_path):
+    path = write_lines(tmp_path / "a.conllu", [CONLLU])
+    for store in (store_of(["Vamos al mar."], tmp_path), array_for(["Vamos al mar."], tmp_path)):
+        assert spelled(label_words(store, "pos", text=path, conllu=path)[0]) == "VERB ADP NOUN"
+
+
+def test_standard_input_pipes_and_gzip_are_each_read_once(tmp_path, monkeypatch):
+    treebank = "\n".join(CONLLU.replace("mar", f"mar{number}") for number in range(8))
+    np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(32, 2)))
+
+    def probed(*flags, stdin=""):
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        main([str(tmp_path / "a.npy"), "--output", str(tmp_path), "--name", "x", *map(str, flags)])
+
+    def counts():
+        classes = load_ranking(tmp_path / "a.probe.x.json").probe["classes"]
+        return {name: sum(sizes.values()) for name, sizes in classes.items()}
+
+    probed("--input", "-", "--conllu", "-", "--property", "pos", stdin=treebank)
+    assert counts() == dict.fromkeys(["ADP", "NOUN", "PUNCT", "VERB"], 8)
+    (tmp_path / "tags.gz").write_bytes(gzip.compress(treebank.encode()))
+    reader, writer = os.pipe()
+    with os.fdopen(writer, "w") as pipe:
+        pipe.write("a b b b\n" * 8)
+    probed("--input", tmp_path / "tags.gz", "--labels", f"/dev/fd/{reader}")
+    os.close(reader)
+    assert counts() == {"a": 8, "b": 24}
+    ranking = tmp_path / "a.probe.x.json"
+    probed("--input", tmp_path / "tags.gz", "--conllu", "-", "--property", "pos", "--explain", ranking, stdin=treebank)
+    assert "noun-phrase" in (tmp_path / "a.probe.x.catalogue.json").read_text("utf-8")

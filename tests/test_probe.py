@@ -13,6 +13,7 @@ from support import refusal, run, write_lines
 
 from fairseq_neurons import Erase, Store, explain, intervene, label_words, load_labels, load_ranking, probe, rank
 from fairseq_neurons.cli.probe import main
+from fairseq_neurons.probing.catalogue import Catalogue
 from fairseq_neurons.probing.split import make_split
 from fairseq_neurons.probing.variance import variance_explained
 
@@ -155,3 +156,27 @@ def test_bad_input_gets_one_line(planted, tmp_path, capsys):
     np.save(tmp_path / "nan.npy", states)
     assert "neuron 2 is nan at word 40" in refusal(main, [tmp_path / "nan.npy", *start[1:], "--regex", "a"], capsys)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_rerun_leaves_no_probe_or_heatmap_of_other_settings(planted, tmp_path):
+    def probed(*flags):
+        main(list(map(str, [planted / "a.npy", "--input", planted / "text", "--output", tmp_path, *flags])))
+        return {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()}
+
+    probed("--regex", "^no", "--method", "means")
+    probed("--property", "last-word")
+    assert probed("--regex", "^no") == {"a.probe.json", "a.probe-means.json", "a.probe.last-word.json"}
+    assert probed("--regex", "^no", "--seed", 2) == {"a.probe.json", "a.probe.last-word.json"}
+    probed("--explain", tmp_path / "a.probe.json", "--top", 3)
+    (tmp_path / "a.probe.catalogue" / "mine.svg").touch()
+    left = probed("--explain", tmp_path / "a.probe.json", "--top", 1)
+    assert {name for name in left if ".svg" in name} == {f"a.probe.catalogue/{x}.svg" for x in ("mine", "neuron-13")}
+
+
+def test_all_neurons_explained_in_runs_equal_those_explained_at_once(planted, tmp_path, monkeypatch):
+    at_once = explain(planted / "a.npy", text=planted / "text")
+    monkeypatch.setattr("fairseq_neurons.probing.explanation._NEURONS_AT_ONCE", 5)
+    in_runs = explain(planted / "a.npy", output=tmp_path, text=planted / "text")
+    assert [entry.neuron for entry in in_runs.entries] == list(range(16)) and in_runs.table() == at_once.table()
+    assert [entry.examples for entry in in_runs.entries] == [entry.examples for entry in at_once.entries]
+    assert Catalogue.read(tmp_path / "a.catalogue.json").entries == in_runs.entries

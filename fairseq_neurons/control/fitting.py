@@ -37,7 +37,7 @@ def ranked_neurons(states: np.ndarray, codes: np.ndarray) -> NeuronSetting:
         np.save(Path(folder, "states.npy"), states[codes >= 0])
         store, codes = Store(Path(folder, "states.npy")), codes[codes >= 0]
         moments = ClassMoments.over(store, codes, 2)
-        tally, *_ = classify(store, moments, Split(2, codes, codes, codes < 0), None, equal_priors=True)
+        tally = classify(store, moments, Split(2, codes, codes, codes < 0), None, equal_priors=True).whole
     order = np.argsort(-tally.score("balanced_accuracy"), kind="stable")
     before, after = moments.means[:, order]
     return NeuronSetting(order, after, after - before)

@@ -9,6 +9,7 @@ from functools import partial
 from fairseq_neurons.linguistics import features, grammar
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse
+from fairseq_neurons.linguistics.verbs import finite_tense
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.tags import Token
 
@@ -77,7 +78,7 @@ def property_named(name: str, language: str | None) -> Property:
     """A built-in property, or a morphological feature, which begins with a capital."""
     name = name.strip()
     if name == "finite-tense":
-        return Property(name, partial(grammar.of_tokens, features.finite_tense, None), _TENSES, "Tense")
+        return Property(name, partial(grammar.of_tokens, finite_tense, None), _TENSES, "Tense")
     if name == "number":
         return Property(name, grammar.number, ("singular", "plural"), "Number")
     if name in BUILT_IN:
@@ -91,7 +92,7 @@ def property_named(name: str, language: str | None) -> Property:
             return Property(name, partial(grammar.tense, rules), _TENSES, "Tense")
         find, values = partial(grammar.gender, rules), ("masculine", "feminine")
         return Property(name, find, values, "Gender", not_from=_GENDERED_SOURCES, singulars=rules.singulars)
-    if re.fullmatch(r"[A-Z]\w*(\[\w+\])?", name):
+    if features.FEATURE_NAME.fullmatch(name):
         return Property(name, partial(grammar.of_tokens, lambda token: token.features.get(name), name), feature=name)
     near = "".join(f" (did you mean {guess}?)" for guess in difflib.get_close_matches(name, BUILT_IN, 1))
     raise InputError(

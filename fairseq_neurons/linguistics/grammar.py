@@ -1,6 +1,6 @@
 """Where a sentence expresses tense, number, gender or any other feature, and which words must agree with it.
 
-The rules read Universal Dependencies, and the TIGER labels of spaCy's German. What differs by language is in
+These functions read Universal Dependencies, and the TIGER labels of spaCy's German. What differs by language is in
 languages/, whose lists are model-written.
 """
 
@@ -10,14 +10,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_neurons.linguistics.features import GENDERS, NUMBERS, finite_tense
+from fairseq_neurons.linguistics.features import GENDERS, number_of_noun
 from fairseq_neurons.linguistics.parses import Parse
+from fairseq_neurons.linguistics.verbs import finite_tense, verb_form
 from fairseq_neurons.text.tags import Token
 
 _FOLDER = Path(__file__).with_name("languages")
 LANGUAGES = tuple(sorted(path.stem for path in _FOLDER.glob("*.json")))
 CONTRACTIONS = {"al": "a el", "del": "de el"}  # which Spanish has for only one form of the article
-_MODIFIERS, _SUBJECTS = {"det", "amod", "case", "nk"}, {"nsubj", "nsubj:pass", "sb"}
+_MODIFIERS = {"det", "det:poss", "amod", "case", "nk"}
+_SUBJECTS = {"nsubj", "nsubj:pass", "sb"}
 _OF_PREDICATE = {"cop", "aux", "aux:pass", "aux:tense", "pd"}
 
 
@@ -77,12 +79,12 @@ def _main_verb(parse: Parse, auxiliary: Token, form: str) -> Token | None:
     candidates = [child for child in parse.children(auxiliary) if child.dep == "oc"]
     if (head := parse.head(auxiliary)) and auxiliary.dep.startswith("aux"):
         candidates += [*(other for other in parse.children(head) if other.dep in _OF_PREDICATE), head]
-    return next((token for token in candidates if token.features.get("VerbForm") == form), None)
+    return next((token for token in candidates if verb_form(token) == form), None)
 
 
 def number(parse: Parse) -> Iterator[Mark]:
     for token in parse.tokens:
-        if token.pos == "NOUN" and (value := NUMBERS.get(token.features.get("Number", ""))):
+        if value := number_of_noun(token):
             yield _mark(parse, value, token.lemma, token, agreeing=_agreeing(parse, token, "Number"))
 
 
@@ -106,7 +108,8 @@ def of_tokens(value_of: Callable[[Token], str | None], feature: str | None, pars
 
 def _agreeing(parse: Parse, noun: Token, feature: str) -> tuple[Token, ...]:
     """Its determiners and adjectives, a subject's verb and predicate, and a predicate's copula and subject."""
-    children, head = parse.children(noun), parse.head(noun)
+    children = parse.children(noun)
+    head = parse.head(noun)
     found = [child for child in children if child.dep in _MODIFIERS]
     if head and noun.dep in _SUBJECTS:
         found += [head, *(other for other in parse.children(head) if other.dep in _OF_PREDICATE)]

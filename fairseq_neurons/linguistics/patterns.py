@@ -6,17 +6,24 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
-from fairseq_neurons.linguistics.features import NO, YES
 from fairseq_neurons.text.words import unescape
 
 Pattern = Callable[[Sequence[str]], Sequence[str | None]]
+YES = "yes"
+NO = "no"
 
 _PARENTHESES = {"(": ")", "（": "）"}
 _BRACKETS = {"[": "]", "{": "}", "【": "】", "［": "］"}
-_QUOTES = {'"': '"', "“": "”", "„": "“”", "«": "»", "‘": "’", "'": "'", "「": "」", "『": "』", "《": "》"}
+_QUOTES = {'"': '"', "“": "”", "„": "“”", "«": "»", "‘": "’", "‚": "‘’", "'": "'"}
+_QUOTES |= {"‹": "›", "「": "」", "『": "』", "《": "》"}
+_GERMAN_GUILLEMETS = re.compile(r"(^|[^«]*?\s)»[^«»]*«([^«»]*»[^«»]*«)*[^«»]*")  # which point inwards: »so«
+_TURNED = str.maketrans("«»‹›", "»«›‹")
 _APOSTROPHES = "'’"
 _CONJUNCTIONS = {"and", "or", "y", "e", "o", "u", "et", "ou", "und", "oder", "и", "или"}
+_CONJUNCTIONS |= {"و", "أو", "和", "或", "及", "以及"}
+_COMMAS = (",", "،", "、", "，")
 _LONGEST_ITEM = 4  # words
+_NUMBER = re.compile(r"[$€£¥]?\d[\d.,:/–٫٬-]*[$€£]?")
 _MARKER = re.compile(r"\(?(?:\d{1,3}|[^\W\d]|[ivx]{2,5})\)|(?:\d{1,3}|[A-Za-z]|[IVX]{2,5})\.|[-–—•*·]")
 _POSITIONS = {0: "0", 1: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10-19", 20: "20+"}
 
@@ -30,12 +37,18 @@ def bare(word: str) -> str:
     return word[inner[0] : inner[-1] + 1] if inner else word
 
 
+def _marks_of(pairs: dict[str, str]) -> str:
+    return "".join([*pairs, *pairs.values()])
+
+
 def _enclosures(line: str, pairs: dict[str, str]) -> Iterator[tuple[int, int]]:
     """Where each pair opens and closes. A mark without its partner encloses nothing."""
     opened: list[int] = []
-    for mark in re.finditer("|".join(map(re.escape, [*pairs, *"".join(pairs.values())])), line):
-        at, apostrophe = mark.start(), mark[0] in _APOSTROPHES
-        before, after = line[at - 1 : at], line[at + 1 : at + 2]
+    for mark in re.finditer(f"[{re.escape(_marks_of(pairs))}]", line):
+        at = mark.start()
+        apostrophe = mark[0] in _APOSTROPHES
+        before = line[at - 1 : at]
+        after = line[at + 1 : at + 2]
         if opened and mark[0] in pairs[line[opened[-1]]] and not (apostrophe and after.isalnum()):
             yield opened.pop(), at
         elif mark[0] in pairs and not (apostrophe and (before.strip() or not _closes_later(line, at))):
@@ -50,11 +63,15 @@ def _closes_later(line: str, at: int) -> bool:
 def _inside(kinds: Sequence[dict[str, str]], words: Sequence[str]) -> list[str | None]:
     """A word is inside if its last letter is. A mark that stands alone is left out, as it is neither."""
     plain = [unescape(word) for word in words]
-    line, marks = " ".join(plain), {mark for pairs in kinds for pair in pairs.items() for mark in "".join(pair)}
+    line = " ".join(plain)
+    marks = set("".join(map(_marks_of, kinds)))
     if marks.isdisjoint(line):
         return [NO] * len(words)
+    if "»" in line and _GERMAN_GUILLEMETS.fullmatch(line):
+        line = line.translate(_TURNED)
     found = [span for pairs in kinds for span in _enclosures(line, pairs)]
-    opens, closes = sorted(start for start, _ in found), sorted(stop for _, stop in found)
+    opens = sorted(start for start, _ in found)
+    closes = sorted(stop for _, stop in found)
     labels: list[str | None] = []
     start = 0
     for word in plain:
@@ -70,7 +87,7 @@ def _inside(kinds: Sequence[dict[str, str]], words: Sequence[str]) -> list[str |
 def _list_items(words: Sequence[str]) -> list[str | None]:
     """In "A, B and C": the last word of A, the items between, and the first word of C."""
     labels: list[str | None] = [NO] * len(words)
-    commas = [word.endswith((",", "،")) for word in words]
+    commas = [word.endswith(_COMMAS) for word in words]
     for place, word in enumerate(words[:-1]):
         if word.lower() in _CONJUNCTIONS and place > 1:
             ends = [place - 1]  # of each item, going left
@@ -111,7 +128,7 @@ NAMED: dict[str, Pattern] = {
     "brackets": functools.partial(_inside, [_BRACKETS]),
     "quotes": functools.partial(_inside, [_QUOTES]),
     "enclosed": functools.partial(_inside, [_PARENTHESES, _BRACKETS, _QUOTES]),
-    "numbers": lambda words: [YES if re.fullmatch(r"[$€£]?\d[\d.,:/–-]*", bare(word)) else NO for word in words],
+    "numbers": lambda words: [YES if _NUMBER.fullmatch(bare(word)) else NO for word in words],
     "list-items": _list_items,
     "list-markers": _list_markers,
     "position": _position,

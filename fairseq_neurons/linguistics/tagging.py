@@ -4,9 +4,11 @@ import functools
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.languages import language_code
 from fairseq_neurons.text.tags import Token, Word, features_of, tokens_by_word
 from fairseq_neurons.text.words import unescape
 
@@ -19,13 +21,16 @@ class MissingPipeline(InputError):
 
 
 class Tagger:
-    """`language` is a code such as "es", or the name or folder of any spaCy pipeline."""
+    """`language` is a code such as "es" or "spa_Latn", or the name or folder of any spaCy pipeline."""
 
     def __init__(self, language: str) -> None:
         self._pipeline = _load(language)
         meta = self._pipeline.meta
         self.language = meta["lang"]
         self.name = f"{meta['lang']}_{meta['name']} {meta['version']}"
+        self.entity_kinds = frozenset(meta.get("labels", {}).get("ner", ()))
+        has_chunker = "noun_chunks" in self._pipeline.Defaults.syntax_iterators
+        self.finds_noun_phrases = has_chunker and self._pipeline.has_pipe("parser")
 
     def tag(self, lines: Iterable[str], *, entities: bool = True) -> Iterator[list[Word]]:
         """The tokens of each word. spaCy may split a word further, as it saw in training, but never joins two."""
@@ -51,14 +56,26 @@ def _load(language: str) -> Any:
     import spacy  # takes a second, which only those who tag should pay
 
     name = language
-    if code := re.fullmatch(r"([a-z]{2})(?:[-_][a-z]{2})?", language.strip().lower()):
-        name = _USUAL.get(code[1], f"{code[1]}_core_news_md")
-        installed = sorted(each for each in spacy.util.get_installed_models() if each.startswith(f"{code[1]}_core_"))
+    if not _names_a_pipeline(language):
+        code = language_code(language)
+        if code is None:
+            raise MissingPipeline(f"'{language}' is no language and no spaCy pipeline: give --language, such as es")
+        name = _USUAL.get(code, f"{code}_core_news_md")
+        installed = sorted(each for each in spacy.util.get_installed_models() if each.startswith(f"{code}_core_"))
         name = name if name in installed or not installed else installed[0]
     try:
         return spacy.load(name)
     except OSError:
         raise MissingPipeline(f"spaCy's pipeline {name} is not installed: python -m spacy download {name}") from None
+
+
+def _names_a_pipeline(language: str) -> bool:
+    """A folder, or a package such as es_core_news_md or en_mine, and not a code such as es or spa_Latn."""
+    import spacy
+
+    if Path(language, "meta.json").is_file() or language in spacy.util.get_installed_models():
+        return True
+    return re.search(r"[/\\]|_(core|dep|ent|sent)_", language) is not None
 
 
 def _noun_phrases(document: Any) -> list[str]:

@@ -1,12 +1,12 @@
 """One Gaussian a class for each neuron (Bau et al. 2019), for all neurons at once: a pass to fit and one to score."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.probing.scores import Tally
+from fairseq_neurons.probing.scores import Guesses, Tally
 from fairseq_neurons.probing.split import Split
 from fairseq_neurons.runtime.errors import InputError
 
@@ -17,15 +17,23 @@ _SMOOTHING = 1e-9  # of a neuron's variance, added to each class's, as in scikit
 
 def rows_by_code(store: Store, codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Copies of the rows whose code is not negative, in runs that share a code."""
-    start, kind = 0, np.result_type(np.float32, store.dtype)
+    start = 0
+    kind = _float_type(store)
     run = max(_NUMBERS_AT_ONCE // store.width, 16)
     for mapped in store.blocks(max(_NUMBERS_A_BLOCK // store.width, 256)):
-        block, own = np.asarray(mapped), codes[start : start + len(mapped)]
+        block = np.asarray(mapped)
+        own = codes[start : start + len(block)]
         order = np.argsort(own, kind="stable")
         for rows in np.split(order, np.flatnonzero(np.diff(own[order])) + 1):
-            for first in range(0, len(rows) if own[rows[0]] >= 0 else 0, run):
-                yield int(own[rows[0]]), block[rows[first : first + run]].astype(kind, copy=False)
+            code = int(own[rows[0]])
+            if code >= 0:
+                for first in range(0, len(rows), run):
+                    yield code, block[rows[first : first + run]].astype(kind, copy=False)
         start += len(block)
+
+
+def _float_type(store: Store) -> np.dtype:
+    return np.result_type(np.float32, store.dtype)
 
 
 def check_finite(store: Store, values: np.ndarray) -> None:
@@ -50,8 +58,10 @@ class ClassMoments:
     @np.errstate(over="ignore", invalid="ignore")
     def over(cls, store: Store, codes: np.ndarray, classes: int) -> "ClassMoments":
         """Sums are of the distance from the class's first word, which keeps float32 accurate under any offset."""
-        words, (sums, squares) = np.zeros(classes, int), np.zeros((2, classes, store.width))
-        firsts = np.zeros((classes, store.width), np.result_type(np.float32, store.dtype))
+        words = np.zeros(classes, int)
+        sums = np.zeros((classes, store.width))
+        squares = np.zeros((classes, store.width))
+        firsts = np.zeros((classes, store.width), _float_type(store))
         for code, rows in rows_by_code(store, codes):
             if not words[code]:
                 firsts[code] = rows[0]
@@ -61,8 +71,10 @@ class ClassMoments:
             sums[code] += ones @ rows
             squares[code] += ones @ np.square(rows, out=rows)
         check_finite(store, squares)
-        shifts = sums / words.clip(min=1)[:, None]
-        return cls(words, firsts + shifts, (squares / words.clip(min=1)[:, None] - shifts**2).clip(min=0))
+        divisors = words.clip(min=1)[:, None]
+        shifts = sums / divisors
+        variances = (squares / divisors - shifts**2).clip(min=0)
+        return cls(words, firsts + shifts, variances)
 
     @property
     def mean(self) -> np.ndarray:
@@ -76,43 +88,76 @@ class ClassMoments:
         return np.average(self.variances, axis=0, weights=self.words) + between
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Each neuron's tally on the two halves of the held-out words."""
+
+    first: Tally
+    second: Tally
+
+    @property
+    def whole(self) -> Tally:
+        return Tally(self.first.right + self.second.right, self.first.words + self.second.words, self.first.positive)
+
+    def score_of_choosing(self, metric: str) -> float | None:
+        """The best of many neurons flatters itself. This chooses on each half, and scores that choice on the other."""
+        if not (self.first.words.any() and self.second.words.any()):
+            return None
+        right = self.first.right[:, self.second.score(metric).argmax()]
+        right = right + self.second.right[:, self.first.score(metric).argmax()]
+        return float(replace(self.whole, right=right[:, None]).score(metric)[0])
+
+
+class _Costs:
+    """Twice the negative log of prior × likelihood, which is ((x - mean) × scale)² + offset. The lowest class wins."""
+
+    def __init__(self, moments: ClassMoments, kind: np.dtype, equal_priors: bool) -> None:
+        varies = moments.variance > 0
+        variances = np.where(varies, moments.variances + _SMOOTHING * moments.variance, 1)
+        priors = np.zeros(len(moments.words)) if equal_priors else np.log(moments.words.clip(min=1))
+        self._means = moments.means.astype(kind)
+        self._scales = (varies / np.sqrt(variances)).astype(kind)
+        self._offsets = (np.log(variances) - 2 * priors[:, None]).astype(kind)
+
+    def of(self, rows: np.ndarray, code: int, neurons: slice = slice(None)) -> np.ndarray:
+        distance = rows[:, neurons] - self._means[code, neurons]
+        distance *= self._scales[code, neurons]
+        np.square(distance, out=distance)
+        distance += self._offsets[code, neurons]
+        return distance
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def classify(
     store: Store, moments: ClassMoments, split: Split, positive: int | None, *, equal_priors: bool = False
-) -> tuple[Tally, Tally, Tally]:
-    """Each neuron's tally by Bayes' rule: on all the held-out words, and on each half of them."""
-    classes, learned, kind = split.classes, np.flatnonzero(moments.words), np.result_type(np.float32, store.dtype)
-    varies = moments.variance > 0
-    variances = np.where(varies, moments.variances + _SMOOTHING * moments.variance, 1)
-    priors = np.zeros(classes) if equal_priors else np.log(moments.words.clip(min=1))
-    # Twice the negative log of prior × likelihood is ((x - mean) × scale)² + offset. The lowest wins.
-    means, scales = moments.means.astype(kind), (varies / np.sqrt(variances)).astype(kind)
-    offsets = (np.log(variances) - 2 * priors[:, None]).astype(kind)
-
-    def cost(rows: np.ndarray, code: int) -> np.ndarray:
-        distance = rows - means[code]
-        distance *= scales[code]
-        np.square(distance, out=distance)
-        distance += offsets[code]
-        return distance
-
-    right, words = np.zeros((2, classes, store.width), np.int64), np.zeros((2, classes), np.int64)
-    for code, rows in rows_by_code(store, np.where(split.test >= 0, split.test * 2 + split.second_half, -1)):
+) -> HeldOut:
+    """Each neuron alone, by Bayes' rule."""
+    costs = _Costs(moments, _float_type(store), equal_priors)
+    learned = np.flatnonzero(moments.words)
+    right = np.zeros((2, split.classes, store.width), np.int64)
+    words = np.zeros((2, split.classes), np.int64)
+    class_and_half = np.where(split.test >= 0, split.test * 2 + split.second_half, -1)
+    for code, rows in rows_by_code(store, class_and_half):
         true, half = divmod(code, 2)
         words[half, true] += len(rows)
         check_finite(store, rows.sum())
         if moments.words[true]:
-            own, wins = cost(rows, true), np.ones(rows.shape, bool)
+            own = costs.of(rows, true)
+            wins = np.ones(rows.shape, bool)
             for other in learned[learned != true]:  # a tie goes to the first class
-                wins &= own < cost(rows, other) if other < true else own <= cost(rows, other)
+                wins &= own < costs.of(rows, other) if other < true else own <= costs.of(rows, other)
             right[half, true] += wins.sum(axis=0, dtype=np.int32)
-    whole = Tally(right.sum(axis=0), words.sum(axis=0), positive)
-    return whole, Tally(right[0], words[0], positive), Tally(right[1], words[1], positive)
+    return HeldOut(Tally(right[0], words[0], positive), Tally(right[1], words[1], positive))
 
 
-def score_of_choosing(first: Tally, second: Tally, metric: str) -> float | None:
-    """The best of many neurons flatters itself. This chooses on each half, and scores that choice on the other."""
-    if not (first.words.any() and second.words.any()):
-        return None
-    right = first.right[:, second.score(metric).argmax()] + second.right[:, first.score(metric).argmax()]
-    return float(Tally(right[:, None], first.words + second.words, first.positive).score(metric)[0])
+def guess_by_neuron(store: Store, moments: ClassMoments, split: Split, neuron: int, *, equal_priors: bool) -> Guesses:
+    """As `classify`, for one neuron and word by word."""
+    costs = _Costs(moments, _float_type(store), equal_priors)
+    learned = np.flatnonzero(moments.words)
+    held_out = split.test >= 0
+    guessed = []
+    for _, rows in rows_by_code(store, held_out.astype(np.int8) - 1):
+        check_finite(store, rows[:, neuron])
+        by_class = np.hstack([costs.of(rows, code, slice(neuron, neuron + 1)) for code in learned])
+        guessed.append(learned[by_class.argmin(axis=1)])
+    return Guesses(np.concatenate(guessed), split.test[held_out], split.classes)

@@ -1,5 +1,6 @@
 """Which words a probe learns from, and which it is scored on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,6 +23,11 @@ class Split:
     def counts(self, codes: np.ndarray) -> np.ndarray:
         return np.bincount(codes[codes >= 0], minlength=self.classes)
 
+    def sizes(self, names: Sequence[str]) -> dict[str, dict[str, int]]:
+        """Each class's numbers of words."""
+        counts = zip(names, self.counts(self.train).tolist(), self.counts(self.test).tolist(), strict=True)
+        return {name: {"train": train, "test": test} for name, train, test in counts}
+
 
 def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
     """Whole sentences or word types are held out, drawn so that each class lies on both sides if it can."""
@@ -31,18 +37,17 @@ def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
         raise InputError(f"the held-out share cannot be {held_out}: give a number such as 0.25")
     if seed < 0:
         raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
-    if len(labels.classes) < 2:
-        found = f"every word has the label '{labels.classes[0]}'" if labels.classes else "no word has a label"
-        raise InputError(f"{labels.source}: {found}, so there is nothing to tell apart; use other text or labels")
-    if by == "word" and labels.corpus.text is None:
-        raise InputError("a plain array has no words to split by: add --input TEXT")
-    codes, classes = labels.codes, len(labels.classes)
-    groups = labels.corpus.types[0] if by == "word" else labels.corpus.distinct_sentences()
+    check_two_classes(labels)
+    codes = labels.codes
+    classes = len(labels.classes)
+    groups = groups_of(labels, by)
     parts = _parts_of_groups(groups, codes, held_out if by != "none" else 1, seed)[groups]
     if by == "none":
-        return Split(classes, codes, codes, parts == 2)
-    split = Split(classes, np.where(parts, IGNORED, codes), np.where(parts, codes, IGNORED), parts == 2)
-    if np.count_nonzero(split.counts(split.train) * split.counts(split.test)) < 2:
+        return Split(classes, train=codes, test=codes, second_half=parts == 2)
+    train = np.where(parts == 0, codes, IGNORED)
+    test = np.where(parts == 0, IGNORED, codes)
+    split = Split(classes, train, test, second_half=parts == 2)
+    if np.count_nonzero(split.counts(train) * split.counts(test)) < 2:
         rarest, count = min(labels.counts.items(), key=lambda item: item[1])
         units = "word types" if by == "word" else "sentences"
         raise InputError(
@@ -52,15 +57,33 @@ def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
     return split
 
 
+def check_two_classes(labels: Labels) -> None:
+    if len(labels.classes) < 2:
+        found = f"every word has the label '{labels.classes[0]}'" if labels.classes else "no word has a label"
+        raise InputError(f"{labels.source}: {found}, so there is nothing to tell apart; use other text or labels")
+
+
+def groups_of(labels: Labels, by: By) -> np.ndarray:
+    """For each word, the number of its type or its sentence. A group is never divided."""
+    if by != "word":
+        return labels.corpus.distinct_sentences()
+    if labels.types is None:
+        raise InputError("a plain array has no words to split by: add --input TEXT")
+    return labels.types
+
+
 def _parts_of_groups(groups: np.ndarray, codes: np.ndarray, held_out: float, seed: int) -> np.ndarray:
     """0 to learn from, and 1 or 2 for the halves held out. Groups are drawn by the rarest class that they hold."""
-    counts, labelled = np.bincount(codes[codes >= 0]), codes >= 0
-    rarity = np.argsort(np.argsort(counts, kind="stable")).astype(np.int16)
+    labelled = codes >= 0
+    counts = np.bincount(codes[labelled])
+    rarity = np.argsort(np.argsort(counts, kind="stable")).astype(np.int16)  # 0 for the rarest class
     strata = np.full(groups.max() + 1, len(counts), np.int16)
     np.minimum.at(strata, groups[labelled], rarity[codes[labelled]])
-    parts, random = np.zeros(len(strata), np.int8), np.random.default_rng(seed)
+    parts = np.zeros(len(strata), np.int8)
+    random = np.random.default_rng(seed)
     for stratum in range(len(counts)):
         members = random.permutation(np.flatnonzero(strata == stratum))
-        taken = min(max(round(held_out * len(members)), 1), len(members) - (held_out < 1))
-        parts[members[: max(taken, 0)]] = 1 + np.arange(max(taken, 0)) % 2
+        most = len(members) if held_out == 1 else max(len(members) - 1, 0)  # one stays to be learned from
+        taken = min(max(round(held_out * len(members)), 1), most)
+        parts[members[:taken]] = 1 + np.arange(taken) % 2
     return parts

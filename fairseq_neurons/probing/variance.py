@@ -34,7 +34,9 @@ def variance_explained(store: Store, groups: np.ndarray, min_count: int) -> Expl
     kept = kept[counts[kept] >= min_count]
     places = np.full(len(counts), -1)
     places[kept] = np.arange(len(kept))
-    sums, squares, first = np.zeros((len(kept), store.width)), np.zeros(store.width), None
+    sums = np.zeros((len(kept), store.width))
+    squares = np.zeros(store.width)
+    first = None  # sums are of the distance from this row, which keeps them accurate under any offset
     for number, block in enumerate(store.blocks(_BLOCK)):
         own = places[groups[number * _BLOCK : (number + 1) * _BLOCK]]
         rows = np.asarray(block[own >= 0], dtype=float)
@@ -42,12 +44,14 @@ def variance_explained(store: Store, groups: np.ndarray, min_count: int) -> Expl
             first = rows[0].copy() if first is None else first
             rows -= first
             present, within = np.unique(own[own >= 0], return_inverse=True)
-            sums[present] += scipy.sparse.csr_matrix((np.ones(len(rows)), (within, np.arange(len(rows))))) @ rows
+            membership = scipy.sparse.csr_matrix((np.ones(len(rows)), (within, np.arange(len(rows)))))
+            sums[present] += membership @ rows
             squares += np.einsum("wn,wn->n", rows, rows)
     check_finite(store, squares)
-    counts, words = counts[kept], max(counts[kept].sum(), 1)
-    centre = sums.sum(axis=0) ** 2 / words
-    between, total = (sums**2 / counts[:, None]).sum(axis=0) - centre, squares - centre
+    counts = counts[kept]
+    of_the_mean = sums.sum(axis=0) ** 2 / max(counts.sum(), 1)
+    between = (sums**2 / counts[:, None]).sum(axis=0) - of_the_mean
+    total = squares - of_the_mean
     shares = np.divide(between, total, out=np.zeros_like(total), where=total > 0).clip(0, 1)
     means = sums / counts[:, None] + (0 if first is None else first)
     return Explained(shares, kept, counts, means, float(counts.sum() / len(groups)))
