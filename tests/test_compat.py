@@ -12,6 +12,8 @@ import pytest
 import torch
 from support import TINY_LSTM, TRAINING, printed, run
 
+pytestmark = pytest.mark.slow
+
 
 def python(code, **options):
     return run(sys.executable, "-c", code, **options)
@@ -22,6 +24,11 @@ def test_the_hook_loads_nothing_but_itself():
     without = set(python(listing, env={"FAIRSEQ_NEURONS_NO_HOOK": "1"}).stdout.split())
     added = set(python(listing).stdout.split()) - without
     assert added == {"fairseq_neurons", "fairseq_neurons.compat", "fairseq_neurons.compat.hook"}
+
+
+def test_zero_does_not_switch_the_hook_off():
+    listing = python("import sys; print(*sys.modules)", env={"FAIRSEQ_NEURONS_NO_HOOK": "0"})
+    assert "fairseq_neurons.compat.hook" in listing.stdout.split()
 
 
 @pytest.mark.skipif(sys.version_info < (3, 11), reason="earlier versions import fairseq unaided")

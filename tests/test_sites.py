@@ -271,6 +271,5 @@ def test_the_commands(zoo, tmp_path, capsys):
     assert "es, line 3 is longer" in refused("--neuron-site", "decoder", "--target", target)
     assert "nowhere: no such file; check --bpe-codes" in refused("--bpe-codes", tmp_path / "nowhere")
     assert "es: not a file that --bpe subword_nmt can read" in refused("--bpe-codes", write_lines(target, ["a b c"]))
-    assert "architecture lightconv cannot be read" in refusal(sites_command.main, zoo.flags("lightconv"), capsys)
     untold = [zoo.data, "--path", zoo.checkpoint("tagged")]
     assert "translates en-es, en-fr: choose one direction" in refusal(sites_command.main, untold, capsys)

@@ -3,25 +3,36 @@
 from collections.abc import Sequence
 
 from fairseq_neurons.cli.command import ModelParser, load_model, running
+from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
 from fairseq_neurons.text.reading import as_text
 from fairseq_neurons.text.words import POOLS
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = ModelParser("fairseq-neurons-extract", __doc__, "--input TEXT --output STORE")
+    parser = ModelParser("fairseq-neurons-extract", __doc__, "(--input TEXT | --gen-subset SPLIT) --output STORE")
     add = parser.add_argument
-    add("--input", required=True, metavar="TEXT", help="source text: UTF-8, a sentence a line")
+    add("--input", metavar="TEXT", help="source text: UTF-8, a sentence a line")
+    add_split_flag(parser, "--input")
     add("--output", required=True, metavar="STORE", help="such as a.store; several sites go to a.SITE.store")
     add("--neuron-site", action="append", metavar="SITE,...", help="names, patterns such as 'encoder.?', or all")
     add("--target", metavar="TEXT", help="what decoder sites read (default: the model's own translation)")
+    add("--split-target", action="store_true", help="decoder sites read the target side of --gen-subset")
     add("--pool", choices=POOLS, default="last", help="which of a word's pieces stand for it (default: last)")
     add("--dtype", choices=["float32", "float16"], default="float32", help="default: %(default)s")
     args = parser.parse(argv)
+    require_file_or_split(parser, args, "--input")
+    if args.split_target and (args.target or not args.gen_subset):
+        parser.error("--split-target goes with --gen-subset, in place of --target")
     with running(parser, shared=True):
-        text, target = as_text(args.input), args.target and as_text(args.target)
+        text = args.input and as_text(args.input)
+        target = args.target and as_text(args.target)
         from fairseq_neurons.activations.extraction import extract, extract_sites
 
-        model, sites = load_model(args), ",".join(args.neuron_site or ["encoder"]).strip().lower()
+        model = load_model(args)
+        text = text or split_text(model, args)
+        if args.split_target:
+            target = split_text(model, args, target=True)
+        sites = ",".join(args.neuron_site or ["encoder"]).strip().lower()
         options = {"pool": args.pool, "target": target, "dtype": args.dtype, "progress": True}
         if sites == "all" or set(sites) & set(",*?["):
             stores = list(extract_sites(model, text, args.output, sites, **options).values())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fairseq_neurons.cli.command import ModelParser, load_model, running
-from fairseq_neurons.report.tables import aligned
+from fairseq_neurons.runtime.tables import aligned
 
 
 def main(argv: Sequence[str] | None = None) -> None:

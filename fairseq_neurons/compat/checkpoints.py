@@ -18,9 +18,8 @@ def _numpy_globals() -> list[typing.Any]:
     allowed: list[typing.Any] = [np.ndarray, np.dtype]
     allowed += {type(np.dtype(code)) for code in "?" + np.typecodes["AllInteger"] + np.typecodes["Float"]}
     allowed += builders.values()
-    if torch.__version__ >= "2.6":  # earlier versions cannot allow a function under a second name
-        for module in ("numpy.core.multiarray", "numpy._core.multiarray"):
-            allowed += [(builder, f"{module}.{name}") for name, builder in builders.items()]
+    for module in ("numpy.core.multiarray", "numpy._core.multiarray"):
+        allowed += [(builder, f"{module}.{name}") for name, builder in builders.items()]
     return allowed
 
 
@@ -35,5 +34,5 @@ def _broadcast_globals() -> list[typing.Any]:
 
 
 def allow_checkpoint_contents() -> None:
-    if hasattr(torch.serialization, "add_safe_globals"):
+    if torch.__version__ >= "2.6":  # our own loading refuses earlier versions
         torch.serialization.add_safe_globals([argparse.Namespace, *_numpy_globals(), *_broadcast_globals()])

@@ -28,8 +28,10 @@ class _Finder:
         if self.waiting and (name in PACKAGES or "hydra" in sys.modules):
             self.waiting = False
             from fairseq_neurons.compat.config_classes import make_dataclasses_hashable
+            from fairseq_neurons.compat.typing_io import restore_typing_io
 
             make_dataclasses_hashable(PACKAGES)
+            restore_typing_io()
         if name != "fairseq":
             return None
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
@@ -57,14 +59,21 @@ class _Loader:
 
 def _cure_fairseq() -> None:
     from fairseq_neurons.compat.checkpoints import allow_checkpoint_contents
+    from fairseq_neurons.compat.fast_configuration import speed_up_configuration
     from fairseq_neurons.compat.hydra_plugins import cure_hydra
-    from fairseq_neurons.compat.multilingual import cure_multilingual_task
+    from fairseq_neurons.compat.multilingual import cure_mbart_task, cure_multilingual_task
+    from fairseq_neurons.compat.pruning import cure_pruning
+    from fairseq_neurons.compat.token_blocks import cure_token_blocks
     from fairseq_neurons.compat.transformer import cure_transformer
 
     allow_checkpoint_contents()
     cure_hydra()
     cure_multilingual_task()
+    cure_mbart_task()
+    cure_pruning()
+    cure_token_blocks()
     cure_transformer()
+    speed_up_configuration()
 
 
 def install() -> None:

@@ -7,16 +7,21 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 from fairseq import utils
 from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
+from fairseq.models.bart import BARTHubInterface
+from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretrainedBARTTask
+from torch import Tensor
 
 from fairseq_neurons.model.fit import check_fit
+from fairseq_neurons.model.spelling import note_codes, spell_with
 from fairseq_neurons.model.state import Row
 from fairseq_neurons.model.vocabulary import splitter
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, canonical
-from fairseq_neurons.text.words import Sentence, joined_spans
+from fairseq_neurons.text.words import Binarised, Sentence, joined_spans
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +44,17 @@ def as_sentence(
     model: GeneratorHubInterface, line: str, where: str, pieces: Sequence[str] | None = None, *, target: bool = False
 ) -> Sentence:
     """`target` is for what the decoder reads."""
-    return Sentence(where, line, splitter(model, target=target), pieces)
+    if pieces is None and isinstance(line, Binarised):
+        pieces = line.pieces
+    return Sentence(where, line, splitter(model, target=target), pieces, spell_with(model.bpe))
+
+
+def starts_with_bos(model: GeneratorHubInterface) -> bool:
+    """Whether the model expects <s> before a sentence, and its task leaves adding it to the caller."""
+    prepends = isinstance(model.task, TranslationFromPretrainedBARTTask) and getattr(
+        model.task.args, "prepend_bos", False
+    )
+    return prepends or isinstance(model, BARTHubInterface)
 
 
 def list_words(model: GeneratorHubInterface, sentence: str) -> list[tuple[str, list[str]]]:
@@ -50,11 +65,14 @@ def list_words(model: GeneratorHubInterface, sentence: str) -> list[tuple[str, l
 def words_with_tokens(
     model: GeneratorHubInterface, sentence: Sentence, *, binarised: bool = False
 ) -> list[tuple[str, list[str]]]:
-    tokens = [model.src_dict[token] for token in model.binarize(" ".join(sentence.pieces)).tolist()]
-    spans, words = sentence.spans, sentence.line.split()
+    known = [model.src_dict[token] for token in model.binarize(" ".join(sentence.pieces)).tolist()]
+    tokens = sentence.spell(known[:-1])  # without end-of-sentence
     if binarised:
-        spans = joined_spans(tokens[:-1])
+        spans = joined_spans(tokens)
         words = ["".join(sentence.surfaces[span.start : span.stop]) for span in spans]
+    else:
+        spans = sentence.spans
+        words = sentence.line.split()
     return [(word, tokens[span.start : span.stop]) for word, span in zip(words, spans, strict=True)]
 
 
@@ -87,8 +105,9 @@ def nothing_to_read(text: Text) -> InputError:
 
 def lines_to_read(model: GeneratorHubInterface, text: Text) -> list[int]:
     """Counting words finds most over-long lines before any slow work is done."""
-    limit, lines = token_limit(model), []
     check_fit(model, text)
+    limit = token_limit(model)
+    lines = []
     for index, line in enumerate(text.lines):
         if line.count(" ") >= limit:
             report_too_long(model, text.where(index), limit)
@@ -116,7 +135,8 @@ def report_too_long(model: GeneratorHubInterface, where: str, limit: int) -> Non
 
 def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
     """On the CPU each common length is batched alone, since torch's LSTM is twice as fast without padding."""
-    items, groups = list(numbered), defaultdict(list)
+    items = list(numbered)
+    groups = defaultdict(list)
     counts = Counter(len(sentence.pieces) for _, sentence in items)
     for line, sentence in items:
         alone = model.device.type == "cpu" and counts[len(sentence.pieces)] >= _COMMON
@@ -131,19 +151,27 @@ def make_batches(
     items = list(numbered)
     if not items:
         return []
-    pad, unknown = model.src_dict.pad(), model.src_dict.unk()
-    tokens = [model.binarize(" ".join(sentence.pieces)) for _, sentence in items]
-    tokens = [row.masked_fill(row == pad, unknown) for row in tokens]  # the word "<pad>" is no padding
+    note_codes(model.bpe, model.src_dict, model.tgt_dict)
+    tokens = [_tokens_of(model, sentence) for _, sentence in items]
     lengths = np.array([len(row) for row in tokens])
-    max_tokens, max_sentences = model.cfg.dataset.max_tokens, size or model.cfg.dataset.batch_size
+    max_sentences = size or model.cfg.dataset.batch_size
+    max_tokens = model.cfg.dataset.max_tokens
     if max_tokens or not max_sentences:
         max_tokens = max(max_tokens or DEFAULT_MAX_TOKENS, int(lengths.max()))
     dataset = model.task.build_dataset_for_inference(tokens, lengths)
     with data_utils.numpy_seed(1):  # it shuffles sentences of equal length, and every run must batch them alike
-        batches, order = [], dataset.ordered_indices()
+        order = dataset.ordered_indices()
+    batches = []
     for rows in dataset.batch_by_size(order, max_tokens=max_tokens, max_sentences=max_sentences):
         sample = dataset.collater([dataset[row] for row in rows])
         lines, sentences = zip(*(items[row] for row in sample["id"].tolist()), strict=True)
         on_device = utils.apply_to_sample(lambda tensor: tensor.to(model.device), sample)
         batches.append(Batch(list(lines), list(sentences), on_device))
     return batches
+
+
+def _tokens_of(model: GeneratorHubInterface, sentence: Sentence) -> Tensor:
+    dictionary = model.src_dict
+    tokens = model.binarize(" ".join(sentence.pieces))
+    tokens = tokens.masked_fill(tokens == dictionary.pad(), dictionary.unk())  # the word "<pad>" is no padding
+    return torch.cat([tokens.new_tensor([dictionary.bos()]), tokens]) if starts_with_bos(model) else tokens

@@ -4,7 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,14 @@ import torch
 from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
+from fairseq.models.bart import BARTHubInterface
+from fairseq.models.nat import FairseqNATModel
 from omegaconf import OmegaConf
 from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.batches import Batch, as_sentence, make_batches
+from fairseq_neurons.model.batches import Batch, as_sentence, make_batches, starts_with_bos
+from fairseq_neurons.model.followed import Followed, run_decoder
 from fairseq_neurons.model.generation import depends_on_batch, generation_settings
 from fairseq_neurons.model.shortlist import shortlisting
 from fairseq_neurons.model.state import reading, state_of
@@ -26,22 +29,6 @@ from fairseq_neurons.text.reading import canonical
 from fairseq_neurons.text.words import Sentence
 
 _TRANSLATIONS_REMEMBERED = 100_000
-
-
-@dataclass(frozen=True)
-class Followed:
-    """What a decoder made of given targets."""
-
-    member: BaseFairseqModel
-    output: Any  # the decoder's
-    start: int  # the position at which it read their first pieces
-    tokens: Tensor  # rows × steps: their pieces, end-of-sentence, and padding
-
-    def log_probabilities(self) -> Tensor:
-        """Of `tokens`; zero for padding."""
-        scores = self.member.get_normalized_probs((self.output[0][:, self.start - 1 :], None), log_probs=True)
-        padding = self.tokens.eq(self.member.decoder.dictionary.pad())
-        return scores.gather(2, self.tokens[..., None])[..., 0].masked_fill(padding, 0)
 
 
 class Decoding:
@@ -68,8 +55,9 @@ class Decoding:
     def candidates(self, batch: Batch, count: int) -> list[list[Sentence]]:
         """Up to `count` translations of each row, best first."""
         hypotheses = self._hypotheses(batch)
-        dictionary, unprinted = self.model.tgt_dict, {*self._generator.symbols_to_strip_from_output}
-        unprinted.add(dictionary.bos())
+        dictionary = self.model.tgt_dict
+        tags = getattr(self._generator, "symbols_to_strip_from_output", ())
+        unprinted = {dictionary.bos(), dictionary.eos(), *tags}
 
         def translation(source: Sentence, tokens: Tensor) -> Sentence:
             pieces = tuple(dictionary[token] for token in tokens.tolist() if token not in unprinted)
@@ -85,9 +73,14 @@ class Decoding:
         lengths = [len(sentence.pieces) for sentence in batch.sentences]
         if len(set(lengths)) > 1 and depends_on_batch(self.settings):
             return self._hypotheses_by_length(batch, lengths)
-        models, generator = self.model.models, self._generator
+        models = self.model.models
+        generator = self._generator
+        forced = {}
+        if isinstance(self.model, BARTHubInterface):  # as its own `generate` does
+            source = batch.sample["net_input"]["src_tokens"]
+            forced["prefix_tokens"] = source.new_full((len(source), 1), self.model.tgt_dict.bos())
         with reading(models, batch.rows), _at_beam(self.model, generator.beam_size), shortlisting(generator):
-            return self.model.task.inference_step(generator, models, batch.sample)
+            return self.model.task.inference_step(generator, models, batch.sample, **forced)
 
     def _hypotheses_by_length(self, batch: Batch, lengths: list[int]) -> list[Any]:
         found: dict[int, Any] = {}
@@ -100,15 +93,22 @@ class Decoding:
 
     def follow(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
         """Feed the decoder one target for each row."""
-        start, dictionary = self.start(batch), self.model.tgt_dict
-        rows = [torch.tensor(start + token_ids(target.pieces, dictionary)) for target in targets]
-        tokens = data_utils.collate_tokens(rows, dictionary.pad()).to(self.model.device)
         (member,) = self.model.models
-        with reading(self.model.models, batch.rows), _at_beam(self.model, 1):
+        if isinstance(member, FairseqNATModel):
+            raise InputError(
+                "a non-autoregressive decoder cannot follow a given translation: study this model's encoder"
+            )
+        start = self.start(batch)
+        dictionary = self.model.tgt_dict
+        pieces = [token_ids(target.pieces, dictionary) for target in targets]
+        with reading([member], batch.rows), _at_beam(self.model, 1):
             encoded = member.encoder.forward_torchscript(batch.sample["net_input"])
-            output = member.decoder.forward(tokens, encoder_out=encoded)
-        following = [torch.cat([row[len(start) :], torch.tensor([self._generator.eos])]) for row in rows]
-        return Followed(member, output, len(start), data_utils.collate_tokens(following, dictionary.pad()).to(tokens))
+            decoded = run_decoder(member.decoder, self._padded([start + row for row in pieces]), encoded)
+        return Followed(member, decoded, len(start), self._padded([[*row, dictionary.eos()] for row in pieces]))
+
+    def _padded(self, rows: list[list[int]]) -> Tensor:
+        tokens = data_utils.collate_tokens(list(map(torch.tensor, rows)), self.model.tgt_dict.pad())
+        return tokens.to(self.model.device)
 
     @torch.no_grad()
     def attended(self, batch: Batch, targets: Sequence[Sentence]) -> tuple[Followed, list[np.ndarray]]:
@@ -120,21 +120,21 @@ class Decoding:
         (member,) = self.model.models
         with _setting(member, "need_attn", True):
             followed = self.follow(batch, targets)
-        weights = followed.output[1]["attn"][0] if isinstance(followed.output[1], dict) else followed.output[1]
-        if weights is None:
+        if followed.attention is None:
             raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
-        matrices, steps = [], weights[:, followed.start - 1 :].float().cpu().numpy()
-        for row, source, target, start in zip(
-            steps, batch.sentences, targets, source_starts(member, batch), strict=True
-        ):
+        steps = followed.attention[:, followed.start - 1 :].float().cpu().numpy()
+        starts = source_starts(member, batch)
+        matrices = []
+        for row, source, target, start in zip(steps, batch.sentences, targets, starts, strict=True):
             by_piece = row[: len(target.pieces), start : start + len(source.pieces)] @ source.membership
             matrices.append(target.membership.T @ by_piece / target.membership.sum(axis=0).clip(min=1)[:, None])
         return followed, matrices
 
     def start(self, batch: Batch) -> list[int]:
-        """What the task has the decoder read before a translation: end-of-sentence, a language tag, or both."""
+        """What the decoder reads before a translation: end-of-sentence, a language tag or both, and BART's <s>."""
         recorder = _StartRecorder(self._generator.eos)
-        return self.model.task.inference_step(recorder, self.model.models, batch.sample)
+        start = self.model.task.inference_step(recorder, self.model.models, batch.sample)
+        return [*start, self.model.tgt_dict.bos()] if starts_with_bos(self.model) else start
 
     def _detokenise(self, pieces: tuple[str, ...]) -> str:
         joined = data_utils.post_process(" ".join(pieces), self.model.cfg.common_eval.post_process)
@@ -154,12 +154,14 @@ class _StartRecorder:
 
 def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
     """For each row, the position of the encoder's state for its first piece."""
-    tokens, dictionary = batch.sample["net_input"]["src_tokens"], member.encoder.dictionary
-    padded_by, pad = architecture_of(member).source_padding(tokens).int().argmin(dim=1).tolist(), dictionary.pad()
-    return [
-        padding + first_piece([token for token in row if token != pad], sentence, dictionary)
-        for row, sentence, padding in zip(tokens.tolist(), batch.sentences, padded_by, strict=True)
-    ]
+    tokens = batch.sample["net_input"]["src_tokens"]
+    dictionary = member.encoder.dictionary
+    paddings = architecture_of(member).source_padding(tokens).int().argmin(dim=1).tolist()
+    starts = []
+    for row, sentence, padding in zip(tokens.tolist(), batch.sentences, paddings, strict=True):
+        unpadded = [token for token in row if token != dictionary.pad()]
+        starts.append(padding + first_piece(unpadded, sentence, dictionary))
+    return starts
 
 
 def _at_beam(model: nn.Module, beam: int) -> AbstractContextManager[None]:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from fairseq.data import Dictionary
 
+from fairseq_neurons.model.spelling import spelled
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence, joined_spans
 
-_LANGUAGE_TAG = re.compile(r"__[\w:-]+__|\[[\w:-]{2,}\]")  # fairseq's two styles
+_TAG = re.compile(r"__[\w:-]+__|\[[\w:-]{2,}\]|<[A-Z_]+_DATA>")  # fairseq's two styles, and NLLB's data sources
 
 
 def token_ids(pieces: Sequence[str], dictionary: Dictionary) -> list[int]:
@@ -32,14 +33,15 @@ def first_piece(row: Sequence[int], sentence: Sentence, dictionary: Dictionary) 
 def word_spans(row: Sequence[int], dictionary: Dictionary, sentence: Sentence | None = None) -> list[range]:
     """The positions of each word's tokens. Without the sentence, a word is a token with its pieces joined."""
     if sentence is not None:
-        start, spans = first_piece(row, sentence, dictionary), sentence.spans
+        start = first_piece(row, sentence, dictionary)
+        spans = sentence.spans
     else:
         start, stop = 0, len(row)
         while start < stop and _is_frame(row[stop - 1], dictionary):
             stop -= 1
         while start < stop and _is_frame(row[start], dictionary):
             start += 1
-        spans = joined_spans([dictionary[token] for token in row[start:stop]])
+        spans = joined_spans(spelled(row[start:stop], dictionary))
     return [range(span.start + start, span.stop + start) for span in spans]
 
 
@@ -47,4 +49,4 @@ def _is_frame(token: int, dictionary: Dictionary) -> bool:
     if token < dictionary.nspecial:
         return token != dictionary.unk()
     # Tasks add their tags with a count of 1, and a fixed dictionary lists them so too.
-    return dictionary.count[token] == 1 and _LANGUAGE_TAG.fullmatch(dictionary[token]) is not None
+    return dictionary.count[token] == 1 and _TAG.fullmatch(dictionary[token]) is not None

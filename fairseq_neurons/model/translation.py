@@ -11,7 +11,8 @@ from fairseq_neurons.text.reading import Text
 
 class Translator:
     def __init__(self, model: GeneratorHubInterface, text: Text, **generation: Any) -> None:
-        self.model, self._lines = model, len(text.lines)
+        self.model = model
+        self._lines = len(text.lines)
         self.decoding = Decoding(model, **generation)
         self.settings = self.decoding.settings
         self.batches = self.decoding.batches(tokenise(model, text))
@@ -19,10 +20,11 @@ class Translator:
     @property
     def tags(self) -> list[str]:
         """The language tags that the task gives the encoder and the decoder."""
-        empty, source, target = empty_batch(self.model), self.model.src_dict, self.model.tgt_dict
+        empty = empty_batch(self.model)
+        source, target = self.model.src_dict, self.model.tgt_dict
         symbols = [source[token] for token in empty.sample["net_input"]["src_tokens"][0].tolist()]
         symbols += [target[token] for token in self.decoding.start(empty)]
-        return [symbol for symbol in symbols if symbol != source.eos_word]
+        return [symbol for symbol in symbols if symbol not in (source.bos_word, source.eos_word)]
 
     def translate(self) -> list[str]:
         """A line for each line of the text, as fairseq-interactive's D- lines; blank where the text is."""

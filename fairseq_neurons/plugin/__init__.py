@@ -1,9 +1,13 @@
-"""Importing this package registers our architectures and our task with fairseq."""
+"""Importing this package registers our architectures and tasks, and stops checkpoints from running code."""
 
 import sys
 
-from fairseq_neurons.plugin import lstm_charcnn, task  # noqa: F401
+from fairseq_neurons.compat.no_code import forbid_code_in_checkpoints
+from fairseq_neurons.plugin import lstm_charcnn, twins  # noqa: F401
 from fairseq_neurons.runtime.failure import shorten_uncaught_input_errors
+
+forbid_code_in_checkpoints()
+twins.register_twins_from_now_on()
 
 if "fairseq_cli" in sys.modules:  # a stock command is running, and it catches nothing
     shorten_uncaught_input_errors()

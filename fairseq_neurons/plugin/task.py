@@ -1,4 +1,4 @@
-"""fairseq's translation tasks, with edits to the model's states during generation."""
+"""What `neuron_<task>` adds to a stock task: edits to the model's states during generation."""
 
 import sys
 from argparse import ArgumentParser, Namespace
@@ -8,37 +8,63 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from fairseq.data import Dictionary
-from fairseq.dataclass.utils import gen_parser_from_dataclass
+from fairseq import utils
+from fairseq.data import Dictionary, RoundRobinZipDatasets
 from fairseq.models import BaseFairseqModel
-from fairseq.tasks import FairseqTask, register_task
-from fairseq.tasks.translation import TranslationTask
-from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
+from fairseq.tasks import FairseqTask
 
 from fairseq_neurons.interventions.hook import Intervention, intervene
+from fairseq_neurons.model.loading.checkpoint import read_checkpoint
+from fairseq_neurons.model.loading.kinds import add_data_source_tags, check_translates
+from fairseq_neurons.model.spelling import has_numbered_pieces, note_codes, spell_with
 from fairseq_neurons.model.state import Row, reading, state_of
 from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.plugin.coverage import Coverage
-from fairseq_neurons.plugin.edit_flags import EditFlags, NeuronTranslationConfig, edits_from_flags
+from fairseq_neurons.plugin.edit_flags import EditFlags, edits_from_flags
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
 
-class _Editing(FairseqTask):
+class Editing(FairseqTask):
     """Goes in front of a stock task. Without edits it only passes calls on."""
 
-    def _take_edits(self, flags: EditFlags) -> None:
-        self._edits = edits_from_flags(flags)
+    def __init__(self, settings: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(settings, *args, **kwargs)
+        self._edits = edits_from_flags(
+            EditFlags.from_namespace(settings) if isinstance(settings, Namespace) else settings
+        )
         self._coverage = Coverage(self._edits)
         self._patches = ExitStack()  # never closed: the edits last as long as the command
         self._intervention: Intervention | None = None
+        self._codes: Any = None
+        self._unchecked_splits: list[str] = []
         # fairseq-interactive hands `inference_step` tokens alone, so the lines travel beside them.
         self._lines_read = 0
         self._buffered: list[Row] = []
         self._batched: deque[list[Row]] = deque()
         if any(edit.lines for edit in self._edits) and "fairseq_cli.interactive" in sys.modules:
             self._watch_for_the_end_of_input()
+
+    @classmethod
+    def setup_task(cls, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().setup_task(*args, **kwargs)
+        except Exception as error:
+            if not isinstance(error, InputError) and "fairseq_cli" in sys.modules:
+                _check_checkpoints_of_the_command()
+            raise
+
+    def build_model(self, saved: Any, *args: Any, **kwargs: Any) -> Any:
+        check_translates(Namespace(task=getattr(saved, "task", None)), saved, "the model")
+        add_data_source_tags(self, saved)
+        return super().build_model(saved, *args, **kwargs)
+
+    def build_bpe(self, *args: Any, **kwargs: Any) -> Any:
+        self._codes = super().build_bpe(*args, **kwargs)
+        if self._edits:
+            note_codes(self._codes, self.source_dictionary, self.target_dictionary)
+        return self._codes
 
     def _watch_for_the_end_of_input(self) -> None:
         watching = ExitStack()
@@ -60,18 +86,32 @@ class _Editing(FairseqTask):
     def load_dataset(self, split: str, *args: Any, **kwargs: Any) -> None:
         super().load_dataset(split, *args, **kwargs)
         if self._edits:
+            self._unchecked_splits.append(split)
+            if not has_numbered_pieces(self.source_dictionary):  # else the codes are needed, which are built later
+                self._check_splits()
+
+    def _check_splits(self) -> None:
+        while self._unchecked_splits:
+            split = self._unchecked_splits.pop()
             data = self.datasets[split]
-            self._coverage.check_data(
-                split, len(data), lambda line: _count_words(_source_of(data[line]), self.source_dictionary)
-            )
+            if isinstance(data, RoundRobinZipDatasets):  # it serves the rows of one pair, in an order of its own
+                data = data.datasets[data.eval_key]
+            self._coverage.check_data(split, len(data), partial(self._count_source_words, data))
+
+    def _count_source_words(self, data: Any, line: int) -> int:
+        item = data[line]
+        if isinstance(item, tuple):  # multilingual data adds the number of its pair
+            item = item[1]
+        return _count_words(item["source"], self.source_dictionary)
 
     def get_interactive_tokens_and_lengths(self, lines: list[str], encode_fn: Callable[[str], str]) -> Any:
         if self._edits:
-            numbered = enumerate(lines, self._lines_read)
-            self._buffered = [Row(n, Sentence(f"input line {n + 1}", line, encode_fn)) for n, line in numbered]
+            self._buffered = []
+            for number, line in enumerate(lines, self._lines_read):
+                sentence = Sentence(f"input line {number + 1}", line, encode_fn, spell=spell_with(self._codes))
+                self._buffered.append(Row(number, sentence))
+                self._coverage.check_input(number, len(line.split()))
             self._lines_read += len(lines)
-            for row, line in zip(self._buffered, lines, strict=True):
-                self._coverage.check_input(row.line, len(line.split()))
         return super().get_interactive_tokens_and_lengths(lines, encode_fn)
 
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Any:
@@ -97,6 +137,7 @@ class _Editing(FairseqTask):
     def inference_step(self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if not self._edits:
             return super().inference_step(generator, models, sample, *args, **kwargs)
+        self._check_splits()
         rows = self._batched.popleft() if self._batched else state_of(models[0]).current.rows
         if rows is None and "id" in sample:
             rows = [Row(line, None) for line in sample["id"].tolist()]
@@ -112,28 +153,15 @@ class _Editing(FairseqTask):
         return hypotheses
 
 
-def _source_of(item: Any) -> Any:
-    return (item[1] if isinstance(item, tuple) else item)["source"]  # multilingual data adds the number of its pair
-
-
 def _count_words(tokens: Any, dictionary: Dictionary) -> int:
     return len(word_spans(tokens.tolist(), dictionary))
 
 
-@register_task("neuron_translation", dataclass=NeuronTranslationConfig)
-class NeuronTranslationTask(_Editing, TranslationTask):
-    def __init__(self, cfg: NeuronTranslationConfig, src_dict: Dictionary, tgt_dict: Dictionary) -> None:
-        super().__init__(cfg, src_dict, tgt_dict)
-        self._take_edits(cfg)
-
-
-@register_task("neuron_translation_multi_simple_epoch")
-class NeuronMultilingualTask(_Editing, TranslationMultiSimpleEpochTask):
-    @staticmethod
-    def add_args(parser: ArgumentParser) -> None:
-        TranslationMultiSimpleEpochTask.add_args(parser)
-        gen_parser_from_dataclass(parser, EditFlags())
-
-    def __init__(self, args: Namespace, *more: Any) -> None:
-        super().__init__(args, *more)
-        self._take_edits(EditFlags.from_namespace(args))
+def _check_checkpoints_of_the_command() -> None:
+    """A stock command sets up its task first, so it would blame the data folder for a model of speech."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--path")
+    paths = parser.parse_known_args()[0].path
+    for path in utils.split_paths(paths) if paths else ():
+        saved = read_checkpoint(path)["cfg"]
+        check_translates(saved.task, saved.model, path)

@@ -5,6 +5,7 @@ it, and the pieces are then traced back to the words by their characters.
 """
 
 import bisect
+import codecs
 import itertools
 import re
 import unicodedata
@@ -34,6 +35,15 @@ def unescape(text: str) -> str:
     return _MOSES_ESCAPE.sub(lambda match: _MOSES[match[0]], text)
 
 
+def readable_bytes(pieces: Sequence[bytes]) -> list[str]:
+    """Byte-level pieces as sentencepiece would write them. A character cut in pieces goes to the last of them."""
+    decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+    texts = [decoder.decode(piece, final=place == len(pieces)) for place, piece in enumerate(pieces, 1)]
+    if texts and not texts[0][:1].isspace():
+        texts[0] = f" {texts[0]}"
+    return [re.sub(r"\s", WORD_START, text) for text in texts]
+
+
 def _surfaces(pieces: Sequence[str]) -> list[str]:
     """The characters of the text that each piece stands for.
 
@@ -51,27 +61,48 @@ def _surfaces(pieces: Sequence[str]) -> list[str]:
     return [part.replace(" ", "") for part in spelled]
 
 
+class Binarised(str):
+    """A line of binarised data: its words, which keep the pieces that they were joined from."""
+
+    pieces: Sequence[str]
+
+    def __new__(cls, line: str, pieces: Sequence[str] = ()) -> "Binarised":
+        joined = super().__new__(cls, line)
+        joined.pieces = pieces
+        return joined
+
+
+def is_binarised(lines: Sequence[str]) -> bool:
+    return any(isinstance(line, Binarised) for line in lines)
+
+
 @dataclass(frozen=True)
 class Sentence:
     where: str  # for messages
     line: str
     encode: Callable[[str], str]  # the tokenizer, then the subword codes
-    generated: Sequence[str] | None = None  # the pieces of a translation, which `encode` might split otherwise
+    generated: Sequence[str] | None = None  # of a translation or binarised data, which `encode` might split otherwise
+    spell: Callable[[Sequence[str]], list[str]] = list  # for pieces that are numbers, as GPT-2's are
 
     @cached_property
     def pieces(self) -> list[str]:
         return self.encode(self.line).split() if self.generated is None else list(self.generated)
 
     @cached_property
+    def readable(self) -> list[str]:
+        """The pieces, for people."""
+        return self.spell(self.pieces)
+
+    @cached_property
     def surfaces(self) -> list[str]:
-        return _surfaces(self.pieces)
+        return _surfaces(self.readable)
 
     @cached_property
     def spans(self) -> list[range]:
         """For each word, the positions of its pieces."""
         words = self.line.split()
-        if self.pieces == words:
-            return list(map(range, range(len(words)), itertools.count(1)))
+        if self.readable == words:
+            return [range(place, place + 1) for place in range(len(words))]
         spelled = "".join(self.surfaces)
         matching = next((each for each in self._spellings(words) if "".join(each) == spelled), None)
         if matching is None:
@@ -88,7 +119,7 @@ class Sentence:
         """The words as given, then as they come out where characters are unescaped, normalised or dropped."""
         yield words
         yield [unescape(word) for word in words]
-        yield ["".join(_surfaces(self.encode(word).split())) for word in words]
+        yield ["".join(_surfaces(self.spell(self.encode(word).split()))) for word in words]
 
     @property
     def membership(self) -> np.ndarray:

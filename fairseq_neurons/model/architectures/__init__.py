@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from fairseq.models import MODEL_REGISTRY, BaseFairseqModel
 
-from fairseq_neurons.model.architectures import fconv, lstm, transformer  # noqa: F401
+from fairseq_neurons.model.architectures import fconv, lightconv, lstm, nonautoregressive, transformer  # noqa: F401
 from fairseq_neurons.model.architectures.base import FAMILIES, Architecture, Site
 from fairseq_neurons.runtime.errors import InputError
 

@@ -22,7 +22,7 @@ Visit = Callable[[int | str, Tensor], Tensor]
 _KEEP_VARIANCE = math.sqrt(0.5)  # of a sum of two
 
 
-class FConv(Architecture):
+class FConvSites(Architecture):
     names = ("fconv",)
 
     @staticmethod

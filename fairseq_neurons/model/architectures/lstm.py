@@ -18,7 +18,7 @@ from fairseq_neurons.model.architectures.lstm_unrolled import unroll
 from fairseq_neurons.model.wrapping import around, inside
 
 
-class LSTM(Architecture):
+class LSTMSites(Architecture):
     names = ("lstm_charcnn", "lstm")
     moves_padding_right = True
 

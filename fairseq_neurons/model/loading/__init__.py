@@ -6,23 +6,23 @@ Throughout the package a model is what `from_pretrained` returns: fairseq's `Gen
 import contextlib
 import importlib
 import io
-import logging
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from fairseq import checkpoint_utils, tasks
+from fairseq import tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.hub_utils import GeneratorHubInterface
+from fairseq.models.bart import BARTHubInterface, BARTModel
 from fairseq.modules import BeamableMM
 
-from fairseq_neurons.model.loading.arguments import check_subword_codes, parse, parse_what_comes_first
-from fairseq_neurons.model.loading.checkpoint import read_checkpoint
-from fairseq_neurons.model.loading.task import inherit_settings, settle_languages, task_to_use
+from fairseq_neurons.model.loading.arguments import parse, parse_what_comes_first, settle_subword_codes, subword_files
+from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoint
+from fairseq_neurons.model.loading.kinds import add_data_source_tags, check_translates
+from fairseq_neurons.model.loading.task import data_folder, inherit_settings, set_up, settle_languages, task_to_use
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-
-logger = logging.getLogger(__name__)
 
 
 def load_model(data: AnyPath, path: AnyPath, **flags: object) -> GeneratorHubInterface:
@@ -43,40 +43,43 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     first = parse_what_comes_first(arguments)
     state = read_checkpoint(first.path, first.model_overrides)
     trained = state["cfg"]
+    check_translates(trained.task, trained.model, first.path)
+
     args = parse([*arguments, f"--task={first.task or task_to_use(trained.task, first.path)}"])
     inherit_settings(args, arguments, trained.task)
     settle_languages(args, trained.task)
-    check_subword_codes(args)
-    if trained.get("tokenizer") and not args.tokenizer:
-        logger.warning(
-            f"{args.path} was trained with --tokenizer {trained.tokenizer._name}: "
-            "give that flag too, unless the text is already tokenised"
-        )
+    settle_subword_codes(args, data_folder(args))
     cfg = convert_namespace_to_omegaconf(args)
-    task = tasks.setup_task(cfg.task)
-    try:
-        (member,), _ = checkpoint_utils.load_model_ensemble([args.path], task=task, state=state)
-    except RuntimeError as error:
-        if "size mismatch" not in str(error):
-            raise
-        raise InputError(
-            f"{args.path} does not fit the dictionaries in {args.data}: give the data folder it was trained on"
-        ) from None
-    model = _with_preprocessing(cfg, task, member.half() if args.fp16 else member).eval()
+    task = set_up(cfg.task, args)
+    add_data_source_tags(task, trained.task, trained.model)
+
+    member = build_member(state, task, args)
+    del state
+    if args.fp16 or args.bf16:
+        member.to(torch.float16 if args.fp16 else torch.bfloat16)
+    model = _with_preprocessing(cfg, task, member, args).eval()
     for module in model.modules():
         if isinstance(module, BeamableMM):  # right only at --beam, and `translate` has a beam of its own
             module.set_beam_size(None)
     return model.cuda() if torch.cuda.is_available() and not args.cpu else model
 
 
-def _with_preprocessing(cfg: Any, task: tasks.FairseqTask, member: torch.nn.Module) -> GeneratorHubInterface:
+def _with_preprocessing(
+    cfg: Any, task: tasks.FairseqTask, member: torch.nn.Module, args: Namespace
+) -> GeneratorHubInterface:
     try:
         with contextlib.redirect_stderr(io.StringIO()):
+            if isinstance(member, BARTModel) and args.bpe == "gpt2":  # mBART, with other pieces, has no <s>
+                if args.tokenizer:
+                    raise InputError(f"BART reads raw text: leave out --tokenizer {args.tokenizer}")
+                return BARTHubInterface(cfg, task, member)
             return GeneratorHubInterface(cfg, task, [member])
+    except InputError:
+        raise
     except ImportError as error:  # it names the package to install
-        raise InputError(str(error)) from None
+        raise InputError(f"{error} (see docs/install.md)") from None
     except (OSError, RuntimeError, ValueError, SystemExit):  # on a bad line, subword-nmt prints and exits
-        codes = cfg.bpe and (cfg.bpe.get("bpe_codes") or cfg.bpe.get("sentencepiece_model"))
-        if not codes:
+        if not subword_files(args):
             raise
-        raise InputError(f"{codes}: not a file that --bpe {cfg.bpe._name} can read; check the flags") from None
+        files = " or ".join(subword_files(args))
+        raise InputError(f"{files}: not a file that --bpe {args.bpe} can read; check the flags") from None

@@ -1,19 +1,46 @@
 """fairseq-generate's flags, parsed by fairseq, with one-line refusals."""
 
+import dataclasses
+import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
 from fairseq import options, utils
+from fairseq.dataclass import configs
 
 from fairseq_neurons.runtime.errors import InputError
 
-# Flags that would have no effect in our commands, or make a resumed run differ from a whole one.
-_UNSUPPORTED = ("score_reference", "replace_unk", "constraints", "lm_path", "prefix_size", "results_path")
-_RANDOM = ("sampling", "retain_dropout", "sentencepiece_enable_sampling")
+logger = logging.getLogger(__name__)
+
+# Flags that would change fairseq-generate's results, and have no effect in our commands.
+_UNSUPPORTED = (
+    *("score_reference", "replace_unk", "constraints", "lm_path", "prefix_size", "results_path", "truncate_source"),
+    *("num_shards", "shard_id", "gen_subset", "checkpoint_suffix", "checkpoint_shard_count"),
+    *("tpu", "amp", "quantization_config_path", "model_parallel_size", "pipeline_model_parallel"),
+)
+_RANDOM = ("sampling", "retain_dropout", "sentencepiece_enable_sampling")  # a resumed run would differ from a whole one
 _EDIT_FLAGS = ("erase_neurons", "erase_ranking", "set_neurons", "interventions", "controller")
-_CODES = {"subword_nmt": "bpe_codes", "fastbpe": "bpe_codes", "sentencepiece": "sentencepiece_model"}
+# Of fairseq's general flags we use these. The rest are about training, logging and what fairseq-generate prints.
+_GENERAL = (
+    *(configs.CommonConfig, configs.CommonEvalConfig, configs.DatasetConfig),
+    *(configs.DistributedTrainingConfig, configs.CheckpointConfig),
+)
+_USED = (
+    *("path", "user_dir", "model_overrides", "post_process", "dataset_impl"),
+    *("cpu", "fp16", "bf16", "memory_efficient_fp16", "memory_efficient_bf16"),
+    *("max_tokens", "batch_size", "skip_invalid_size_inputs_valid_test"),
+)
+_UNUSED = {field.name for group in _GENERAL for field in dataclasses.fields(group)}.difference(_USED)
+_UNUSED |= {"nbest", "sacrebleu", "scoring", "print_alignment", "print_step", "criterion", "optimizer", "lr_scheduler"}
+
+_CODES = {
+    "subword_nmt": ["bpe_codes"],
+    "fastbpe": ["bpe_codes"],
+    "sentencepiece": ["sentencepiece_model"],
+    "gpt2": ["gpt2_encoder_json", "gpt2_vocab_bpe"],
+}
 
 
 def as_flag(name: str) -> str:
@@ -43,19 +70,43 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser = options.get_generation_parser()
     parser.error = _refuse
     args = options.parse_args_and_arch(parser, list(arguments))
-    for name in _UNSUPPORTED + _RANDOM + _EDIT_FLAGS:
-        if getattr(args, name, None):
-            raise InputError(f"{as_flag(name)} works in fairseq-generate but not here: leave it out")
+    args.tpu = False  # fairseq takes --bf16 to mean a TPU
+    as_given = vars(parser.parse_args(arguments))  # before fairseq derives some from others
+    _check_effects([name for name, value in as_given.items() if _is_changed(parser, name, value)])
     for name in ("beam", "batch_size", "max_tokens"):
         if getattr(args, name) is not None and getattr(args, name) < 1:
             raise InputError(f"{as_flag(name)} {getattr(args, name)}: give 1 or more")
+    if args.fp16 and args.bf16:
+        _refuse("give only one of --fp16 and --bf16")
     return args
 
 
-def check_subword_codes(args: Namespace) -> None:
-    if args.bpe in _CODES:
-        flag, path = as_flag(_CODES[args.bpe]), getattr(args, _CODES[args.bpe], None)
+def _is_changed(parser: ArgumentParser, name: str, value: object) -> bool:
+    default = parser.get_default(name)
+    return value != default and str(value) != default  # argparse converts a default that is a string
+
+
+def _check_effects(changed: Sequence[str]) -> None:
+    for name in changed:
+        if name in _UNSUPPORTED + _RANDOM + _EDIT_FLAGS:
+            cure = "leave it out; torchrun shares a job among processes" if "shard" in name else "leave it out"
+            raise InputError(f"{as_flag(name)} works in fairseq-generate but not here: {cure}")
+    for name in changed:
+        if name in _UNUSED:
+            logger.warning(f"{as_flag(name)} has no effect here")
+
+
+def settle_subword_codes(args: Namespace, folder: Path) -> None:
+    for name in _CODES.get(args.bpe, ()):
+        flag, path = as_flag(name), getattr(args, name, None)
         if path in (None, "???"):
             raise InputError(f"--bpe {args.bpe} needs the file that split the training data: add {flag} FILE")
         if "://" not in path and not Path(path).is_file():
             raise InputError(f"{path}: no such file; check {flag}")
+        beside_dictionaries = folder / Path(path).name
+        if "://" in path and beside_dictionaries.is_file():  # GPT-2's, which fairseq would download
+            setattr(args, name, str(beside_dictionaries))
+
+
+def subword_files(args: Namespace) -> list[str]:
+    return [getattr(args, name) for name in _CODES.get(args.bpe, ())]

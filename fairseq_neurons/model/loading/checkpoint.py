@@ -1,26 +1,22 @@
-"""Reading a checkpoint without running anything in it."""
+"""Reading a checkpoint without running anything in it, and building its model."""
 
 import ast
 import os
-import pickle
-import re
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from fairseq import checkpoint_utils
-from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY
+from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY, BaseFairseqModel
+from fairseq.tasks import FairseqTask
 
+from fairseq_neurons.compat.no_code import CodeInSetting
+from fairseq_neurons.compat.transformer import without_fused_copies
+from fairseq_neurons.model.loading.weights import adopting_weights, weights_alone
 from fairseq_neurons.runtime.errors import InputError
 
-# Saved settings that fairseq hands to eval(), and what they hold in an honest checkpoint.
-_EVALUATED = {
-    "model": ("decoder_attention", "adaptive_softmax_cutoff", "encoder_layers", "decoder_layers", "self_attention"),
-    "task": ("left_pad_source", "left_pad_target"),
-}
-_PLAIN_VALUE = re.compile(r"(?:True|False|None|[\d\s.,()\[\]+-]|\*(?!\*))*")
 
-
-def read_checkpoint(path: str, model_overrides: str) -> dict[str, Any]:
+def read_checkpoint(path: str, model_overrides: str = "{}") -> dict[str, Any]:
     if not Path(path).is_file():
         if os.pathsep in path:
             raise InputError(f"--path {path}: an ensemble has no one set of neurons; give a single checkpoint")
@@ -30,29 +26,47 @@ def read_checkpoint(path: str, model_overrides: str) -> dict[str, Any]:
     except (SyntaxError, TypeError, ValueError):
         raise InputError("--model-overrides: give a Python dict, such as \"{'dropout': 0}\"") from None
     try:
-        state = checkpoint_utils.load_checkpoint_to_cpu(path, overrides)
+        with weights_alone():
+            state = checkpoint_utils.load_checkpoint_to_cpu(path, overrides)
         state["model"], state["cfg"].model, state["cfg"].task  # noqa: B018
-    except PermissionError:
+    except (InputError, MemoryError, PermissionError):
         raise
-    except Exception as error:  # what a damaged pickle raises is anybody's guess
-        foreign = re.search(r"GLOBAL (\S+)", str(error)) if isinstance(error, pickle.UnpicklingError) else None
-        if foreign:
-            raise InputError(
-                f"{path} refers to {foreign[1]}, and loading that could run code: "
-                "save the checkpoint again with plain data only"
-            ) from None
+    except Exception:  # what a damaged pickle raises is anybody's guess
         raise InputError(f"{path}: not a fairseq checkpoint, or a truncated one; check --path") from None
-    _check_settings(state["cfg"], path)
+    name = architecture_name(state["cfg"].model)
+    if name not in ARCH_MODEL_REGISTRY and name not in MODEL_REGISTRY:
+        raise InputError(f"{path} has the unknown architecture '{name}': give the --user-dir it was trained with")
     return state
 
 
-def _check_settings(saved: Any, path: str) -> None:
-    name = getattr(saved.model, "_name", None) or getattr(saved.model, "arch", None)
-    if name not in ARCH_MODEL_REGISTRY and name not in MODEL_REGISTRY:
-        raise InputError(f"{path} has the unknown architecture '{name}': give the --user-dir it was trained with")
-    for group, settings in _EVALUATED.items():
-        for setting in settings:
-            if not _PLAIN_VALUE.fullmatch(str(getattr(saved[group], setting, None))):
-                raise InputError(
-                    f"{path}: its setting {setting} is code, which fairseq would run; use another checkpoint"
-                )
+def architecture_name(saved_model: Any) -> str | None:
+    return getattr(saved_model, "_name", None) or getattr(saved_model, "arch", None)
+
+
+def build_member(state: dict[str, Any], task: FairseqTask, args: Namespace) -> BaseFairseqModel:
+    """The model takes the tensors of `state` as its own."""
+    state["args"] = None  # or fairseq would convert them to `cfg` a second time, which is slow
+    try:
+        with without_fused_copies(), adopting_weights():
+            (member,), _ = checkpoint_utils.load_model_ensemble([args.path], task=task, state=state)
+    except CodeInSetting as error:
+        name = _setting_holding(error.source, state["cfg"].model)
+        raise InputError(
+            f"{args.path}: its setting {name} is code, which fairseq would run; use another checkpoint"
+        ) from None
+    except (KeyError, RuntimeError) as error:
+        if args.model_overrides != "{}":
+            raise InputError(
+                f"--model-overrides {args.model_overrides} do not fit the weights in {args.path}"
+            ) from None
+        if "size mismatch" not in str(error):
+            raise
+        raise InputError(
+            f"{args.path} does not fit the dictionaries in {args.data}: give the data folder it was trained on"
+        ) from None
+    return member
+
+
+def _setting_holding(value: str, saved_model: Any) -> str:
+    settings = vars(saved_model) if isinstance(saved_model, Namespace) else saved_model
+    return next((name for name in settings if getattr(saved_model, name, None) == value), repr(value[:60]))
