@@ -11,6 +11,7 @@ from support import TINY_CHARCNN, TINY_LSTM, run, toy_pairs, train, write_lines
 from zoo import Zoo
 
 from fairseq_neurons import BUNDLE, extract, load_model, rank
+from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 
 os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp()  # so that no test reads or fills the user's cache
@@ -71,6 +72,18 @@ def zoo(tmp_path_factory):
 @pytest.fixture(scope="session")
 def model():
     return load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", cpu=True, max_len_b=30)
+
+
+@pytest.fixture(scope="session")
+def transformer():
+    flags = {"tokenizer": "moses", "bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes"}
+    return load_model(TRANSFORMER, TRANSFORMER / "model1.pt", cpu=True, max_len_b=30, **flags)
+
+
+@pytest.fixture(scope="session")
+def transformer_flags():
+    subwords = ["--bpe", "subword_nmt", "--bpe-codes", TRANSFORMER / "bpecodes"]
+    return [TRANSFORMER, "--path", TRANSFORMER / "model1.pt", "--tokenizer", "moses", *subwords, "--cpu"]
 
 
 @pytest.fixture

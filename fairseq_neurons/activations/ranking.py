@@ -1,18 +1,25 @@
-"""A ranking, of neurons or of directions, and taking some from either end of it."""
+"""A ranking of neurons, heads or directions, and taking some from either end of it."""
 
 import math
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.activations import ranking_views
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import atomic_write, fingerprint, stem_of, write_json
 from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Floats, Integers, Result
+from fairseq_neurons.runtime.tables import Table
 
 Amount = int | str  # 20, "20" or "10%"
+_OPTIONAL = ("heads", "sites", "neurons", "probe")  # left out of a file where they say nothing
 
 
 def count_of(amount: Amount, total: int, things: str) -> int:
@@ -30,26 +37,34 @@ def count_of(amount: Amount, total: int, things: str) -> int:
 class Partners:
     """For each neuron, the neuron of one other model that it correlates with most strongly."""
 
-    neurons: np.ndarray
-    correlations: np.ndarray  # signed
+    neurons: Integers
+    correlations: Floats  # signed
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Ranking:
+class Ranking(Result):
     """Either `neurons` or `directions` is set. Everything is in ranked order, best first."""
+
+    kind = "ranking"
+    noun = "a ranking"
+    command = "rank"
+    marker = "scores"
+    unsaved = frozenset({"name", "directions"})
 
     name: str  # its file's stem
     method: str
-    scores: np.ndarray
-    neurons: np.ndarray | None = None
-    directions: np.ndarray | None = None  # neurons × directions; any past the last score have no counterpart
     width: int | None = None  # of the site that was ranked
     words: int | None = None
     chance: float | None = None  # what noise of this size would score
-    partners: dict[str, Partners] = field(default_factory=dict)  # by the other store's name
+    settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     against: dict[str, Origin] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)
+    heads: bool = False  # whether `neurons` holds the numbers of attention heads
+    sites: list[str] | None = None  # of each of `neurons`, in a ranking across sites
+    neurons: Integers | None = None
+    directions: Floats | None = None  # neurons × directions; any past the last score have no counterpart
+    scores: Floats
+    partners: dict[str, Partners] = field(default_factory=dict)  # by the other store's name
     probe: dict[str, Any] | None = None  # a probe's scores and baselines
 
     def __len__(self) -> int:
@@ -60,14 +75,14 @@ class Ranking:
 
     @property
     def unit(self) -> str:
-        return "neurons" if self.directions is None else "directions"
+        return "directions" if self.directions is not None else "heads" if self.heads else "neurons"
 
     def top(self, amount: Amount) -> "Selection":
         """The best `amount`: a count, or a share such as "10%"."""
-        return Selection(self._items[: self._count(amount)], self)
+        return self._selection(slice(self._count(amount)))
 
     def bottom(self, amount: Amount) -> "Selection":
-        return Selection(self._items[len(self) - self._count(amount) :], self)
+        return self._selection(slice(len(self) - self._count(amount), None))
 
     def place_of(self, neuron: int) -> int | None:
         """From 0; None if the neuron is not listed."""
@@ -82,16 +97,94 @@ class Ranking:
     def _count(self, amount: Amount) -> int:
         return count_of(amount, len(self), f"{self.unit} of {self.name}")
 
+    def _selection(self, places: slice) -> "Selection":
+        return Selection(self._items[places], self, None if self.sites is None else self.sites[places])
+
+    @property
+    def heading(self) -> str:
+        return ranking_views.title(self.name, self.method, self.unit)
+
+    def findings(self) -> list[str]:
+        return ranking_views.findings(self)
+
+    def tables(self) -> list[Table]:
+        return ranking_views.tables(self)
+
+    def records(self) -> list[dict[str, Any]]:
+        return ranking_views.records(self)
+
+    @property
+    def stem(self) -> str:
+        return self.name
+
+    def files(self) -> list[str]:
+        return [self.file_name, *([] if self.directions is None else [f"{self.name}.npy"])]
+
+    def write(self, folder: Path) -> None:
+        """Directions go to a .npy file beside it."""
+        fields = {name: value for name, value in self.to_fields().items() if name not in _OPTIONAL or value}
+        if self.directions is not None:
+            fields["directions"] = f"{self.name}.npy"
+            fields["directions_fingerprint"] = fingerprint([self.directions.tobytes()])
+            with atomic_write(folder / fields["directions"]) as file:
+                np.save(file, self.directions)
+        write_json(folder / self.file_name, fields)
+
+    @classmethod
+    def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:
+        fields = fields | {"name": stem_of(path), "method": str(fields["method"])}
+        if np.ndim(fields["scores"]) != 1:
+            raise ValueError
+        if "directions" not in fields:
+            _check_neurons(fields, path)
+            return fields
+        directions = _read_directions(fields, path)
+        return fields | {"directions": directions, "width": len(directions), "neurons": None}
+
 
 class Selection(tuple[int, ...]):
-    """Neuron numbers, or places of directions, that remember their ranking, and so the model they belong to."""
+    """Numbers of neurons or heads, or places of directions, that remember their ranking, and so their model."""
 
     ranking: Ranking
+    sites: list[str] | None  # of each, if the ranking is across sites
 
-    def __new__(cls, items: Iterable[int], ranking: Ranking) -> "Selection":
+    def __new__(cls, items: Iterable[int], ranking: Ranking, sites: list[str] | None = None) -> "Selection":
         selection = super().__new__(cls, items)
         selection.ranking = ranking
+        selection.sites = sites
         return selection
 
     def __getnewargs__(self) -> tuple[Any, ...]:
-        return tuple(self), self.ranking
+        return tuple(self), self.ranking, self.sites
+
+    def by_site(self, otherwise: str) -> dict[str, list[int]]:
+        """`otherwise` is the site of a ranking that has only one."""
+        found = defaultdict(list)
+        for site, item in zip(self.sites or [otherwise] * len(self), self, strict=True):
+            found[site].append(item)
+        return dict(found) or {(self.ranking.sites or [otherwise])[0]: []}
+
+
+def _check_neurons(fields: dict[str, Any], path: Path) -> None:
+    neurons = fields["neurons"]
+    if not neurons or any(type(neuron) is not int or neuron < 0 for neuron in neurons):
+        raise InputError(f"{path}: 'neurons' must be a list of whole numbers from 0, best first")
+    for name in ("scores", "sites"):
+        if fields.get(name) is not None and len(fields[name]) != len(neurons):
+            raise InputError(f"{path} has {len(neurons)} neurons but {len(fields[name])} {name}: give one for each")
+    sites = fields.get("sites") or [None] * len(neurons)
+    (_, neuron), times = Counter(zip(sites, neurons, strict=True)).most_common(1)[0]
+    if times > 1:
+        raise InputError(f"{path} lists neuron {neuron} {times} times: list each once")
+
+
+def _read_directions(fields: dict[str, Any], path: Path) -> np.ndarray:
+    beside = path.with_name(Path(fields["directions"]).name)
+    cure = "keep the two files together, or run fairseq-neurons-rank again"
+    try:
+        directions = np.array(np.load(beside, mmap_mode="r", allow_pickle=False))
+    except (OSError, ValueError, EOFError):
+        raise InputError(f"{beside}, the directions of {path.name}, is missing or damaged: {cure}") from None
+    if directions.ndim != 2 or fingerprint([directions.tobytes()]) != fields["directions_fingerprint"]:
+        raise InputError(f"{beside} does not hold the directions of {path.name}: {cure}")
+    return directions

@@ -1,19 +1,16 @@
 """A controller: an edit that gives a word's translation another value, and the rule that picks such words."""
 
 import base64
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, read_json, write_json
+from fairseq_neurons.runtime.files import AnyPath, stem_of, write_json
 from fairseq_neurons.runtime.origin import Origin
-
-FORMAT = 1
-MAX_BYTES = 64 << 20
-_CURE = "give a to-VALUE.json that fairseq-neurons-control wrote"
+from fairseq_neurons.runtime.results import Result
+from fairseq_neurons.runtime.tables import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +36,33 @@ class Shift:
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class WordPicker:
     """A word is picked if h·weights + bias is positive, where h is the state of its last piece."""
 
     weights: np.ndarray
     bias: np.ndarray
 
 
+Rule = WordPicker
 _METHODS = {"neurons": NeuronSetting, "learned": Shift}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Controller:
+class Controller(Result):
+    kind = "controller"
+    noun = "a controller"
+    command = "control"
+    marker = "rule"
+    unsaved = frozenset({"name", "edit", "rule"})
+    max_bytes = 64 << 20
+
     name: str  # its file's stem
     property: str
-    from_value: str
-    to_value: str
+    from_value: Annotated[str, Field(alias="from")]
+    to_value: Annotated[str, Field(alias="to")]
     edit: NeuronSetting | Shift
     strength: float
-    rule: Rule | None  # None edits every word
+    rule: WordPicker | None  # None edits every word
     width: int
     origin: Origin
     tuning: dict[str, Any] = field(default_factory=dict)  # the budget, and how it did on the dev text
@@ -65,43 +70,53 @@ class Controller:
     def __repr__(self) -> str:
         return f"Controller({self.property}: {self.from_value} → {self.to_value})"
 
-    def save(self, path: AnyPath) -> None:
+    @builtins.property
+    def settings(self) -> dict[str, Any]:
+        return self.tuning
+
+    @builtins.property
+    def stem(self) -> str:
+        return self.name
+
+    def files(self) -> list[str]:
+        return [self.file_name]
+
+    def records(self) -> list[dict[str, Any]]:
         method = next(name for name, kind in _METHODS.items() if isinstance(self.edit, kind))
-        fields = {"format": FORMAT, "property": self.property, "from": self.from_value, "to": self.to_value}
-        fields |= {"method": method, "strength": self.strength, "width": self.width, "origin": asdict(self.origin)}
-        fields |= {"tuning": self.tuning, "edit": _packed(self.edit), "rule": self.rule and _packed(self.rule)}
-        write_json(Path(path), fields)
+        steers = {"property": self.property, "from": self.from_value, "to": self.to_value}
+        return [{**steers, "method": method, "strength": self.strength, "site": self.origin.site}]
+
+    def tables(self) -> list[Table]:
+        (record,) = self.records()
+        return [Table(f"The controller {self.name}", [list(record), list(map(str, record.values()))], labels=4)]
+
+    def save(self, path: AnyPath) -> None:
+        """To this file, not into a folder."""
+        method = self.records()[0]["method"]
+        arrays = {"edit": _packed(self.edit), "rule": self.rule and _packed(self.rule)}
+        write_json(Path(path), self.to_fields() | {"method": method} | arrays)
+
+    def write(self, folder: Path) -> None:
+        self.save(folder / self.file_name)
+
+    @classmethod
+    def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:
+        width = int(fields["width"])
+        edit = _edit(_METHODS[fields["method"]], fields["edit"], width)
+        strength = float(_numbers(fields["strength"], ()))
+        rule = fields["rule"]
+        picker = WordPicker(_numbers(rule["weights"], width), _numbers(rule["bias"], ())) if rule else None
+        return fields | {"name": stem_of(path), "edit": edit, "strength": strength, "rule": picker}
 
 
-def _packed(arrays: NeuronSetting | Shift | Rule) -> dict[str, Any]:
-    halved = isinstance(arrays, Shift)
-    return {
-        name: base64.b64encode(array.astype("<f2").tobytes()).decode() if halved else array.tolist()
-        for name, array in vars(arrays).items()
-    }
+def _packed(arrays: NeuronSetting | Shift | WordPicker) -> dict[str, Any]:
+    if isinstance(arrays, Shift):
+        return {name: base64.b64encode(array.astype("<f2").tobytes()).decode() for name, array in vars(arrays).items()}
+    return {name: array.tolist() for name, array in vars(arrays).items()}
 
 
 def load_controller(path: AnyPath) -> Controller:
-    path = Path(path)
-    saved = read_json(path, kind="controller", max_bytes=MAX_BYTES, newest_format=FORMAT, cure=_CURE)
-    try:
-        width = int(saved["width"])
-        return Controller(
-            name=path.stem,
-            property=str(saved["property"]),
-            from_value=str(saved["from"]),
-            to_value=str(saved["to"]),
-            edit=_edit(_METHODS[saved["method"]], saved["edit"], width),
-            strength=float(_numbers(saved["strength"], ())),
-            rule=saved["rule"] and Rule(_numbers(saved["rule"]["weights"], width), _numbers(saved["rule"]["bias"], ())),
-            width=width,
-            origin=Origin.from_json(saved["origin"]),
-            tuning=dict(saved.get("tuning", {})),
-        )
-    except KeyError as error:
-        raise InputError(f"{path}: not a controller (it has no {error}); {_CURE}") from None
-    except (TypeError, ValueError, AttributeError, OverflowError):
-        raise InputError(f"{path}: a field of this controller is damaged; {_CURE}") from None
+    return Controller.read(path)
 
 
 def _edit(kind: type, saved: dict[str, Any], width: int) -> NeuronSetting | Shift:

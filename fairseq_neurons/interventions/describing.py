@@ -28,7 +28,7 @@ def is_plain_data(edit: Edit) -> bool:
 
 
 def _in_words(edit: Edit, site: str) -> str:
-    chosen = getattr(edit, "neurons", None) or list(getattr(edit, "values", ()))
+    chosen = getattr(edit, "neurons", None) or getattr(edit, "heads", None) or list(getattr(edit, "values", ()))
     what = f" {_listed(chosen)}" if chosen else ""
     if isinstance(chosen, Selection):
         what = f" {len(chosen)} {chosen.ranking.unit}"
@@ -53,7 +53,7 @@ def _digest(value: Any, known: dict[int, str]) -> str:
         return known[id(value)]
     if isinstance(value, Selection):
         ranking = value.ranking
-        return repr((list(value), _digest(ranking.directions, known), getattr(ranking, "sites", None)))
+        return repr((list(value), _digest(ranking.directions, known), value.sites, ranking.heads))
     if callable(value):
         return "a function"
     return repr(dict(value) if isinstance(value, Mapping) else value)

@@ -9,17 +9,29 @@ import numpy as np
 
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.interventions.edits import AddToNeurons, Edit, Erase, ProjectOut, ScaleNeurons, SetNeurons
+from fairseq_neurons.interventions.concept import ConceptEraser
+from fairseq_neurons.interventions.controller import load_controller
+from fairseq_neurons.interventions.edits import (
+    AddToNeurons,
+    Edit,
+    Erase,
+    EraseConcept,
+    EraseHeads,
+    ProjectOut,
+    ScaleNeurons,
+    SetNeurons,
+    Steer,
+)
 from fairseq_neurons.interventions.numbers import parse_numbers
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.text.reading import read_file
+from fairseq_neurons.runtime.files import AnyPath, check_exists, name_of, read_whole
+from fairseq_neurons.text.reading import decode_lines
 
 FORMAT = 1
 MAX_BYTES = 256 << 20
 MAX_NUMBERS = 50_000_000  # neurons, words and lines in all edits, with ranges written out
 
-_PLACE = ("format", "op", "site", "line", "words", "member")
+_PLACE = ("format", "op", "site", "line", "words", "pieces", "member")
 _CHOICE = ("neurons", "ranking", "top", "bottom")
 _FIELDS = {
     "set": (*_CHOICE, "value"),
@@ -28,22 +40,27 @@ _FIELDS = {
     "erase": (*_CHOICE, "decoder_start"),
     "mean": (*_CHOICE, "store", "decoder_start"),
     "project": ("directions", "store"),
+    "erase-heads": ("heads",),
+    "concept": ("file",),
+    "steer": ("controller", "strength"),
 }
 _BY_NEURON = {"set": SetNeurons, "add": AddToNeurons, "scale": ScaleNeurons}
 _EXAMPLE = '{"op": "set", "neurons": [12], "value": 3}'
 
 
 def load_edits(path: AnyPath) -> list[Edit]:
-    """The edits of an --interventions file, for `intervene`. Files that they name are found from its folder."""
+    """The edits of an --interventions file, for `intervene`. Files that they name are found from its folder.
+
+    For a pipe, that is the current one.
+    """
     path = Path(path)
-    if not path.is_file():
-        raise InputError(f"{path}: no such file; give a file with one edit a line, such as {_EXAMPLE}")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MiB: split the text and its edits")
-    parser, edits = _Parser(path.parent), []
-    for number, line in enumerate(read_file(path), 1):
+    check_exists(path, f"give a file with one edit a line, such as {_EXAMPLE}")
+    content = read_whole(path, MAX_BYTES, "split the text and its edits")
+    parser = _Parser(path.parent if path.is_file() and path.parts[:2] != ("/", "dev") else Path())
+    edits = []
+    for number, line in enumerate(decode_lines(content, name_of(path), composed=False), 1):
         if line.strip():
-            label = f"{path}, line {number}"
+            label = f"{name_of(path)}, line {number}"
             try:
                 edits.append(parser.edit(_fields(line), label))
             except InputError as error:
@@ -83,8 +100,12 @@ def _number(text: str) -> float:
 
 class _Parser:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._count = folder, 0
-        self._ranking, self._store = functools.cache(load_ranking), functools.cache(Store)
+        self._folder = folder
+        self._count = 0
+        self._ranking = functools.cache(load_ranking)
+        self._store = functools.cache(Store)
+        self._controller = functools.cache(load_controller)
+        self._eraser = functools.cache(ConceptEraser.read)
 
     def edit(self, fields: dict[str, Any], label: str) -> Edit:
         if fields.get("format", FORMAT) != FORMAT:
@@ -99,10 +120,21 @@ class _Parser:
         place = {
             "site": self._typed(fields, "site", str, "a name such as encoder.0"),
             "words": self._numbers(fields, "words"),
+            "pieces": self._numbers(fields, "pieces", lowest=-(1 << 40)),
             "lines": self._numbers(fields, "line"),
             "member": self._typed(fields, "member", int, "a whole number from 0"),
             "label": label,
         }
+        if op == "erase-heads":
+            if "heads" not in fields:
+                raise InputError('"heads" is missing: give their numbers, such as [0, 2]')
+            return EraseHeads(self._numbers(fields, "heads") or [], **place)
+        if op == "concept":
+            return EraseConcept(self._eraser(self._file(fields, "file")), **place)
+        if op == "steer":
+            if type(fields.get("strength", 1)) not in (int, float):
+                raise InputError('"strength" must be a number')
+            return Steer(self._controller(self._file(fields, "controller")), strength=fields.get("strength"), **place)
         mean = self._store(self._file(fields, "store")) if op == "mean" or "store" in fields else None
         if op == "project":
             return ProjectOut(self._directions(fields), mean=mean, **place)
@@ -119,13 +151,13 @@ class _Parser:
             raise InputError(f'"{name}" cannot be {json.dumps(fields[name])[:40]}: give {wanted}')
         return fields.get(name)
 
-    def _numbers(self, fields: dict[str, Any], name: str) -> list[int] | None:
+    def _numbers(self, fields: dict[str, Any], name: str, lowest: int = 0) -> list[int] | None:
         if name not in fields:
             return None
         given = fields[name]
         numbers = parse_numbers(given, f'"{name}"') if isinstance(given, str) else given
         numbers = numbers if isinstance(numbers, list) else [numbers]
-        if not numbers or any(type(number) is not int or not 0 <= number < 1 << 40 for number in numbers):
+        if not numbers or any(type(number) is not int or not lowest <= number < 1 << 40 for number in numbers):
             raise InputError(
                 f'"{name}" cannot be {json.dumps(given)[:40]}: give a whole number from 0, a list of them, or "3,10-20"'
             )
@@ -163,7 +195,8 @@ class _Parser:
     def _file(self, fields: dict[str, Any], name: str) -> Path:
         given = self._typed(fields, name, str, "a file's name")
         if given is None:
-            raise InputError(f'"{name}" is missing: give the file that fairseq-neurons-extract wrote for this site')
+            command = {"file": "concept", "controller": "control"}.get(name, "extract")
+            raise InputError(f'"{name}" is missing: give the file that fairseq-neurons-{command} wrote for this site')
         if not (self._folder / given).is_file():
             raise InputError(f'{self._folder / given}: no such file; give "{name}" from the folder of the edits')
         return self._folder / given

@@ -1,21 +1,25 @@
 """Applying one model's operations at the right rows and positions of its sites."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
+from typing import Any
 
 import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
+from fairseq_neurons.interventions.arithmetic import Change
 from fairseq_neurons.interventions.describing import describe, is_plain_data
-from fairseq_neurons.interventions.edits import Edit
-from fairseq_neurons.interventions.operations import Change, Operation, Operations
+from fairseq_neurons.interventions.edits import Apply, Edit
+from fairseq_neurons.interventions.operations import Operation, Operations
 from fairseq_neurons.interventions.positions import Side, Tracker
 from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import has_decoder_start, in_decoder
 from fairseq_neurons.model.state import state_of
+from fairseq_neurons.model.wrapping import around
 
 
 def edits_again(model: BaseFairseqModel) -> dict[str, list[Change]]:
@@ -59,10 +63,11 @@ class _Plan:
 class Editor:
     def __init__(self, model: BaseFairseqModel, edits: Sequence[Edit]) -> None:
         self._factory = Operations(model)
-        self._operations = [self._factory.of(edit) for edit in edits]
+        self._operations = [operation for edit in edits for operation in self._factory.of(edit)]
         self._tracker = Tracker(self._factory.architecture)
         self._applied: set[Operation] = set()
         self._changes: dict[str, Change] = {}
+        self._reached: set[str] = set()
 
     @property
     def batches(self) -> int:
@@ -88,6 +93,10 @@ class Editor:
                 if starting and has_decoder_start(self._factory.sites, name) and site.decoder_start:
                     self._changes[f"{name}.start"] = partial(self._edit_start, _Plan(starting))
                     taps.enter_context(site.decoder_start(self._changes[f"{name}.start"]))
+            for part in {"decoder" if in_decoder(name) else "encoder" for name in by_site}:
+                inside = {name for name in by_site if in_decoder(name) == (part == "decoder")} - {"decoder"}
+                module = getattr(self._factory.architecture.model, part)
+                taps.enter_context(around(module, "forward", partial(self._checked_pass, inside)))
             if self._operations:
                 active = state_of(self._factory.architecture.model).current.edits
                 active.append(self)
@@ -117,31 +126,38 @@ class Editor:
         self._tracker.rewind()
         return self._changes
 
+    def _checked_pass(self, sites: set[str], forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        """A site that only some passes reach, as under a fused kernel, would give clean states in the others."""
+        self._reached -= sites
+        result = forward(*args, **kwargs)
+        for operation in self._operations if sites - self._reached else ():
+            if operation.site in sites - self._reached:
+                raise operation.edit.error(f"the model did not pass through {operation.site}: edit another site")
+        return result
+
     def _edit(self, site: str, plan: _Plan, states: Tensor) -> Tensor:
+        self._reached.add(site)
         side, window = self._tracker.locate(site, states.size(1))
         edited = states
         for operation, rows in plan.for_batch(side):
-            words, change = operation.edit.words, operation.change
-            if rows is None and words is None and not isinstance(change, Steering):
+            change = operation.change
+            if _covers_everything(operation, rows):
                 padding = side.padding[:, window.start : window.stop, None]
-                edited = torch.where(padding, edited, change(edited))
-            else:
-                if isinstance(change, Steering):
-                    places = change.places(side, rows, words, states)
-                else:
-                    places = [
-                        [row, position - window.start]
-                        for row in rows or range(len(states))
-                        for position in side.positions(row, words)
-                        if position in window
-                    ]
-                if places:
-                    row, position = torch.tensor(places, device=states.device).t()
-                    edited = states.clone() if edited is states else edited
-                    edited[row, position] = change(edited[row, position])
-                elif words is not None or not isinstance(change, Steering):  # a rule may find nothing to steer
-                    continue
-            self._applied.add(operation)
+                edited = torch.where(padding, edited, change(edited))  # type: ignore[operator]
+                self._applied.add(operation)
+                continue
+            places = _places(operation, side, window, rows, states)
+            if isinstance(change, Writing):
+                places, new = _written(change, side, window, places, edited)
+            if places:
+                row, position = torch.tensor(places, device=states.device).t()
+                edited = states.clone() if edited is states else edited
+                edited[row, position] = (
+                    torch.stack(new) if isinstance(change, Writing) else change(edited[row, position])
+                )
+            picks_its_words = isinstance(change, Steering) and _is_everywhere(operation.edit)  # and may find none
+            if places or picks_its_words:
+                self._applied.add(operation)
         return edited
 
     def _edit_start(self, plan: _Plan, states: Tensor) -> Tensor:
@@ -151,3 +167,38 @@ class Editor:
             chosen = slice(None) if rows is None else rows
             edited[chosen] = operation.change(edited[chosen])
         return edited
+
+
+def _is_everywhere(edit: Edit) -> bool:
+    return edit.words is None and edit.pieces is None
+
+
+def _covers_everything(operation: Operation, rows: list[int] | None) -> bool:
+    """Whether the change can take the whole batch as it is, padding and all."""
+    needs_places = isinstance(operation.change, Steering | Writing) or isinstance(operation.edit, Apply)
+    return rows is None and _is_everywhere(operation.edit) and not needs_places
+
+
+def _places(operation: Operation, side: Side, window: range, rows: list[int] | None, states: Tensor) -> list[list[int]]:
+    """The row and the position, within `window`, of each state to change."""
+    edit = operation.edit
+    if isinstance(operation.change, Steering) and edit.pieces is None:
+        return operation.change.places(side, rows, edit.words, states)
+    if rows is None and _is_everywhere(edit):
+        return side.padding[:, window.start : window.stop].logical_not().nonzero().tolist()
+    places = []
+    for row in rows or range(len(states)):
+        positions = (
+            side.positions(row, edit.words) if edit.pieces is None else side.positions_of_pieces(row, edit.pieces)
+        )
+        places += [[row, position - window.start] for position in positions if position in window]
+    return places
+
+
+def _written(
+    writing: Writing, side: Side, window: range, places: list[list[int]], states: Tensor
+) -> tuple[list[list[int]], list[Tensor]]:
+    """Those of `places` that get a new state, and the states."""
+    by_row = {row: writing.rows_for(side, row, states[row]) for row in {row for row, _ in places}}
+    kept = [[row, position] for row, position in places if window.start + position in by_row[row]]
+    return kept, [by_row[row][window.start + position] for row, position in kept]

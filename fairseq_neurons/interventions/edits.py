@@ -2,14 +2,16 @@
 
 import math
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from fairseq_neurons.activations.pieces import States
 from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
+from fairseq_neurons.interventions.concept import ConceptEraser
 from fairseq_neurons.interventions.controller import Controller, load_controller
 from fairseq_neurons.runtime.errors import InputError
 
@@ -30,6 +32,9 @@ class Edit:
 
     site: str | None = None  # by default that of its ranking or store, or else "encoder"
     words: Sequence[int] | None = None  # with all their pieces; by default every position, end-of-sentence included
+    pieces: Sequence[int] | None = (
+        None  # in place of words: of all that the model reads; in the encoder, -1 is the last
+    )
     lines: Sequence[int] | None = None  # of the text being translated; by default all
     member: int | None = None  # of an ensemble
     label: str | None = field(default=None, repr=False)  # begins any message about this edit
@@ -38,6 +43,10 @@ class Edit:
         for name, what in (("words", "word"), ("lines", "line")):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _indices(getattr(self, name), what))
+        if self.pieces is not None:
+            object.__setattr__(self, "pieces", tuple(map(operator.index, self.pieces)))
+            if self.words is not None:
+                raise InputError("an edit is at words or at pieces: give only one of the two")
         if self.member is not None:
             _indices([self.member], "member")
 
@@ -63,12 +72,76 @@ class Erase(Edit):
         super().__post_init__()
         if not isinstance(self.neurons, Selection):
             object.__setattr__(self, "neurons", _indices(self.neurons, "neuron"))
-        if self.decoder_start and self.words is not None:
+        if self.decoder_start and (self.words is not None or self.pieces is not None):
             raise InputError("the decoder's starting states belong to no word: leave out either words or decoder_start")
 
     @property
     def ranking(self) -> Ranking | None:
         return self.neurons.ranking if isinstance(self.neurons, Selection) else None
+
+
+@dataclass(frozen=True, eq=False)
+class EraseHeads(Edit):
+    """Set the outputs of attention heads to zero. The site is one of heads, such as "decoder.1.cross_heads"."""
+
+    heads: Sequence[int]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.heads, Selection):
+            raise InputError("a ranking knows the sites of its heads: give its top or bottom to Erase")
+        object.__setattr__(self, "heads", _indices(self.heads, "head"))
+
+
+@dataclass(frozen=True, eq=False)
+class EraseConcept(Edit):
+    """Apply an eraser that `fit_eraser` made, or its file: at every position, unless words or pieces are named."""
+
+    eraser: ConceptEraser
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.eraser, ConceptEraser):
+            object.__setattr__(self, "eraser", ConceptEraser.read(self.eraser))
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Edit):
+    """Pass the states through any function, such as a sparse autoencoder.
+
+    It gets a tensor of states × neurons, without padding and in no fixed order, and returns one of the same shape.
+    """
+
+    function: Callable[[Any], Any]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not callable(self.function):
+            raise InputError(f"Apply takes a function of the states, not a {type(self.function).__name__}")
+
+
+@dataclass(frozen=True, eq=False)
+class SetStates(Edit):
+    """Write one sentence's states: an item of `read_states`, or an array with a row for each piece.
+
+    The first brings its site and line, unless they are given. Rows by word move each word's pieces alike, until the
+    word would be read as its row. So a sentence's own states change nothing. `words` or `pieces` write only those.
+    """
+
+    states: "States | np.ndarray"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        states = self.states
+        if not isinstance(states, States):
+            values = states.detach().float().cpu() if hasattr(states, "detach") else states
+            states = States(0, self.site or "encoder", [], [], [], np.asarray(values, dtype=np.float32))
+        elif self.lines is None:
+            object.__setattr__(self, "lines", (states.line,))
+        if np.ndim(states.values) != 2 or not np.isfinite(states.values).all():
+            raise InputError("states are rows of finite numbers: give pieces × neurons")
+        object.__setattr__(self, "site", self.site or states.site)
+        object.__setattr__(self, "states", states)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +171,9 @@ class ByNeuron(Edit):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.ranking is not None and self.ranking.directions is not None:
-            raise InputError(f"{self.ranking.name} ranks directions, which can only be erased: use one of neurons")
+        if self.ranking is not None and (self.ranking.unit != "neurons" or self.ranking.sites):
+            ranked = "across sites" if self.ranking.unit == "neurons" else self.ranking.unit
+            raise InputError(f"{self.ranking.name} ranks {ranked}, which can only be erased: use one of neurons")
         values = dict(zip(_indices(self.values, "neuron"), map(float, self.values.values()), strict=True))
         for neuron, value in values.items():
             if not math.isfinite(value):

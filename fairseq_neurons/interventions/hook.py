@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
@@ -56,10 +57,10 @@ class Intervention:
         for editor in self.editors:
             for operation in editor.unapplied:
                 edit = operation.edit
-                if not editor.batches or (edit.words is None and edit.lines is None):
+                places = {"words": edit.words, "pieces": edit.pieces, "lines": edit.lines}
+                if not editor.batches or all(found is None for found in places.values()):
                     part = "decoder" if editor.batches else "model"
                     raise edit.error(f"the edit was never applied: run the {part} inside the `with intervene` block")
-                places = {"words": edit.words, "lines": edit.lines}
                 at = " of ".join(f"{name} {list(found[:9])}" for name, found in places.items() if found is not None)
                 text = "translation" if in_decoder(operation.site) else "sentence"
                 raise edit.error(f"the edit at {at} was never applied: no {text} has them (they count from 0)")
@@ -82,14 +83,22 @@ def _member_of(edit: Edit, members: int) -> int:
 def _tracing_words(model: GeneratorHubInterface) -> Iterator[None]:
     """Carry each sentence through `model.translate`, from `encode` to the batch that it lands in."""
 
-    def encode(stock: Callable[[str], Tensor], sentence: str) -> Tensor:
-        tokens = stock(sentence)
-        setattr(tokens, _SENTENCE, as_sentence(model, sentence, f"the sentence {sentence[:40]!r}"))
+    def split(text: str) -> str:
+        return model.apply_bpe(model.tokenize(text))
+
+    def encode(stock: Callable[..., Tensor], sentence: str, *more: str, **options: Any) -> Tensor:
+        tokens = stock(sentence, *more, **options)
+        if not more:  # BART also takes pairs of sentences
+            traced = as_sentence(model, sentence, f"the sentence {sentence[:40]!r}")
+            setattr(tokens, _SENTENCE, replace(traced, encode=split))
         return tokens
 
     def build_batches(stock: Callable[..., Any], tokens: list[Tensor], *args: Any) -> Iterator[dict[str, Any]]:
+        known = getattr(tokens, _ROWS, None)  # BART hands the source of each batch back, to be batched again
+        known = known or [Row(line, getattr(row, _SENTENCE, None)) for line, row in enumerate(tokens)]
         for batch in stock(tokens, *args):
-            rows = [Row(line, getattr(tokens[line], _SENTENCE, None)) for line in batch["id"].tolist()]
+            rows = [known[line] for line in batch["id"].tolist()]
+            setattr(batch["net_input"]["src_tokens"], _ROWS, rows)
             yield batch | {_ROWS: lambda rows=rows: rows}  # fairseq rebuilds the tuples of a sample, but no function
 
     def step(stock: Callable[..., Any], generator: Any, models: Any, sample: Any, *args: Any, **kwargs: Any) -> Any:

@@ -1,50 +1,64 @@
 """An edit as arithmetic on states, checked against the model that it is meant for."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import scipy.linalg
 import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.activations.pieces import States
+from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.interventions.controller import Controller
+from fairseq_neurons.interventions import arithmetic
+from fairseq_neurons.interventions.arithmetic import Change
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
+    Apply,
     ByNeuron,
     Edit,
     Erase,
+    EraseConcept,
+    EraseHeads,
     ProjectOut,
     ScaleNeurons,
     SetNeurons,
+    SetStates,
     Steer,
     Transform,
 )
 from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.identity import model_fingerprint
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Result
 
-Change = Callable[[Tensor], Tensor]  # of any tensor whose last dimension is the neurons; never in place
+_COMBINE: dict[type, Callable[[Tensor, Tensor], Tensor]] = {
+    SetNeurons: arithmetic.assign,
+    AddToNeurons: torch.add,
+    ScaleNeurons: torch.mul,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Operation:
     edit: Edit
     site: str
-    change: Change | Steering
+    change: Change | Steering | Writing
     decoder_start: bool = False
 
 
 def site_of(edit: Edit) -> str:
-    sources = (getattr(edit, "ranking", None), getattr(edit, "mean", None), getattr(edit, "controller", None))
-    named = (source.origin.site for source in sources if isinstance(source, Ranking | Store | Controller))
-    return edit.site or next(filter(None, named), "encoder")
+    """For a ranking across sites, the first."""
+    sources = [getattr(edit, name, None) for name in ("ranking", "mean", "controller", "eraser")]
+    named = [source.origin.site for source in sources if isinstance(source, Result | Store)]
+    across = getattr(getattr(edit, "neurons", None), "sites", None) or []
+    return edit.site or next(filter(None, [*across, *named]), "encoder")
 
 
 class Operations:
@@ -61,63 +75,123 @@ class Operations:
     def fingerprint(self) -> str:
         return model_fingerprint(self.architecture.model)
 
-    def of(self, edit: Edit) -> Operation:
+    def of(self, edit: Edit) -> list[Operation]:
+        """One for each site that it edits."""
         site = site_of(edit)
         try:
-            return Operation(edit, site, self._change(edit, site), getattr(edit, "decoder_start", False))
+            changes = self._erasures(edit, site) if isinstance(edit, Erase) else {site: self._change(edit, site)}
+            if any(map(in_decoder, changes)) and min(edit.pieces or [0]) < 0:
+                raise InputError("a translation has no end while it is being made: count its pieces from 0")
         except InputError as error:
             raise edit.error(error) from None
+        starts = getattr(edit, "decoder_start", False)
+        return [Operation(edit, name, change, starts) for name, change in changes.items()]
 
-    def _change(self, edit: Edit, site: str) -> Change | Steering:
-        if isinstance(edit, Erase | ByNeuron) and edit.ranking is not None:
-            self.check_ranking(edit.ranking, site)
+    def _change(self, edit: Edit, site: str) -> Change | Steering | Writing:
         if isinstance(edit, Steer):
-            controller = edit.controller
-            self._check_origin(
-                f"{controller.name}.json steers", "controller", controller.origin, controller.width, site
-            )
-            if in_decoder(site):
-                raise InputError(f"a controller edits source words, and {site} is in the decoder: use another site")
-            strength = controller.strength if edit.strength is None else edit.strength
-            return Steering.of(controller.edit, strength, controller.rule)
+            return self._steering(edit, site)
+        if isinstance(edit, ByNeuron) and edit.ranking is not None:
+            self.check_ranking(edit.ranking, site)
         width = site_named(self.sites, site).width
-        if isinstance(edit, Transform):
-            return edit.steering
-        if isinstance(edit, ByNeuron):
-            _check_range(list(edit.values), site, width)
-            combine = next(combine for kind, combine in _COMBINE.items() if isinstance(edit, kind))
-            return _by_neuron(list(edit.values), np.array(list(edit.values.values())), combine)
-        if isinstance(edit, ProjectOut):
-            if edit.directions.shape[1] != width:
-                raise InputError(
-                    f"a direction has {edit.directions.shape[1]} numbers: give one for each of the {width} neurons "
-                    f"of {site}, and a row for each direction"
-                )
-            return _without(edit.directions, self._mean(edit.mean, site, width))
-        if not isinstance(edit, Erase):
-            raise TypeError(f"{type(edit).__name__} is not an edit that `intervene` knows")
-        mean, chosen = self._mean(edit.mean, site, width), list(edit.neurons)
-        if edit.ranking is None or edit.ranking.directions is None:
-            _check_range(chosen, site, width)
-            return _by_neuron(chosen, mean[chosen], _assign)
-        key = edit.ranking, tuple(chosen), mean.tobytes()
+        match edit:
+            case Transform():
+                return edit.steering
+            case Apply():
+                return arithmetic.by_function(edit.function)
+            case ByNeuron():
+                _check_range(list(edit.values), site, width)
+                combine = next(combine for kind, combine in _COMBINE.items() if isinstance(edit, kind))
+                return arithmetic.by_neuron(list(edit.values), np.array(list(edit.values.values())), combine)
+            case EraseHeads():
+                neurons = self._neurons_of_heads(edit.heads, site)
+                return arithmetic.by_neuron(neurons, np.zeros(len(neurons)), arithmetic.assign)
+            case EraseConcept():
+                eraser = edit.eraser
+                self._check_origin(f"{eraser.name}.json is for", "eraser", eraser.origin, eraser.width, site)
+                return arithmetic.without_concept(eraser)
+            case ProjectOut():
+                _check_width("a direction", edit.directions, site, width)
+                return arithmetic.without(edit.directions, self._mean(edit.mean, site, width))
+            case SetStates(states=States() as states):
+                _check_width("a state", states.values, site, width)
+                if in_decoder(site) and states.per == "word":
+                    raise InputError("a translation has no words while it is being made: write its states by piece")
+                return Writing(states, in_decoder(site))
+        raise TypeError(f"{type(edit).__name__} is not an edit that `intervene` knows")
+
+    def _steering(self, edit: Steer, site: str) -> Steering:
+        controller = edit.controller
+        self._check_origin(f"{controller.name}.json steers", "controller", controller.origin, controller.width, site)
+        if in_decoder(site):
+            raise InputError(f"a controller edits source words, and {site} is in the decoder: use another site")
+        strength = controller.strength if edit.strength is None else edit.strength
+        return Steering.of(controller.edit, strength, controller.rule)
+
+    def _erasures(self, edit: Erase, site: str) -> dict[str, Any]:
+        if not isinstance(edit.neurons, Selection):
+            return {site: self._erasure(list(edit.neurons), edit, site)}
+        ranking = edit.neurons.ranking
+        if ranking.sites and edit.site is not None:
+            raise InputError(f"{ranking.name}.json names the site of each of its {ranking.unit}: leave out the site")
+        self.check_ranking(ranking, site)
+        if ranking.directions is not None:
+            return {site: self._projection(edit.neurons, self._mean(edit.mean, site, self.sites[site].width))}
+        changes = {}
+        for name, chosen in edit.neurons.by_site(site).items():
+            changes[name] = self._erasure(self._neurons_of_heads(chosen, name) if ranking.heads else chosen, edit, name)
+        if len(changes) > 1 and edit.mean is not None:
+            raise InputError(f"a mean is of one site, and this erases at {len(changes)}: erase at each by itself")
+        return changes
+
+    def _erasure(self, neurons: list[int], edit: Erase, site: str) -> Change:
+        width = site_named(self.sites, site).width
+        _check_range(neurons, site, width)
+        return arithmetic.by_neuron(neurons, self._mean(edit.mean, site, width)[neurons], arithmetic.assign)
+
+    def _projection(self, erased: Selection, mean: np.ndarray) -> Change:
+        key = erased.ranking, tuple(erased), mean.tobytes()
         if key not in self._projections:
-            self._projections[key] = _onto(np.delete(edit.ranking.directions, chosen, axis=1), mean)
+            kept = np.delete(np.asarray(erased.ranking.directions), list(erased), axis=1)
+            self._projections[key] = arithmetic.onto(kept, mean)
         return self._projections[key]
 
-    def _check_ranking(self, ranking: Ranking, site: str) -> None:
-        """Refuse a ranking that was not made from this site of this model."""
-        self._check_origin(f"{ranking.name}.json ranks", "ranking", ranking.origin, ranking.width, site)
-        if ranking.neurons is not None:
-            _check_range(ranking.neurons.tolist(), site, self.sites[site].width, f"{ranking.name}.json: ")
+    def _neurons_of_heads(self, heads: Sequence[int], name: str) -> list[int]:
+        site = site_named(self.sites, name)
+        if site.heads is None:
+            example = next((other for other, each in self.sites.items() if each.heads), None)
+            cure = f"name a site that has, such as {example}" if example else "nor has any other site of this model"
+            raise InputError(f"{name} has no heads: {cure}")
+        if max(heads, default=0) >= site.heads:
+            raise InputError(
+                f"head {max(heads)} is out of range: {name} has {site.heads}, so use 0 to {site.heads - 1}"
+            )
+        return [neuron for head in heads for neuron in site.neurons_of_head(head)]
 
-    def _check_origin(self, claim: str, kind: str, origin: Origin, width: int | None, site: str) -> None:
-        cure = f"use a {kind} made from this checkpoint"
+    def _check_ranking(self, ranking: Ranking, site: str) -> None:
+        """Refuse a ranking that was not made from this site of this model. One across sites names its own."""
+        claim = f"{ranking.name}.json ranks"
+        if ranking.sites:
+            self._check_model(claim, "ranking", ranking.origin)
+        else:
+            self._check_origin(claim, "ranking", ranking.origin, None if ranking.heads else ranking.width, site)
+        if ranking.neurons is None:
+            return
+        for name, listed in ranking.top(len(ranking)).by_site(site).items():
+            if ranking.heads:
+                self._neurons_of_heads(listed, name)
+            else:
+                _check_range(listed, name, site_named(self.sites, name).width, f"{ranking.name}.json: ")
+
+    def _check_model(self, claim: str, kind: str, origin: Origin) -> None:
         if origin.model is not None and origin.model != self.fingerprint:
             raise InputError(
                 f"{claim} another model ({origin.checkpoint or 'a checkpoint'} with fingerprint {origin.model}; "
-                f"this one has {self.fingerprint}): {cure}"
+                f"this one has {self.fingerprint}): use a {kind} made from this checkpoint"
             )
+
+    def _check_origin(self, claim: str, kind: str, origin: Origin, width: int | None, site: str) -> None:
+        self._check_model(claim, kind, origin)
+        cure = f"use a {kind} made from this checkpoint"
         if origin.site not in (None, site):
             raise InputError(f"{claim} the site '{origin.site}': use a {kind} of '{site}', or edit that site")
         if width not in (None, site_named(self.sites, site).width):
@@ -147,41 +221,9 @@ def _check_range(neurons: list[int], site: str, width: int, where: str = "") -> 
         )
 
 
-def _assign(_: Tensor, values: Tensor) -> Tensor:
-    return values
-
-
-_COMBINE: dict[type, Callable[[Tensor, Tensor], Tensor]] = {
-    SetNeurons: _assign,
-    AddToNeurons: torch.add,
-    ScaleNeurons: torch.mul,
-}
-
-
-def _by_neuron(neurons: list[int], values: np.ndarray, combine: Callable[[Tensor, Tensor], Tensor]) -> Change:
-    index, operand = torch.tensor(neurons, dtype=torch.long), torch.from_numpy(values)
-    largest = float(np.abs(values).max(initial=0))
-
-    def change(states: Tensor) -> Tensor:
-        if largest > torch.finfo(states.dtype).max:
-            raise InputError(f"{largest:g} is too large for a neuron in {states.dtype}: give a smaller value")
-        edited, columns = states.clone(), index.to(states.device)
-        edited[..., columns] = combine(states[..., columns], operand.to(states))
-        return edited
-
-    return change
-
-
-def _onto(kept: np.ndarray, mean: np.ndarray) -> Change:
-    """E ↦ E C (CᵀC)⁻¹ Cᵀ around `mean`, through an orthonormal basis of C, since CᵀC is ill-conditioned."""
-    basis, _ = np.linalg.qr(kept)
-    projector = basis @ basis.T
-    matrix, offset = torch.from_numpy(projector).float(), torch.from_numpy(mean - mean @ projector).float()
-    return lambda states: states @ matrix.to(states) + offset.to(states)
-
-
-def _without(directions: np.ndarray, mean: np.ndarray) -> Change:
-    scaled = directions / np.abs(directions).max(axis=1, keepdims=True)  # or a short one would pass for rounding
-    orthonormal = scipy.linalg.orth(scaled.T)
-    basis, level = torch.from_numpy(orthonormal).float(), torch.from_numpy(mean @ orthonormal).float()
-    return lambda states: states - (states @ basis.to(states) - level.to(states)) @ basis.to(states).T
+def _check_width(what: str, rows: np.ndarray, site: str, width: int) -> None:
+    if rows.shape[1] != width:
+        raise InputError(
+            f"{what} has {rows.shape[1]} numbers: give one for each of the {width} neurons of {site}, and a row for "
+            f"each {what.removeprefix('a ')}"
+        )

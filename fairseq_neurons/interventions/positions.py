@@ -19,6 +19,7 @@ from fairseq_neurons.model.state import Row, state_of
 from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.words import Pool
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,20 @@ class Side:
         spans = self.spans(row)
         return [place for word in dict.fromkeys(words) if word < len(spans) for place in spans[word]]
 
+    def positions_of_pieces(self, row: int, pieces: Sequence[int]) -> list[int]:
+        everything = self.positions(row, None)
+        count = len(everything)
+        return list(dict.fromkeys(everything[piece] for piece in pieces if -count <= piece < count))
+
+    def pooled(self, row: int, pool: Pool) -> list[range]:
+        """For each word of one row, the positions whose states stand for it in a store."""
+        sentence = self.rows[row].sentence if self.rows else None
+        spans = self.spans(row)
+        if sentence is None:
+            return [{"first": span[:1], "last": span[-1:], "mean": span}[pool] for span in spans]
+        start = spans[0].start if spans else 0
+        return [range(start + span.start, start + span.stop) for span in sentence.pooled(pool)]
+
     def spans(self, row: int) -> list[range]:
         """The positions of each word of one row."""
         if row not in self._spans:
@@ -56,9 +71,13 @@ class Side:
 
     @cached_property
     def _unpadded(self) -> list[tuple[list[int], int]]:
-        pad, firsts = self.dictionary.pad(), self.padding.int().argmin(dim=1).tolist()
-        rows = zip(self.tokens.tolist(), firsts, strict=True)
-        return [([token for token in row if token != pad], first) for row, first in rows]
+        """Each row's tokens, and the position of the first one's state."""
+        pad = self.dictionary.pad()
+        firsts = self.padding.int().argmin(dim=1).tolist()
+        rows = []
+        for tokens, first in zip(self.tokens.tolist(), firsts, strict=True):
+            rows.append(([token for token in tokens if token != pad], first))
+        return rows
 
 
 class Tracker:
@@ -66,7 +85,8 @@ class Tracker:
     target: Side | None = None
 
     def __init__(self, architecture: Architecture) -> None:
-        self._architecture, self._model = architecture, architecture.model
+        self._architecture = architecture
+        self._model = architecture.model
         self._beams: list[Row] | None = None  # the sentence of each of the decoder's rows
         self._first_step = 0
         self._steps_seen: Counter[str] = Counter()
@@ -97,7 +117,10 @@ class Tracker:
 
     def _encode(self, forward: Callable[..., Any], src_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
         padding = self._architecture.source_padding(src_tokens)
-        self.source = Side(src_tokens, padding, self._model.encoder.dictionary, state_of(self._model).current.rows)
+        rows = state_of(self._model).current.rows
+        if rows and len(src_tokens) > len(rows):  # to align, fairseq reads each source once for each hypothesis
+            rows = _repeated(rows, len(src_tokens) // len(rows))
+        self.source = Side(src_tokens, padding, self._model.encoder.dictionary, rows)
         self._beams = None
         self.batches += 1
         return forward(src_tokens, *args, **kwargs)
@@ -106,7 +129,7 @@ class Tracker:
         tokens, dictionary = prev_output_tokens, self._model.decoder.dictionary
         if self._beams is None and self.source and self.source.rows:
             beam = len(tokens) // len(self.source.rows)
-            self._beams = [Row(row.line, None) for row in self.source.rows for _ in range(beam)]
+            self._beams = _repeated([Row(row.line, None) for row in self.source.rows], beam)
         self.target = Side(tokens, tokens.eq(dictionary.pad()), dictionary, self._beams)
         incremental = (args[1] if len(args) > 1 else kwargs.get("incremental_state")) is not None
         self._first_step = tokens.size(1) - 1 if incremental else 0
@@ -117,3 +140,7 @@ class Tracker:
         if self._beams is not None:
             self._beams = [self._beams[row] for row in new_order.tolist()]
         return reorder(incremental_state, new_order)
+
+
+def _repeated(rows: Sequence[Row], times: int) -> list[Row]:
+    return [row for row in rows for _ in range(times)]

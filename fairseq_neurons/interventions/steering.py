@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from fairseq_neurons.interventions.controller import NeuronSetting, Rule, Shift
+from fairseq_neurons.interventions.controller import NeuronSetting, Shift, WordPicker
 from fairseq_neurons.interventions.positions import Side
 
 
 @dataclass(frozen=True, eq=False)
 class Steering:
     change: Callable[[Tensor], Tensor]  # of states × neurons
-    rule: Rule | None = None  # for an edit that names no words; without one, all are edited
+    rule: WordPicker | None = None  # for an edit that names no words; without one, all are edited
 
     @classmethod
-    def of(cls, edit: NeuronSetting | Shift, strength: float, rule: Rule | None = None) -> "Steering":
+    def of(cls, edit: NeuronSetting | Shift, strength: float, rule: WordPicker | None = None) -> "Steering":
         if isinstance(edit, NeuronSetting):
             neurons, values = torch.from_numpy(edit.neurons), torch.from_numpy(edit.values(strength))
 
@@ -41,18 +41,9 @@ class Steering:
         for row in rows or range(len(states)):
             chosen = range(len(side.spans(row))) if words is None else words
             if picked is not None:
-                chosen = [word for word, place in enumerate(_last_pieces(side, row)) if picked[row][place]]
+                chosen = [word for word, last in enumerate(side.pooled(row, "last")) if picked[row][last.start]]
             found += [[row, position] for position in side.positions(row, chosen)]
         return found
-
-
-def _last_pieces(side: Side, row: int) -> list[int]:
-    """Where a store would read each word: before any punctuation that it ends in."""
-    sentence, spans = side.rows[row].sentence if side.rows else None, side.spans(row)
-    if sentence is None:
-        return [span.stop - 1 for span in spans]
-    parts = zip(spans, sentence.spans, sentence.pooled("last"), strict=True)
-    return [span.stop - 1 - (own.stop - last.stop) for span, own, last in parts]
 
 
 def shift_of(states: Tensor, down: Tensor, threshold: Tensor, up: Tensor, direction: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from fairseq.tasks.translation import TranslationConfig
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.interventions.controller import load_controller
 from fairseq_neurons.interventions.edit_file import load_edits
-from fairseq_neurons.interventions.edits import Edit, Erase, SetNeurons, Steer
+from fairseq_neurons.interventions.edits import Edit, Erase, EraseHeads, SetNeurons, Steer
 from fairseq_neurons.interventions.numbers import parse_numbers
 from fairseq_neurons.runtime.errors import InputError
 
@@ -24,7 +24,8 @@ def _flag(help: str, default: Any = None) -> Any:
 @dataclass
 class EditFlags(FairseqDataclass):
     erase_neurons: Optional[str] = _flag("neurons to set to zero, such as 3,7,10-20")
-    erase_ranking: Optional[str] = _flag("a ranking file, of neurons or directions, to erase from")
+    erase_heads: Optional[str] = _flag("attention heads of --neuron-site to set to zero, such as 0,2")
+    erase_ranking: Optional[str] = _flag("a ranking file, of neurons, heads or directions, to erase from")
     erase_top: Optional[str] = _flag("how many to erase from the top of the ranking: a count or a percentage")
     erase_bottom: Optional[str] = _flag("how many to erase from the bottom of the ranking")
     erase_decoder_start: bool = _flag("also erase in the states from which the decoder starts", False)
@@ -45,6 +46,8 @@ class NeuronTranslationConfig(EditFlags, TranslationConfig):
 def edits_from_flags(flags: EditFlags) -> list[Edit]:
     place: dict[str, Any] = {"site": flags.neuron_site, "member": flags.neuron_member}
     edits = _erasures(flags, place)
+    if flags.erase_heads is not None:
+        edits.append(EraseHeads(parse_numbers(flags.erase_heads, "--erase-heads"), **place))
     words = None if flags.at_words is None else parse_numbers(flags.at_words, "--at-words")
     if flags.controller is not None:
         edits.append(Steer(load_controller(flags.controller), strength=flags.controller_strength, words=words, **place))

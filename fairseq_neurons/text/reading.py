@@ -50,7 +50,8 @@ def read_file(path: AnyPath) -> list[str]:
     return decode_lines(read_whole(path, MAX_BYTES, "use a part of it"), name_of(path))
 
 
-def decode_lines(content: bytes, name: str, first_line: int = 1) -> list[str]:
+def decode_lines(content: bytes, name: str, first_line: int = 1, *, composed: bool = True) -> list[str]:
+    """Lines that hold the names of files must not be `composed`."""
     try:
         text = content.decode("utf-8")
     except UnicodeDecodeError as error:
@@ -65,7 +66,8 @@ def decode_lines(content: bytes, name: str, first_line: int = 1) -> list[str]:
         raise InputError(
             f"{name}, line {first_line}: its lines end in a bare CR; save the file with LF or CRLF line ends"
         )
-    return [canonical(line) for line in text.removesuffix("\n").split("\n")]
+    lines = text.removesuffix("\n").split("\n")
+    return [canonical(line) if composed else line.removeprefix("\ufeff") for line in lines]
 
 
 def is_conllu(path: AnyPath, lines: Sequence[str] = ()) -> bool:

@@ -1,0 +1,143 @@
+"""A few sentences' states in memory: exactly, by piece; by word; or as one vector a sentence."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import torch
+from fairseq.hub_utils import GeneratorHubInterface
+from torch import Tensor
+
+from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
+from fairseq_neurons.model.batches import Batch, make_batches
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.pairs import paired, sources_of
+from fairseq_neurons.model.state import reading, working
+from fairseq_neurons.model.tokens import first_piece
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.reading import TextLike
+from fairseq_neurons.text.words import POOLS, Pool, Sentence
+
+Per = Literal["piece", "word"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class States:
+    """Of one sentence, or at a decoder site of its translation."""
+
+    line: int  # from 0
+    site: str
+    words: list[str]
+    pieces: list[str]  # all that the model read, end-of-sentence and language tags included
+    word_of: list[int | None]  # for each piece
+    values: np.ndarray  # pieces × neurons, or words × neurons
+    per: Per = "piece"
+    pool: Pool = "last"  # how a word's row was made
+
+    def __repr__(self) -> str:
+        return f"States({' '.join(self.words)!r} at {self.site}: {len(self.values)} {self.per}s)"
+
+
+def read_states(
+    model: GeneratorHubInterface,
+    text: TextLike,
+    *,
+    site: str = "encoder",
+    per: Per = "piece",
+    pool: Pool | None = None,
+    target: TextLike | None = None,
+) -> list[States]:
+    """An item for each line. A decoder site reads `target`, or else the model's own translation."""
+    if per not in ("piece", "word"):
+        raise InputError(f"states are read per piece or per word, not per {per}")
+    if pool is not None and (per == "piece" or pool not in POOLS):
+        raise InputError(f'pool is for per="word", and is one of {", ".join(POOLS)}')
+    with working(model):
+        lines, width, found = _read(model, text, site, target)
+        blank = States(0, site, [], [], [], np.zeros((0, width), np.float32), per)
+        states = [replace(blank, line=line) for line in range(lines)]
+        for own, sentence in found:
+            states[own.line] = own if per == "piece" else _by_word(own, sentence, pool or "last")
+    return states
+
+
+def sentence_vectors(
+    model: GeneratorHubInterface, text: TextLike, *, site: str = "encoder", target: TextLike | None = None
+) -> np.ndarray:
+    """Lines × neurons: the mean state of each sentence's pieces, without end-of-sentence and tags. NaN if blank."""
+    with working(model):
+        lines, width, found = _read(model, text, site, target)
+        vectors = np.full((lines, width), np.nan, np.float32)
+        for own, sentence in found:
+            if sentence.pieces:
+                vectors[own.line] = own.values[[word is not None for word in own.word_of]].mean(axis=0)
+    return vectors
+
+
+def _read(
+    model: GeneratorHubInterface, text: TextLike, site: str, target: TextLike | None
+) -> tuple[int, int, Iterator[tuple[States, Sentence]]]:
+    """The number of lines, the site's width, and the states of the lines that are not blank."""
+    width = site_named(architecture_of(only_member(model.models)).sites(), site).width
+    if in_decoder(site):
+        decoding = Decoding(model)
+        lines, batches = paired(decoding, text, target)
+        found = (each for batch, targets in batches for each in _of_decoder(decoding, site, batch, targets))
+    elif target is None:
+        lines, sources = sources_of(model, text)
+        found = (each for batch in make_batches(model, sources.items()) for each in _of_encoder(model, site, batch))
+    else:
+        raise InputError(f"a target is read only at decoder sites, and {site} is not one: leave it out")
+    return lines, width, found
+
+
+def _of_encoder(model: GeneratorHubInterface, site: str, batch: Batch) -> Iterator[tuple[States, Sentence]]:
+    member = only_member(model.models)
+    tokens = batch.sample["net_input"]["src_tokens"]
+    with reading([member], batch.rows):
+        values = _tapped(model, site, lambda: member.encoder.forward_torchscript(batch.sample["net_input"]))
+    real = ~architecture_of(member).source_padding(tokens).cpu().numpy()
+    for row, (line, sentence) in enumerate(zip(batch.lines, batch.sentences, strict=True)):
+        ids = [token for token in tokens[row].tolist() if token != model.src_dict.pad()]
+        start = first_piece(ids, sentence, model.src_dict)
+        pieces = [model.src_dict[token] for token in ids]
+        yield _states(line, site, sentence, pieces, start, values[row, real[row]]), sentence
+
+
+def _of_decoder(
+    decoding: Decoding, site: str, batch: Batch, targets: Sequence[Sentence]
+) -> Iterator[tuple[States, Sentence]]:
+    values = _tapped(decoding.model, site, lambda: decoding.follow(batch, targets))
+    start = [decoding.model.tgt_dict[token] for token in decoding.start(batch)]
+    for row, (line, target) in enumerate(zip(batch.lines, targets, strict=True)):
+        pieces = [*start, *target.pieces]
+        yield _states(line, site, target, pieces, len(start), values[row, : len(pieces)]), target
+
+
+def _tapped(model: GeneratorHubInterface, site: str, run: Callable[[], object]) -> np.ndarray:
+    steps = []
+
+    def keep(states: Tensor) -> Tensor:
+        steps.append(states.to(torch.float32, copy=True))
+        return states
+
+    with torch.no_grad(), architecture_of(only_member(model.models)).sites()[site].tap(keep):
+        run()
+    if not steps:
+        raise InputError(f"the model never passed through its site '{site}': choose another")
+    return torch.cat(steps, dim=1).cpu().numpy()
+
+
+def _states(line: int, site: str, sentence: Sentence, pieces: list[str], start: int, values: np.ndarray) -> States:
+    word_of: list[int | None] = [None] * len(pieces)
+    for word, span in enumerate(sentence.spans):
+        word_of[start + span.start : start + span.stop] = [word] * len(span)
+    return States(line, site, sentence.line.split(), pieces, word_of, values)
+
+
+def _by_word(states: States, sentence: Sentence, pool: Pool) -> States:
+    own = states.values[[word is not None for word in states.word_of]]
+    rows = [own[span.start : span.stop].mean(axis=0) for span in sentence.pooled(pool)]
+    return replace(states, values=np.array(rows).reshape(len(rows), states.values.shape[1]), per="word", pool=pool)
