@@ -55,7 +55,7 @@ setup(
         "fairseq_neurons.report": ["templates/*"],
         "fairseq_neurons.explorer": ["static/*", "static/*/*"],
     },
-    install_requires=["fairseq>=0.12.2,<0.13", "torch>=2.0", *OTHER_REQUIREMENTS],
+    install_requires=["fairseq>=0.12.2,<0.13", "torch>=2.6", *OTHER_REQUIREMENTS],
     extras_require={
         "dev": [
             "axe-playwright-python",

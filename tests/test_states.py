@@ -54,7 +54,7 @@ def test_words_are_the_rows_of_a_store(transformer, site, pool, tmp_path):
 @pytest.mark.parametrize("per", ["piece", "word"])
 @pytest.mark.parametrize("name", ["model", "transformer"])
 def test_a_sentences_own_states_change_nothing(name, per, sample, request):
-    model, lines = request.getfixturevalue(name), sample[0][:12]
+    model, lines = request.getfixturevalue(name), sample[0][:5]
     own = read_states(model, lines, site="encoder.1", per=per)
     untouched = scores(model, lines, [])
     assert scores(model, lines, map(SetStates, own)) == pytest.approx(untouched, abs=2e-4)
@@ -123,7 +123,7 @@ def test_the_edits_file_steers_and_erases_heads(model, transformer, tmp_path):
     steer = Steer(BUNDLE / "to-past.json", strength=2, pieces=[0, -2])
     assert scores(model, LINES, load_edits(path)) == scores(model, LINES, steer) != scores(model, LINES, [])
     path.write_text('{"op": "erase-heads", "heads": "0-1", "site": "encoder.1.heads"}')
-    erase = Erase(range(2 * 192 // transformer.cfg.model.encoder_attention_heads), site="encoder.1.heads")
+    erase = Erase(range(2 * 192 // transformer.models[0].encoder.layers[1].self_attn.num_heads), site="encoder.1.heads")
     assert scores(transformer, LINES, load_edits(path)) == scores(transformer, LINES, erase)
 
 

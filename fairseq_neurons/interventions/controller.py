@@ -1,11 +1,13 @@
 """A controller: an edit that gives a word's translation another value, and the rule that picks such words."""
 
 import base64
+import builtins
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from fairseq_neurons.runtime.files import AnyPath, stem_of, write_json
 from fairseq_neurons.runtime.origin import Origin

@@ -14,6 +14,7 @@ from fairseq_neurons.interventions.editor import Editor
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.batches import as_sentence
+from fairseq_neurons.model.spelling import note_codes
 from fairseq_neurons.model.state import Row, reading
 from fairseq_neurons.model.wrapping import around
 
@@ -82,6 +83,8 @@ def _member_of(edit: Edit, members: int) -> int:
 @contextmanager
 def _tracing_words(model: GeneratorHubInterface) -> Iterator[None]:
     """Carry each sentence through `model.translate`, from `encode` to the batch that it lands in."""
+
+    note_codes(model.bpe, model.src_dict, model.tgt_dict)
 
     def split(text: str) -> str:
         return model.apply_bpe(model.tokenize(text))

@@ -11,7 +11,7 @@ from fairseq_neurons.model.identity import languages, preprocessing
 from fairseq_neurons.model.vocabulary import BYTES, splitter, vocabulary_of
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text
-from fairseq_neurons.text.words import CONTINUES, WORD_START
+from fairseq_neurons.text.words import CONTINUES, WORD_START, is_binarised
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +28,8 @@ _FLAGS = {
 
 def check_fit(model: GeneratorHubInterface, text: Text, *, target: bool = False) -> None:
     """For a text that the encoder is to read, or with `target` the decoder. One cause is named: the likeliest."""
+    if is_binarised(text.lines):  # it has the model's own pieces
+        return
     sample = _Sample(model, text, target)
     for check in (_split_twice, _tokenised_twice, _not_tokenised, _not_split, _other_language, _many_unknown):
         if sample.lines and check(sample):

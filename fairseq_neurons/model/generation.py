@@ -24,7 +24,7 @@ def generation_settings(model: GeneratorHubInterface, overrides: Mapping[str, An
     for name, value in overrides.items():
         if name not in settings.keys():  # noqa: SIM118  (`in` is false for a setting whose value is None)
             raise TypeError(f"fairseq has no generation setting '{name}'")
-        if name in _ONLY_PRINTED or name.startswith("iter_decode"):
+        if name in _ONLY_PRINTED:
             logger.warning(f"{name} has no effect here: leave it out")
         settings[name] = value
     values: Any = OmegaConf.to_container(settings, resolve=True, enum_to_str=True)
