@@ -13,6 +13,9 @@ from .control.properties import Property as Property
 from .control.results import ControlSweep as ControlSweep
 from .control.sweep import control_sweep as control_sweep
 from .demo import BUNDLE as BUNDLE
+from .erasure.evaluation import evaluate as evaluate
+from .erasure.figure import plot_erasure as plot_erasure
+from .erasure.likelihood import score_translations as score_translations
 from .erasure.results import Sweep as Sweep
 from .erasure.sweep import erasure_sweep as erasure_sweep
 from .interventions.concept import ConceptEraser as ConceptEraser
@@ -41,6 +44,7 @@ from .probing.label_files import load_labels as load_labels
 from .probing.labels import Labels as Labels
 from .probing.probe import probe as probe
 from .probing.properties import label_words as label_words
+from .ranking.figure import plot_similarity as plot_similarity
 from .ranking.rank import rank as rank
 from .ranking.similarity import Similarity as Similarity
 from .ranking.similarity import similarity as similarity
@@ -50,8 +54,6 @@ from .relevance.trace import trace_relevance as trace_relevance
 from .report.control import plot_control as plot_control
 from .report.heatmaps import heatmap as heatmap
 from .report.kinds import load_result as load_result
-from .report.plots import plot_erasure as plot_erasure
-from .report.plots import plot_similarity as plot_similarity
 from .report.relevance import plot_relevance as plot_relevance
 from .report.sections import write_report as write_report
 from .runtime.errors import InputError as InputError

@@ -10,11 +10,22 @@ import sacrebleu
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ENVIRONMENT, USER_DIR, printed, refusal, run, write_lines
+from support import ENVIRONMENT, refusal, run, write_lines
 
-from fairseq_neurons import BUNDLE, Erase, InputError, erasure_sweep, extract, intervene, load_ranking, plot_erasure
+from fairseq_neurons import (
+    BUNDLE,
+    Erase,
+    InputError,
+    Ranking,
+    erasure_sweep,
+    evaluate,
+    extract,
+    intervene,
+    load_ranking,
+    load_result,
+    plot_erasure,
+)
 from fairseq_neurons.cli.erase import main
-from fairseq_neurons.erasure.scoring import Scorer
 from fairseq_neurons.model.shortlist import best_columns
 from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.text.reading import as_text
@@ -73,16 +84,6 @@ def test_the_table_and_figures_are_written(finished):
     assert b"/FontFile2" in (folder / "erasure.pdf").read_bytes()  # TrueType, not Type 3
 
 
-def test_translations_equal_stock_interactives(finished, rankings, sample):
-    ranking = rankings / "model1.svcca.model2.json"
-    count = len(load_ranking(ranking).top("30%"))
-    stock = ["fairseq-interactive", *MODEL, "--user-dir", USER_DIR, "-s", "en", "-t", "es"]
-    edit = ["--task", "neuron_translation", "--erase-ranking", ranking, "--erase-top", "30%"]
-    for name, flags in {"untouched": [], f"model1.svcca.model2.top-{count}": edit}.items():
-        result = run(*stock, *flags, stdin="\n".join(sample[0][:30]))
-        assert lines(finished[0] / "translations" / f"{name}.txt") == printed(result, "D")
-
-
 def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_path):
     arguments = [str(part) for part in ["fairseq-neurons-erase", *command, "--output", tmp_path]]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT) as process:
@@ -90,7 +91,7 @@ def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_
         process.send_signal(signal.SIGTERM)
         assert process.stderr.read().endswith("interrupted\n")
     assert not (tmp_path / "erasure.json").exists() and not list(tmp_path.rglob(".*"))
-    (tmp_path / "translations" / "untouched.txt").write_text("damaged\n")
+    min(tmp_path.glob("progress/*"), key=lambda path: path.stat().st_mtime_ns).write_text("damaged\n")
     steps = run(*arguments).stderr.splitlines()
     assert ["(reused)" in step for step in steps[:4]] == [False, True, True, True]
     assert (tmp_path / "erasure.json").read_text() == (finished[0] / "erasure.json").read_text()
@@ -142,19 +143,60 @@ def test_blank_and_over_long_lines_shift_nothing(spare_model, rankings, sample, 
         ]
 
 
-def test_intervals_match_sacrebleus_own_bootstrap(sample):
-    references = sample[1][:300]
-    hypotheses = [" ".join(line.split()[number % 5 :]) for number, line in enumerate(references)]
-    worse = [line if number % 20 else "" for number, line in enumerate(hypotheses)]
-    scorer = Scorer(as_text(sample[0][:300]), as_text(references), language="es", tokenizer=None, seed=1)
-    ours = scorer.resample(worse).against(scorer.resample(hypotheses))
-    for metric, width in (
-        (sacrebleu.BLEU(), ours.bleu_high - ours.bleu_low),
-        (sacrebleu.CHRF(), ours.chrf_high - ours.chrf_low),
-    ):
-        assert width / 2 == pytest.approx(metric.corpus_score(worse, [references], n_bootstrap=1000)._ci, rel=0.15)
-    assert ours.bleu_change_low < ours.bleu_change < ours.bleu_change_high < 0
-    assert ours.bleu_change_high - ours.bleu_change_low < ours.bleu_high - ours.bleu_low  # paired
+def test_a_rerun_leaves_one_result_and_the_users_files(model, rankings, sample, tmp_path):
+    def sweep(method, **options):
+        ranking = rankings / f"model1.{method}.json"
+        return erasure_sweep(model, [ranking], sample[0][:3], sample[1][:3], tmp_path, **QUICK | options)
+
+    sweep("maxcorr").save_figures(tmp_path)
+    mine = [write_lines(tmp_path / name, ["mine"]) for name in ("notes.txt", "translations/mine.txt")]
+    second = sweep("variance", beam=2, overwrite=True)
+    expected = {*mine, *(tmp_path / name for name in ("erasure.json", "erasure.csv", "progress.json"))}
+    expected |= {tmp_path / point.translations for point in (second.untouched, *second.points)}
+    assert {path for path in tmp_path.rglob("*.*") if path.parent.name != "progress"} == expected
+    assert load_result(tmp_path / "erasure.json") == second
+
+
+def test_a_sweep_under_an_edit_is_never_the_untouched_models(model, rankings, sample, tmp_path):
+    def sweep(**options):
+        files = [rankings / "model1.maxcorr.json"]
+        return erasure_sweep(model, files, sample[0][:5], sample[1][:5], tmp_path, **QUICK | options)
+
+    for _ in range(2):  # the second time all is reused, and the edit still counts as applied
+        with intervene(model, Erase(range(170), site="encoder.0")):
+            damaged = sweep()
+    assert damaged.origin.edits and damaged.untouched.score.bleu < 5
+    with pytest.raises(InputError, match="differs in its edits"):
+        sweep()
+    assert sweep(overwrite=True).untouched.score.bleu > 15
+
+
+def test_one_sweep_erases_at_several_sites_or_compares_them(transformer, sample, tmp_path):
+    ranking = Ranking(name="mine", method="mine", neurons=np.arange(150), scores=np.zeros(150))
+    source, reference = (side[:4] for side in sample)
+    sites = ["encoder.0", "decoder.1", "encoder.0,decoder.1"]
+    options = {"site": sites, "amounts": [60], "random_rankings": 1, "metrics": "loss"}
+    sweep = erasure_sweep(transformer, [ranking], source, reference, tmp_path, **options)
+    for group in sites:
+        with intervene(transformer, [Erase(range(60), site=site) for site in group.split(",")]):
+            expected = evaluate(transformer, source, reference, metrics="loss")["loss"]
+        (point,) = sweep.curve(f"mine@{group}", "top")
+        assert point.score.interval("loss") == expected and point.score.loss_change > 0
+        assert len(sweep.band(point.pool)) == 1
+    assert not (tmp_path / "translations").exists() and len(sweep.to_pandas()) == 1 + 3 * 3
+
+
+def test_ctrl_c_while_a_figure_is_drawn_gets_one_line(command, tmp_path, capsys, monkeypatch):
+    def interrupted(*args, **kwargs):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise ValueError("as matplotlib's compiled code reports it") from None
+
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", interrupted)
+    with pytest.raises(SystemExit, match="130"):
+        main(list(map(str, [*command, "--amounts", 1, "--random-rankings", 0, "--beam", 1, "--output", tmp_path])))
+    assert capsys.readouterr().err.endswith("interrupted\n") and not list(tmp_path.glob(".*"))
 
 
 def test_a_rankings_name_stays_text(model, rankings, sample, tmp_path):
@@ -165,6 +207,7 @@ def test_a_rankings_name_stays_text(model, rankings, sample, tmp_path):
     assert axes.get_title() == name
     assert list(axes.lines[0].get_ydata()) == [sweep.untouched.score.bleu, sweep.curve(name, "top")[0].score.bleu]
     assert list(csv.DictReader(lines(tmp_path / "erasure.csv")))[1]["ranking"] == f"'{name}"
+    assert r"=SUM(1) \$\textbackslash{}oops\$ & top" in sweep.to_latex()
 
 
 def test_bad_input_gets_one_line(command, rankings, sample, tmp_path, capsys):

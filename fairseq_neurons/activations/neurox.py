@@ -5,6 +5,7 @@ JSON string that maps each sentence's text to that name; a repeated text ends in
 """
 
 import json
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,17 +23,22 @@ from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import Text
 
-FORMAT = 1
+logger = logging.getLogger(__name__)
+
+FORMAT = 2  # in 1, a sentence's number was its line
 MAX_SENTENCES = 50_000_000
 MAX_NUMBERS_A_SENTENCE = 1 << 28
-_INDEX, _OURS = "sentence_to_index", "fairseq_neurons"
+_INDEX = "sentence_to_index"
+_OURS = "fairseq_neurons"
+_BLANK = "fairseq_neurons_blank_lines"
 _REPEAT = re.compile(r" \(Occurrence \d+\)$")
 _CURE = "give an HDF5 file of activations that NeuroX wrote"
 
 
 def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
-    """Each store becomes a layer, in the order given. A sentence's number is its line, from 0."""
-    layers, output = list(map(as_store, stores)), Path(output)
+    """Each store becomes a layer, in the order given. NeuroX needs the sentences numbered without gaps."""
+    layers = list(map(as_store, stores))
+    output = Path(output)
     if not layers:
         raise InputError("there is nothing to export: give at least one store")
     check_same_text(layers)
@@ -44,22 +50,29 @@ def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
             )
     if output.exists() and not h5py.is_hdf5(output):
         raise InputError(f"{output} exists and is not an HDF5 file, so it is left alone: give another output name")
-    sentences, index = layers[0].sentences(), {}
+    if output.suffix != ".hdf5":
+        logger.warning(
+            f"NeuroX opens only files whose names end in .hdf5: rename {output} before you give it to NeuroX"
+        )
+    sentences = layers[0].sentences()
+    index: dict[str, str] = {}
     times: Counter[str] = Counter()
     with atomic_write(output) as file, h5py.File(file, "w") as hdf5:
         counts = [len(words) for words in sentences]
         by_sentence = zip(sentences, *(layer.rows_by(counts) for layer in layers), strict=True)
-        for line, (words, *rows) in enumerate(by_sentence):
+        for words, *rows in by_sentence:
             if words:
-                hdf5.create_dataset(str(line), data=np.stack(rows))
+                hdf5.create_dataset(str(len(index)), data=np.stack(rows))
                 key = text = " ".join(words)
                 while key in index:
                     times[text] += 1
                     key = f"{text} (Occurrence {times[text] + 1})"
-                index[key] = str(line)
+                index[key] = str(len(index))
         hdf5.create_dataset(_INDEX, data=[json.dumps(index)], dtype=h5py.string_dtype())
         origins = [asdict(layer.origin) for layer in layers]
         hdf5.attrs[_OURS] = json.dumps({"format": FORMAT, "lines": len(sentences), "origins": origins})
+        if not all(sentences):
+            hdf5.attrs[_BLANK] = json.dumps([line for line, words in enumerate(sentences) if not words])
 
 
 def import_neurox(path: AnyPath, output: AnyPath) -> list[Store]:
@@ -79,15 +92,27 @@ def import_neurox(path: AnyPath, output: AnyPath) -> list[Store]:
         paths = [Path(output)] if layers == 1 else [site_path(Path(output), f"layer{n}") for n in range(layers)]
         writers = [files.enter_context(write_store(each, width, dtype)) for each in paths]
         origins, count = _origins(hdf5, path, layers)
-        lines = [""] * max(count, max(sentences) + 1)
+        places = _lines_of(hdf5, path, list(sentences), count)
+        lines = [""] * max(count, max(places.values()) + 1)
         for number, line, states in _read(hdf5, path, sentences, (layers, width)):
-            lines[number] = line
+            lines[places[number]] = line
             for writer, rows in zip(writers, states, strict=True):
                 writer.append(rows)
         text = Text(path.name, tuple(lines))
         for writer, origin in zip(writers, origins, strict=True):
             writer.finish(text.lines, replace(origin, text=text.fingerprint, text_name=origin.text_name or path.name))
     return [Store(each) for each in paths]
+
+
+def _lines_of(hdf5: h5py.File, path: Path, numbers: list[int], count: int) -> dict[int, int]:
+    """Each sentence's line: its number, unless we wrote the file from a text with blank lines."""
+    if _BLANK not in hdf5.attrs:
+        return {number: number for number in numbers}
+    try:
+        blank = set(json.loads(str(hdf5.attrs[_BLANK])))
+        return dict(zip(numbers, (line for line in range(count) if line not in blank), strict=True))
+    except (ValueError, TypeError):
+        raise InputError(f"{path}: its list of blank lines does not fit its sentences; export it again") from None
 
 
 def _read(

@@ -19,7 +19,7 @@ from fairseq_neurons.runtime.results import Floats, Integers, Result
 from fairseq_neurons.runtime.tables import Table
 
 Amount = int | str  # 20, "20" or "10%"
-_OPTIONAL = ("heads", "sites", "neurons", "probe")  # left out of a file where they say nothing
+_OPTIONAL = ("run", "heads", "sites", "neurons", "probe")  # left out of a file where they say nothing
 
 
 def count_of(amount: Amount, total: int, things: str) -> int:
@@ -59,6 +59,7 @@ class Ranking(Result):
     settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     against: dict[str, Origin] = field(default_factory=dict)
+    run: str | None = None  # equal for those that `rank` made from the same stores
     heads: bool = False  # whether `neurons` holds the numbers of attention heads
     sites: list[str] | None = None  # of each of `neurons`, in a ranking across sites
     neurons: Integers | None = None

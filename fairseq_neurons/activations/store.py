@@ -50,6 +50,10 @@ class Store:
         self.path = Path(path)
         self.origin = Origin()
         self._text_bytes: int | None = None
+        if self.path.is_fifo() or str(path) == "-" or self.path.suffix == ".gz":
+            raise InputError(
+                f"{path}: a store is read in parts, so it cannot be a pipe or compressed; give a plain file"
+            )
         with self.path.open("rb") as file:
             self._layout = self._read_layout(file)
             if file.seek(0, os.SEEK_END) != self._layout.end:
@@ -146,7 +150,9 @@ class StoreWriter:
     """Appends rows; `finish` adds the text and makes the file a store."""
 
     def __init__(self, file: BinaryIO, width: int, dtype: np.dtype) -> None:
-        self._file, self._width, self._dtype = file, width, dtype
+        self._file = file
+        self._width = width
+        self._dtype = dtype
         self._words = 0
         self._write_header()
 

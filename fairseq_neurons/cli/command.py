@@ -1,6 +1,7 @@
 """What our commands share. They import fairseq only after parsing, so --help is quick."""
 
 import argparse
+import atexit
 import ctypes
 import io
 import logging
@@ -10,8 +11,9 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from tqdm import tqdm
@@ -95,19 +97,24 @@ def running(parser: Parser, *, steps_of: str = "fairseq_neurons", shared: bool =
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII locale has no "→", nor most of the user's letters
         sys.stdout.reconfigure(errors="backslashreplace")
     # On the root logger, because importing fairseq gives a bare one a handler that prints everything.
-    root, logger, handler = logging.getLogger(), logging.getLogger("fairseq_neurons"), _Messages(steps_of)
+    root = logging.getLogger()
+    logger = logging.getLogger("fairseq_neurons")
+    handler = _Messages(steps_of)
     with ExitStack() as stack:
+        stack.callback(atexit.register, _end_quietly)  # last, so that it runs first
         stack.callback(logger.setLevel, logger.level)
         stack.callback(root.removeHandler, handler)
         root.addHandler(handler)
         logger.setLevel(logging.INFO)
         try:
-            stack.enter_context(_terminating_like_ctrl_c())
             if shared:
                 stack.enter_context(distributed())
+            elif "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
+                _leave_it_to_the_first_process(parser)
             if not team().leads:
                 stack.enter_context(redirect_stdout(io.StringIO()))
-            yield
+            with _Interruption().noted():
+                yield
         except InputError as error:
             stop(1, error_line(parser.prog, error))
         except BrokenPipeError:  # as under `| head`
@@ -120,14 +127,50 @@ def running(parser: Parser, *, steps_of: str = "fairseq_neurons", shared: bool =
             stop(130, f"{parser.prog}: interrupted")
 
 
-@contextmanager
-def _terminating_like_ctrl_c() -> Iterator[None]:
-    """A scheduler's SIGTERM then unwinds the stack too, which removes partial files."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
+def _leave_it_to_the_first_process(parser: Parser) -> None:
+    """Of a command that cannot share its work among torchrun's processes."""
+    if os.environ.get("RANK") != "0":
+        parser.exit(0)
+    logging.getLogger(__name__).warning("this command runs in one process: torchrun's others do nothing")
+
+
+class _Interruption:
+    """Ctrl-C, or a scheduler's SIGTERM, unwinds the stack, which removes partial files.
+
+    Compiled code, as in matplotlib, may turn the KeyboardInterrupt into another error or swallow it. So it is noted.
+    """
+
+    happened = False
+
+    @contextmanager
+    def noted(self) -> Iterator[None]:
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        with ExitStack() as undo:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) is not signal.SIG_IGN:  # as for a job in the background of a script
+                    undo.callback(signal.signal, number, signal.signal(number, self._interrupt))
+            undo.callback(setattr, sys, "unraisablehook", sys.unraisablehook)
+            sys.unraisablehook = partial(self._unraisable, sys.unraisablehook)
+            try:
+                yield
+            except Exception:
+                if not self.happened:
+                    raise
+            if self.happened:
+                raise KeyboardInterrupt
+
+    def _interrupt(self, *_: object) -> NoReturn:
+        self.happened = True
+        raise KeyboardInterrupt
+
+    def _unraisable(self, show: Callable[[Any], object], report: Any) -> None:
+        if not self.happened:
+            show(report)
+
+
+def _end_quietly() -> None:
+    """Unloading torch takes a second, in which Ctrl-C would print a traceback."""
+    with suppress(ValueError):  # not the main thread
+        signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -3,60 +3,101 @@
 After an interruption, the same command carries on where it stopped.
 """
 
+import argparse
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
+from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
 from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS
-from fairseq_neurons.report.tables import aligned
+from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.tables import aligned, fixed
 from fairseq_neurons.runtime.team import team
 
+if TYPE_CHECKING:
+    from fairseq_neurons.erasure.results import Sweep
 
-def main(argv: Sequence[str] | None = None) -> None:
-    parser = ModelParser(
-        "fairseq-neurons-erase", __doc__, "--ranking FILE... --source TEXT --reference TEXT --output DIR"
-    )
+
+def _parser() -> ModelParser:
+    usage = "--ranking FILE... --source TEXT --reference TEXT --output DIR"
+    parser = ModelParser("fairseq-neurons-erase", __doc__, usage)
     add = parser.add_argument
     add("--ranking", required=True, nargs="+", action="extend", metavar="FILE", help="ranking files of this model")
-    add("--source", "--input", required=True, metavar="TEXT", help="text to translate, a sentence a line")
-    add("--reference", required=True, metavar="TEXT", help="its translation, not tokenised")
+    add("--source", "--input", metavar="TEXT", help="text to translate, a sentence a line")
+    add(
+        "--reference",
+        action="append",
+        type=Path,
+        metavar="TEXT",
+        help="its translation, not tokenised; may be repeated",
+    )
+    add_split_flag(parser, "--source and --reference")
     add("--output", required=True, metavar="DIR", help="the folder for the results")
-    add("--neuron-site", metavar="SITE", help="for rankings that do not name theirs (default: encoder)")
+    add("--metric", metavar="NAME,...", help="bleu, chrf, loss, contrastive, contrastive-sum (default: bleu,chrf)")
+    add("--contrastive", metavar="FILE", help="sources with a right and some wrong translations: TSV or JSON")
+    add("--neuron-site", action="append", metavar="SITE,...", help="to erase at together; repeat it to compare sites")
     add("--amounts", default=",".join(DEFAULT_AMOUNTS), metavar="N|P%,...", help="default: %(default)s")
     add("--replacement", choices=["zero", "mean"], default="zero", help="what an erased neuron holds (default: zero)")
     add("--erase-decoder-start", action="store_true", help="also erase in the states from which the decoder starts")
     add("--random-rankings", type=int, default=5, metavar="N", help="for the random band (default: %(default)s)")
     add("--bleu-tokenizer", metavar="NAME", help="sacreBLEU's (default: its own choice for the target language)")
     add("--seed", type=int, default=1, metavar="N", help="of the random band and the bootstrap (default: %(default)s)")
-    add("--overwrite", action="store_true", help="discard the sweep that DIR already holds")
-    args = parser.parse(argv)
-    with running(parser, shared=True):
-        from fairseq_neurons.erasure.sweep import erasure_sweep
-        from fairseq_neurons.report.plots import plot_erasure
+    add("--overwrite", action="store_true", help="replace the sweep that DIR already holds")
+    return parser
 
-        keep_freed_memory()
-        sweep = erasure_sweep(
-            load_model(args),
-            args.ranking,
-            args.source,
-            args.reference,
-            args.output,
-            site=args.neuron_site,
-            amounts=args.amounts.split(","),
-            replacement=args.replacement,
-            decoder_start=args.erase_decoder_start,
-            random_rankings=args.random_rankings,
-            bleu_tokenizer=args.bleu_tokenizer,
-            seed=args.seed,
-            overwrite=args.overwrite,
-            progress=True,
-        )
-        team().once(lambda: plot_erasure(sweep, args.output))
-        score = sweep.untouched.score
-        print(
-            f"Untouched: BLEU {score.bleu:.1f} ({score.bleu_low:.1f} to {score.bleu_high:.1f}), chrF {score.chrf:.1f}"
-        )
-        print(f"{sweep.signatures['bleu']}\n\n{aligned(sweep.table(), labels=2)}\n")
-        print(f"Wrote erasure.json, .csv, .png, .pdf and translations/ to {args.output}")
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = _parser()
+    args = parser.parse(argv)
+    if args.source or args.reference or args.gen_subset or not args.contrastive:
+        require_file_or_split(parser, args, "--source")
+        require_file_or_split(parser, args, "--reference", both_allowed=True)
+    with running(parser, shared=True), owning(args.output):
+        sweep = _sweep(args)
+        team().once(lambda: sweep.save_figures(args.output))
+        _print(sweep)
+        translations = " and translations/" if sweep.untouched.translations else ""
+        print(f"Wrote erasure.json, .csv, .png, .pdf{translations} to {args.output}")
+
+
+def _sweep(args: argparse.Namespace) -> "Sweep":
+    from fairseq_neurons.erasure.sweep import erasure_sweep
+
+    keep_freed_memory()
+    model = load_model(args)
+    source, reference = args.source, args.reference
+    if args.gen_subset:
+        source = split_text(model, args)
+        reference = reference or split_text(model, args, target=True)
+    return erasure_sweep(
+        model,
+        args.ranking,
+        source,
+        reference,
+        args.output,
+        site=args.neuron_site,
+        amounts=args.amounts.split(","),
+        replacement=args.replacement,
+        decoder_start=args.erase_decoder_start,
+        random_rankings=args.random_rankings,
+        metrics=args.metric,
+        contrastive=args.contrastive,
+        bleu_tokenizer=args.bleu_tokenizer,
+        seed=args.seed,
+        overwrite=args.overwrite,
+        progress=True,
+    )
+
+
+def _print(sweep: "Sweep") -> None:
+    for scale in sweep.shown_metrics:
+        figures = sweep.untouched.score.figures
+        chrf = f", chrF {fixed(figures['chrf'], 1)}" if scale.name == "bleu" and "chrf" in figures else ""
+        print(f"Untouched: {sweep.untouched_text(scale)}{chrf}")
+        if scale.name in sweep.signatures:
+            print(sweep.signatures[scale.name])
+        print(f"\n{aligned(sweep.table(scale.name), labels=2)}\n")
 
 
 if __name__ == "__main__":  # for torchrun -m

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.cli.command import Parser, running
 from fairseq_neurons.ranking.rank import METHODS, rank
-from fairseq_neurons.report.tables import aligned
+from fairseq_neurons.runtime.tables import aligned
 
 
 def main(argv: Sequence[str] | None = None) -> None:

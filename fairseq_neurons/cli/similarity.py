@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from fairseq_neurons.cli.command import Parser, running
 from fairseq_neurons.ranking.similarity import MEASURES, similarity
-from fairseq_neurons.report.tables import aligned
+from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.tables import aligned
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -16,12 +17,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--kept-variance", type=float, default=0.99, metavar="SHARE", help="kept by SVCCA's PCA (default: %(default)s)")
     add("--standardize", action="store_true", help="give each neuron unit variance first")
     args = parser.parse_intermixed_args(argv)
-    with running(parser):
+    with running(parser), owning(args.output):
         options = {"kept_variance": args.kept_variance, "standardize": args.standardize}
         result = similarity(args.stores, args.output, methods=args.method, progress=True, **options)
-        from fairseq_neurons.report.plots import plot_similarity
-
-        plot_similarity(result, args.output)
+        result.save_figures(args.output)
         for method in result.scores:
             print(aligned(result.table(method), labels=1), end="\n\n")
         print(f"Wrote similarity.json, .csv, .png and .pdf to {args.output}")

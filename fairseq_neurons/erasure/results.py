@@ -1,47 +1,83 @@
-"""The result of an erasure sweep, and its JSON and CSV files."""
+"""The result of an erasure sweep."""
 
 import statistics
-from dataclasses import asdict, dataclass, fields
+from collections import defaultdict
+from dataclasses import asdict, astuple, dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from fairseq_neurons.erasure.scoring import Score
-from fairseq_neurons.runtime.files import write_csv, write_json
+from fairseq_neurons.activations.ranking_views import title
+from fairseq_neurons.erasure.plan import End
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.figures import Drawing
+from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Result
+from fairseq_neurons.runtime.tables import Table, fixed
 
-FORMAT = 1
-End = Literal["top", "bottom", "random", "none"]
+_AMOUNT_IN_FINDINGS = "10%"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A metric, as far as showing it goes."""
+
+    name: str
+    title: str
+    digits: int
+
+
+@dataclass(frozen=True)
+class Score:
+    """Its figures are attributes: for each metric, such as `bleu`, also `bleu_low`, `bleu_high` and `bleu_change`.
+
+    `_low` and `_high` bound a 95% interval. The change is from the untouched model, and has such an interval too.
+    """
+
+    figures: dict[str, float]
+
+    def __getattr__(self, name: str) -> float:
+        if name not in vars(self).get("figures", ()):
+            raise AttributeError(f"this score has no {name}")
+        return self.figures[name]
+
+    def interval(self, name: str) -> Interval:
+        return Interval(self.figures[name], self.figures[f"{name}_low"], self.figures[f"{name}_high"])
 
 
 @dataclass(frozen=True)
 class Point:
+    """One erasure and its score."""
+
     ranking: str
     method: str
-    unit: str  # "neurons" or "directions"
+    unit: str  # "neurons", "heads" or "directions"
     end: End
     amount: str  # as it was asked for
     count: int
     total: int
     score: Score
-    translations: str  # its file, within the output folder
+    translations: str | None  # its file, within the output folder, if any metric needed them
+    pool: str = ""  # what its random baseline is drawn from, and where
 
     @property
     def percent(self) -> float:
         return 100 * self.count / self.total
 
     def row(self) -> dict[str, Any]:
-        own = asdict(self)
-        score, translations = own.pop("score"), own.pop("translations")
-        return {**own, "percent": self.percent, **score, "translations": translations}
+        own = {each.name: getattr(self, each.name) for each in fields(self)}
+        score = own.pop("score")
+        last = {name: own.pop(name) for name in ("translations", "pool")}
+        return {**own, "percent": self.percent, **score.figures, **last}
 
-    @classmethod
-    def from_row(cls, row: dict[str, Any]) -> "Point":
-        row = row | {"score": Score(**{each.name: float(row[each.name]) for each in fields(Score)})}
-        return cls(**{each.name: row[each.name] for each in fields(cls)})
+
+POINT_FIELDS = {*(each.name for each in fields(Point)), "percent"}
 
 
 @dataclass(frozen=True)
 class Band:
-    """BLEU over the random rankings, at one amount."""
+    """One metric over the random rankings, at one amount."""
 
     amount: str
     count: int
@@ -51,16 +87,50 @@ class Band:
     highest: float
 
 
-@dataclass(frozen=True)
-class Sweep:
+@dataclass(frozen=True, repr=False)
+class Sweep(Result):
+    kind = "erasure"
+    noun = "an erasure sweep"
+    command = "erase"
+
     untouched: Point
     points: tuple[Point, ...]
-    signatures: dict[str, str]  # sacreBLEU's, for "bleu" and "chrf"
-    settings: dict[str, Any]
+    signatures: dict[str, str]  # sacreBLEU's, by metric
+    settings: dict[str, Any] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
+    metrics: tuple[Scale, ...] = (Scale("bleu", "BLEU", 1), Scale("chrf", "chrF", 1))
+
+    def __repr__(self) -> str:
+        return f"Sweep({', '.join(self.rankings)}: {len(self.points)} points)"
 
     @property
     def rankings(self) -> list[str]:
         return list(dict.fromkeys(point.ranking for point in self.points if point.end != "random"))
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Each ranking's name for people, with its site if that differs among them."""
+        firsts = {name: self.curve(name, "top")[0] for name in self.rankings}
+        sites = {name: point.pool.partition(" ")[2] for name, point in firsts.items()}
+        titles = {name: title(name.partition("@")[0], point.method, point.unit) for name, point in firsts.items()}
+        if len(set(sites.values())) > 1:
+            titles = {
+                name: f"{own} {sites[name] if len(sites[name]) < 40 else ''}".strip() for name, own in titles.items()
+            }
+        return titles if len(set(titles.values())) == len(titles) else {name: name for name in titles}
+
+    @property
+    def shown_metrics(self) -> list[Scale]:
+        """chrF beside BLEU is only in the files."""
+        names = [scale.name for scale in self.metrics]
+        return [scale for scale in self.metrics if scale.name != "chrf" or "bleu" not in names[: names.index("chrf")]]
+
+    def scale(self, metric: str | None = None) -> Scale:
+        """By default the first."""
+        for scale in self.metrics:
+            if metric in (None, scale.name):
+                return scale
+        raise InputError(f"this sweep has no {metric}: choose from {', '.join(each.name for each in self.metrics)}")
 
     def curve(self, ranking: str, end: Literal["top", "bottom"]) -> list[Point]:
         """By rising count. A ranking of directions starts at 0, which already lacks what PCA dropped."""
@@ -69,37 +139,109 @@ class Sweep:
 
     @property
     def random_band(self) -> list[Band]:
-        by_amount: dict[str, list[Point]] = {}
+        """Of the first metric, beside the first ranking."""
+        return self.band(self.points[0].pool)
+
+    def band(self, pool: str, metric: str | None = None) -> list[Band]:
+        by_amount = defaultdict(list)
         for point in self.points:
-            if point.end == "random":
-                by_amount.setdefault(point.amount, []).append(point)
+            if point.end == "random" and point.pool == pool:
+                by_amount[point.amount].append(point)
         band = []
         for amount, points in by_amount.items():
-            bleu = [point.score.bleu for point in points]
-            band.append(Band(amount, points[0].count, points[0].percent, statistics.mean(bleu), min(bleu), max(bleu)))
+            values = [point.score.figures[self.scale(metric).name] for point in points]
+            band.append(
+                Band(amount, points[0].count, points[0].percent, statistics.mean(values), min(values), max(values))
+            )
         return sorted(band, key=lambda each: each.count)
 
-    def table(self) -> list[list[str]]:
-        """BLEU for people to read: a header, then a row for each ranking and end, with a column for each amount."""
+    def table(self, metric: str | None = None) -> list[list[str]]:
+        """For people to read: a header, then a row for each ranking and end, with a column for each amount."""
+        scale = self.scale(metric)
         amounts = self.settings["amounts"]
         rows = [["ranking", "erased from", *amounts]]
         for ranking in self.rankings:
             for end in ("top", "bottom"):
-                bleu = {point.amount: point.score.bleu for point in self.curve(ranking, end)}
-                rows.append([ranking, end, *(f"{bleu[amount]:.1f}" for amount in amounts)])
-        if band := {each.amount: each.mean for each in self.random_band}:
-            mean_of = f"mean of {self.settings['random_rankings']}"
-            rows.append(["random neurons", mean_of, *(f"{band[amount]:.1f}" for amount in amounts)])
+                values = {point.amount: point.score.figures[scale.name] for point in self.curve(ranking, end)}
+                rows.append([ranking, end, *(fixed(values[amount], scale.digits) for amount in amounts)])
+        pools = list(dict.fromkeys(point.pool for point in self.points if point.end == "random"))
+        for pool in pools:
+            means = {each.amount: each.mean for each in self.band(pool, metric)}
+            unit = pool.partition(" ")[0] or "neurons"
+            label = f"random {pool if len(pools) > 1 and len(pool) < 50 else unit}"
+            figures = [fixed(means[amount], scale.digits) for amount in amounts]
+            rows.append([label, f"mean of {self.settings['random_rankings']}", *figures])
         return rows
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Sweep":
-        points = tuple(map(Point.from_row, saved["points"]))
-        return cls(Point.from_row(saved["untouched"]), points, saved["signatures"], saved["settings"])
+    def tables(self) -> list[Table]:
+        tables = []
+        for scale in self.shown_metrics:
+            rows = [[self.titles.get(name, name), *rest] for name, *rest in self.table(scale.name)]
+            signature = f" sacreBLEU: {self.signatures[scale.name]}" if scale.name in self.signatures else ""
+            note = f"Untouched: {self.untouched_text(scale)}.{signature}"
+            tables.append(Table(f"{scale.title[0].upper()}{scale.title[1:]} after erasure", rows, labels=2, note=note))
+        return tables
 
-    def save(self, folder: Path) -> None:
-        rows = [point.row() for point in (self.untouched, *self.points)]
-        head = {"format": FORMAT, "signatures": self.signatures, "settings": self.settings, "untouched": rows[0]}
-        band = [asdict(each) for each in self.random_band]
-        write_json(folder / "erasure.json", {**head, "random_band": band, "points": rows[1:]})
-        write_csv(folder / "erasure.csv", [rows[0], *(row.values() for row in rows)])
+    def untouched_text(self, scale: Scale) -> str:
+        value, low, high = (fixed(x, scale.digits) for x in astuple(self.untouched.score.interval(scale.name)))
+        return f"{scale.title} {value} ({low} to {high})"
+
+    def findings(self) -> list[str]:
+        scale = self.scale()
+        amounts = self.settings["amounts"]
+        amount = _AMOUNT_IN_FINDINGS if _AMOUNT_IN_FINDINGS in amounts else amounts[-1]
+        untouched = fixed(self.untouched.score.figures[scale.name], scale.digits)
+        sentences = []
+        for ranking, name in self.titles.items():
+            top, bottom = (point for point in self.points if (point.ranking, point.amount) == (ranking, amount))
+            after = [fixed(point.score.figures[scale.name], scale.digits) for point in (top, bottom)]
+            sentence = f"{name}: erasing the top {amount} takes {scale.title} from {untouched} to {after[0]}"
+            sentence += f", and the bottom {amount} to {after[1]}"
+            for band in self.band(top.pool):
+                if band.amount == amount:
+                    unit = top.pool.partition(" ")[0] or "neurons"
+                    sentence += f"; a random {amount} of the {unit} takes it to {fixed(band.mean, scale.digits)}"
+            sentences.append(f"{sentence}.")
+        return sentences
+
+    def figures(self) -> list[Drawing]:
+        drawings = []
+        for place, scale in enumerate(self.shown_metrics):
+            caption = f"{scale.title} as more is erased from the top and the bottom of each ranking, with 95% intervals"
+            drawings.append(
+                Drawing(f"erasure.{scale.name}" if place else "erasure", caption, partial(self._draw, scale))
+            )
+        return drawings
+
+    def _draw(self, scale: Scale) -> Any:
+        from fairseq_neurons.erasure.figure import plot_erasure
+
+        return plot_erasure(self, metric=scale.name)
+
+    def records(self) -> list[dict[str, Any]]:
+        return [point.row() for point in (self.untouched, *self.points)]
+
+    def files(self) -> list[str]:
+        translations = [point.translations for point in (self.untouched, *self.points) if point.translations]
+        return [*super().files(), *translations]
+
+    def to_fields(self) -> dict[str, Any]:
+        """A point is one flat row."""
+        saved = super().to_fields()
+        del saved["untouched"], saved["points"]
+        untouched, *points = self.records()
+        return saved | {"untouched": untouched, "random_band": list(map(asdict, self.random_band)), "points": points}
+
+    @classmethod
+    def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:
+        settings = fields["settings"]
+        origin = {name: settings.get(name) for name in ("model", "checkpoint", "site")}  # where format 1 has it
+        points = {"untouched": _nested(fields["untouched"]), "points": list(map(_nested, fields["points"]))}
+        return {"origin": origin} | fields | points
+
+
+def _nested(row: dict[str, Any]) -> dict[str, Any]:
+    return row | {"score": {"figures": {name: value for name, value in row.items() if name not in POINT_FIELDS}}}
+
+
+FORMAT = Sweep.format  # SHIM

@@ -3,7 +3,8 @@
 import logging
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,155 +13,229 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Amount, Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
-from fairseq_neurons.activations.states import StateReader
-from fairseq_neurons.erasure.journal import Journal
-from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS, Trial, plan_trials
-from fairseq_neurons.erasure.results import Point, Sweep
-from fairseq_neurons.erasure.scoring import RESAMPLES, Resampled, Scorer
-from fairseq_neurons.interventions.edits import Erase
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.erasure import record
+from fairseq_neurons.erasure.erasing import Eraser
+from fairseq_neurons.erasure.evaluation import Examiner, ModelOutputs, read_material, warn_if_swapped
+from fairseq_neurons.erasure.metrics import Metrics, make_metrics
+from fairseq_neurons.erasure.metrics.base import Material, Metric
+from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS, Erasure, Placed, Plan, place, plan_erasures
+from fairseq_neurons.erasure.results import POINT_FIELDS, Point, Scale, Score, Sweep
 from fairseq_neurons.interventions.operations import Operations
-from fairseq_neurons.model.architectures import has_decoder_start
-from fairseq_neurons.model.encoder_cache import encoding_once
-from fairseq_neurons.model.identity import checkpoint_name, languages, only_member, preprocessing
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.identity import edit_descriptions, only_member, origin_of, preprocessing, resumable_on
+from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, distinct_names, lines_fingerprint
+from fairseq_neurons.runtime.files import AnyPath, distinct_names, lines_fingerprint, write_text
+from fairseq_neurons.runtime.folders import owning, replacing
+from fairseq_neurons.runtime.intervals import RESAMPLES, Interval
+from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.runtime.tables import fixed
 from fairseq_neurons.runtime.team import team
-from fairseq_neurons.text.reading import Text, TextLike, as_parallel
+from fairseq_neurons.text.contrastive import Examples
+from fairseq_neurons.text.reading import Text, TextLike
+from fairseq_neurons.text.references import References
 
 logger = logging.getLogger(__name__)
 
-MAX_RANDOM_RANKINGS = 1000
+_Outputs = Callable[[Erasure], ModelOutputs]
 
 
 def erasure_sweep(
     model: GeneratorHubInterface,
     rankings: Sequence[Ranking | AnyPath],
-    source: TextLike,
-    reference: TextLike,
+    source: TextLike | None,
+    reference: References | None,
     output: AnyPath,
     *,
-    site: str | None = None,
+    site: str | Sequence[str] | None = None,
     amounts: Sequence[Amount] = DEFAULT_AMOUNTS,
     replacement: Literal["zero", "mean"] = "zero",
     decoder_start: bool = False,
     random_rankings: int = 5,
+    metrics: Metrics | None = None,
+    contrastive: Examples | None = None,
     bleu_tokenizer: str | None = None,
     seed: int = 1,
     overwrite: bool = False,
     progress: bool = False,
     **generation: Any,
 ) -> Sweep:
-    """Translate `source` once for each ranking, end and amount, and write the results to the folder `output`.
+    """Score the model once for each ranking, end and amount, and write the results to the folder `output`.
 
-    Translations already there are reused. `site` is that of the rankings, if they say. The mean is that of the words of
-    `source`, or in the decoder of its translation. Other keywords are fairseq's generation settings, such as beam=1.
+    Finished work that is there is reused. A ranking is erased at its own site. For one that names none, `site` is one
+    site, several to erase together ("a,b"), or a list to compare. The mean is that of the words of `source`, or in the
+    decoder of its translation. Other keywords are fairseq's generation settings, such as beam=1.
     """
-    if replacement not in ("zero", "mean"):
-        raise InputError(f"there is no replacement '{replacement}': use zero or mean")
-    if not 0 <= random_rankings <= MAX_RANDOM_RANKINGS:
-        raise InputError(f"{random_rankings} random rankings: give a number from 0 to {MAX_RANDOM_RANKINGS:,}")
-    source, reference = as_parallel(source, reference)
-    member = only_member(model.models)
-    loaded, checks = _load(rankings, source), Operations(member)
-    site = site or next(filter(None, (ranking.origin.site for ranking in loaded)), "encoder")
-    for ranking in loaded:
-        checks.check_ranking(ranking, site)
     asked = list(dict.fromkeys(str(amount).strip() for amount in amounts))
-    trials = plan_trials(loaded, asked, checks.sites[site].width, random_rankings, seed)
-    translator = Translator(model, source, **generation)
-    run = {
-        "model": checks.fingerprint,
-        "source_text": lines_fingerprint(source.lines),  # blank lines too: they shift rows
-        "preprocessing": {**preprocessing(model), "post_process": model.cfg.common_eval.post_process},
-        "tokens": _tokens_fingerprint(translator),
-        "precision": str(next(member.parameters()).dtype),
-        "generation_settings": translator.settings,
-        "replacement": replacement,
-        "decoder_start": decoder_start,
-        # None for the plain case, which is how a record without these fields reads.
-        "site": None if site == "encoder" else site,
-        "language_tags": translator.tags or None,
-    }
-    mean = _mean_state(translator, site) if replacement == "mean" else None
-    scorer = Scorer(source, reference, language=languages(model)[1] or "", tokenizer=bleu_tokenizer, seed=seed)
-    # After every check of the input, because with `overwrite` this discards the earlier sweep.
-    journal = Journal(Path(output), run, overwrite=overwrite)
-
-    starts, encoded = decoder_start and has_decoder_start(checks.sites, site), dict[Any, Any]()
-
-    def translate(trial: Trial) -> list[str]:
-        erase = Erase(trial.selection, site=site, mean=mean, decoder_start=starts)
-        with encoding_once(model, encoded, edited=site), intervene(model, [] if trial.end == "none" else erase):
-            return translator.translate()
-
-    untouched, *points = _run(trials, translate, journal, scorer, progress)
-    settings = {
-        **run,
-        "checkpoint": checkpoint_name(model),
-        "site": site,
-        "source": {"name": Path(source.name).name, "text": source.fingerprint},
-        "reference": {"name": Path(reference.name).name, "text": reference.fingerprint},
-        "sentences": scorer.sentences,
-        "rankings": {ranking.name: asdict(ranking.origin) for ranking in loaded},
-        "amounts": asked,
-        "random_rankings": random_rankings,
-        "resamples": RESAMPLES,
-        "seed": seed,
-    }
-    sweep = Sweep(untouched, tuple(points), scorer.signatures, settings)
-    team().once(lambda: sweep.save(Path(output)))
-    return sweep
+    plan = Plan(asked, replacement, decoder_start, random_rankings, seed)
+    material = read_material(model, source, reference, contrastive, bleu_tokenizer)
+    chosen = _checked(make_metrics(metrics, material))
+    placed = place(_load(rankings, material.source), site)
+    with working(model), owning(output):
+        run = _Run(Examiner(model, material, generation), placed, plan, chosen)
+        return run.into(Path(output), overwrite=overwrite, progress=progress)
 
 
-def _run(
-    trials: list[Trial], translate: Callable[[Trial], list[str]], journal: Journal, scorer: Scorer, progress: bool
-) -> list[Point]:
-    alike: dict[str, list[int]] = defaultdict(list)  # one process takes all the trials that erase the same thing
-    for number, trial in enumerate(trials):
-        alike[trial.key].append(number)
-
-    def run(number: int) -> tuple[Resampled, str]:
-        trial, found = trials[number], journal.find(trials[number].key)
-        translations = found or translate(trial)
-        file = journal.keep(trial.file_name, trial.key, translations)
-        resampled, reused = scorer.resample(translations), " (reused)" if found else ""
-        logger.info(f"[{number + 1}/{len(trials)}] {trial}: BLEU {resampled.bleu[0]:.1f}{reused}")
-        bar.update(team().size)
-        return resampled, file
-
-    with progress_bar("erasing", len(trials), "translations", wanted=progress) as bar:
-        done = ChainMap(*team().map(lambda numbers: {number: run(number) for number in numbers}, [*alike.values()]))
-    team().once(journal.collect)
-    return [trial.point(done[n][0].against(done[0][0]), done[n][1]) for n, trial in enumerate(trials)]
+@dataclass(frozen=True)
+class _Measured:
+    resampled: dict[str, np.ndarray]  # by metric: the score, and that of each resample
+    extras: dict[str, float]
+    translated: bool
 
 
-def _load(given: Sequence[Ranking | AnyPath], source: Text) -> list[Ranking]:
+class _Run:
+    def __init__(self, examiner: Examiner, rankings: list[Placed], plan: Plan, metrics: list[Metric]) -> None:
+        self._examiner = examiner
+        self._model = examiner.model
+        self._rankings = rankings
+        self._plan = plan
+        self._metrics = metrics
+        checks = Operations(only_member(self._model.models))
+        for placed in rankings:
+            for site in placed.sites:
+                checks.check_ranking(placed.ranking, site)
+        self._sites = {site: checks.sites[site] for placed in rankings for site in placed.sites}
+        self._erasures = plan_erasures(rankings, self._sites, plan)
+        self._origin = origin_of(self._model, examiner.source, ",".join(self._sites))
+
+    def into(self, folder: Path, *, overwrite: bool, progress: bool) -> Sweep:
+        run = self._identity()
+        if not overwrite:
+            record.check_same_run(folder, run)
+        eraser = Eraser(self._examiner.translator, self._sites, self._plan)
+        with resumable_on(self._model, folder / "progress", run | {"site": None}, lasting=True) as parts:
+            outputs = partial(self._outputs, eraser, parts)
+            # First, because it meets whatever is wrong with the texts.
+            (untouched,) = team().map(lambda erasure: self._measure(outputs(erasure), 0), self._erasures[:1])
+            team().once(lambda: record.write_record(folder, run))
+            measured = self._measure_the_rest(outputs, progress) | {0: untouched}
+            points = [_point(erasure, measured[number], untouched) for number, erasure in enumerate(self._erasures)]
+            signatures = {metric.name: metric.signature for metric in self._metrics if metric.signature}
+            scales = tuple(Scale(metric.name, metric.title, metric.digits) for metric in self._metrics)
+            sweep = Sweep(points[0], tuple(points[1:]), signatures, self._settings(run), self._origin, scales)
+            team().once(lambda: self._save(sweep, folder, run, outputs))
+        return sweep
+
+    def _outputs(self, eraser: Eraser, parts: Parts, erasure: Erasure) -> ModelOutputs:
+        return ModelOutputs(self._examiner, partial(eraser.erasing, erasure), parts, erasure.key)
+
+    def _measure_the_rest(self, outputs: _Outputs, progress: bool) -> dict[int, _Measured]:
+        alike = defaultdict(list)  # one process takes all the erasures of the same thing
+        for number, erasure in enumerate(self._erasures[1:], 1):
+            alike[erasure.key].append(number)
+
+        def measure(numbers: list[int]) -> dict[int, _Measured]:
+            found = {number: self._measure(outputs(self._erasures[number]), number) for number in numbers}
+            bar.update(team().size)
+            return found
+
+        with progress_bar("erasing", len(alike), "points", wanted=progress) as bar:
+            return dict(ChainMap(*team().map(measure, list(alike.values()))))
+
+    def _measure(self, outputs: ModelOutputs, number: int) -> _Measured:
+        resampled = {}
+        extras = {}
+        for metric in self._metrics:
+            resampled[metric.name] = metric.resampled(outputs, self._plan.seed)
+            extras |= metric.extras(outputs)
+        if outputs.translated and not number:
+            warn_if_swapped(self._examiner.material, outputs.translations)
+        first = self._metrics[0]
+        score = f"{first.title} {fixed(resampled[first.name][0], first.digits)}"
+        reused = "" if outputs.computed else " (reused)"
+        logger.info(f"[{number + 1}/{len(self._erasures)}] {self._erasures[number]}: {score}{reused}")
+        return _Measured(resampled, extras, outputs.translated)
+
+    def _save(self, sweep: Sweep, folder: Path, run: dict[str, Any], outputs: _Outputs) -> None:
+        listed = [f"translations/{name}" for name in record.listed_translations(folder)]
+        with replacing(folder, [*sweep.superseded_in(folder), *listed]) as staging:
+            for erasure, point in zip(self._erasures, (sweep.untouched, *sweep.points), strict=True):
+                if point.translations:
+                    lines = outputs(erasure).translations
+                    write_text(staging / point.translations, "".join(f"{line}\n" for line in lines))
+            record.write_record(staging, run)
+            sweep.write(staging)
+
+    def _identity(self) -> dict[str, Any]:
+        """What two sweeps must share for the second to take the first one's folder."""
+        model, translator = self._model, self._examiner.translator
+        pieces = {}
+        for batch in translator.batches:
+            pieces |= {line: " ".join(sentence.pieces) for line, sentence in batch.rows if sentence}
+        return {
+            "model": self._origin.model,
+            "edits": edit_descriptions(model) or None,
+            "source_text": lines_fingerprint(self._examiner.source.lines),  # blank lines too: they shift rows
+            "preprocessing": {**preprocessing(model), "post_process": model.cfg.common_eval.post_process},
+            "tokens": lines_fingerprint([*(pieces[line] for line in sorted(pieces)), *model.tgt_dict.symbols]),
+            "precision": str(next(model.models[0].parameters()).dtype),
+            "generation_settings": translator.settings,
+            "replacement": self._plan.replacement,
+            "decoder_start": self._plan.decoder_start,
+            "site": None if self._origin.site == "encoder" else self._origin.site,
+            "language_tags": translator.tags or None,
+        }
+
+    def _settings(self, run: dict[str, Any]) -> dict[str, Any]:
+        material: Material = self._examiner.material
+        references = [_described(reference) for reference in material.references]
+        examples = material.contrastive
+        return {
+            **run,
+            "checkpoint": self._origin.checkpoint,
+            "site": self._origin.site,
+            "source": _described(self._examiner.source),
+            "reference": references[0] if references else None,
+            "references": references,
+            "contrastive": examples and _described(examples.translations) | {"examples": len(examples.starts)},
+            "sentences": len(material.scored_lines("")) if references else len(examples.starts if examples else ()),
+            "rankings": {placed.ranking.name: asdict(placed.ranking.origin) for placed in self._rankings},
+            "amounts": list(self._plan.amounts),
+            "random_rankings": self._plan.random_rankings,
+            "resamples": RESAMPLES,
+            "seed": self._plan.seed,
+        }
+
+
+def _point(erasure: Erasure, measured: _Measured, untouched: _Measured) -> Point:
+    figures = {}
+    for name, values in measured.resampled.items():
+        for ending, each in (("", values), ("_change", values - untouched.resampled[name])):
+            interval = Interval.of_resamples(each)
+            figures[name + ending] = interval.value
+            figures[f"{name}{ending}_low"] = interval.low
+            figures[f"{name}{ending}_high"] = interval.high
+    ranking = erasure.placed.ranking
+    return Point(
+        ranking=ranking.name,
+        method=ranking.method,
+        unit=ranking.unit,
+        end=erasure.end,
+        amount=erasure.amount,
+        count=len(erasure.selection),
+        total=len(ranking),
+        score=Score(figures | measured.extras),
+        translations=f"translations/{erasure.file_name}" if measured.translated else None,
+        pool=erasure.placed.pool,
+    )
+
+
+def _described(text: Text) -> dict[str, Any]:
+    return {"name": Path(text.name).name, "text": text.fingerprint}
+
+
+def _checked(metrics: list[Metric]) -> list[Metric]:
+    for metric in metrics:
+        if metric.name in POINT_FIELDS | {"figures", "interval"}:
+            raise InputError(f"a metric cannot be called {metric.name}, which a sweep uses: rename the function")
+    return metrics
+
+
+def _load(given: Sequence[Ranking | AnyPath], source: Text | None) -> list[Ranking]:
     if not given:
         raise InputError("there is nothing to erase: give at least one ranking")
     rankings = [each if isinstance(each, Ranking) else load_ranking(each) for each in given]
-    if source.fingerprint in {ranking.origin.text for ranking in rankings}:
+    if source and source.fingerprint in {ranking.origin.text for ranking in rankings}:
         logger.warning(f"the rankings were made from {source.name} itself: for a fair test, score on other text")
     names = distinct_names([Path(f"{each.name}.json" if isinstance(each, Ranking) else each) for each in given])
     return [replace(ranking, name=name) for ranking, name in zip(rankings, names, strict=True)]
-
-
-def _tokens_fingerprint(translator: Translator) -> str:
-    """Of what the model reads and can write, whichever flags and dictionaries led to it."""
-    pieces = {
-        line: " ".join(sentence.pieces)
-        for batch in translator.batches
-        for line, sentence in zip(batch.lines, batch.sentences, strict=True)
-    }
-    return lines_fingerprint([*(pieces[line] for line in sorted(pieces)), *translator.model.tgt_dict.symbols])
-
-
-def _mean_state(translator: Translator, site: str) -> np.ndarray:
-    total, words, reader = np.zeros(1), 0, StateReader(translator.model, [site])
-    for batch in translator.batches:
-        targets = translator.decoding.search(batch) if reader.needs_targets else ()
-        states = np.concatenate(reader.read(batch, translator.decoding, targets)[site])
-        total, words = total + states.sum(axis=0, dtype=float), words + len(states)
-    return total / words

@@ -16,6 +16,12 @@ from fairseq_neurons.runtime.team import team
 MAX_NEURONS = 32_768  # in all stores together: the pass needs 12 bytes for each pair of neurons
 _BLOCK, _SAMPLE = 4096, 32
 _SECONDS_BETWEEN_SAVES = 10
+_PRODUCTS_FOR_THREADS = 2e10
+
+
+def is_large(stores: Sequence[Store]) -> bool:
+    """Whether their products are worth more than one thread."""
+    return stores[0].words * sum(store.width for store in stores) ** 2 >= _PRODUCTS_FOR_THREADS
 
 
 @dataclass(frozen=True)
@@ -64,11 +70,14 @@ class _Sums:
     """
 
     def __init__(self, stores: Sequence[Store], columns: Sequence[slice]) -> None:
-        self.stores, self.columns = stores, columns
-        width, words = columns[-1].stop, stores[0].words
+        self.stores = stores
+        self.columns = columns
+        width = columns[-1].stop
+        words = stores[0].words
         sampled = np.linspace(0, words - 1, min(words, _SAMPLE)).astype(int)
-        rows = np.hstack([[store.activations[row].copy() for row in sampled] for store in stores])
-        self.first_row, self.anchor = rows[0], np.nan_to_num(rows, posinf=0, neginf=0).mean(axis=0, dtype=float)
+        rows = np.hstack([_rows(store, sampled) for store in stores])
+        self.first_row = rows[0]
+        self.anchor = np.nan_to_num(rows, posinf=0, neginf=0).mean(axis=0, dtype=float)
         # Around the anchor, which lies near the mean.
         self.totals = {"sum": np.zeros(width), "products": np.zeros((width, width)), "varies": np.zeros(width)}
         self.buffer = np.empty((_BLOCK + 1, width), np.result_type(np.float32, *(store.dtype for store in stores)))
@@ -76,7 +85,9 @@ class _Sums:
     @np.errstate(over="ignore", invalid="ignore")
     def add(self, start: int) -> None:
         rows = min(_BLOCK, self.stores[0].words - start)
-        centred, mean, varies = self.buffer[: rows + 1], np.empty_like(self.anchor), self.totals["varies"]
+        centred = self.buffer[: rows + 1]
+        mean = np.empty_like(self.anchor)
+        varies = self.totals["varies"]
         for store, columns in zip(self.stores, self.columns, strict=True):
             block = store.activations[start : start + rows]  # a lasting map's pages would pile up in resident memory
             mean[columns] = block.mean(axis=0, dtype=np.float64)
@@ -94,7 +105,9 @@ class _Sums:
         self.totals["sum"] += (mean - self.anchor) * rows
 
     def covariance(self) -> np.ndarray:
-        words, constant, products = self.stores[0].words, self.totals["varies"] == 0, self.totals["products"]
+        words = self.stores[0].words
+        constant = self.totals["varies"] == 0
+        products = self.totals["products"]
         for store, columns in zip(self.stores, self.columns, strict=True):
             if not np.isfinite(products.diagonal()[columns]).all():
                 raise InputError(f"{store.path}: its values are too large to square; scale them down")
@@ -109,10 +122,17 @@ class _Sums:
         return products
 
 
+def _rows(store: Store, places: np.ndarray) -> np.ndarray:
+    """Each through a map of its own, whose pages then leave resident memory."""
+    return np.array([store.activations[place].copy() for place in places])
+
+
 def _add_share(sums: _Sums, parts: Parts, progress: bool) -> None:
-    starts, key = team().share(range(0, sums.stores[0].words, _BLOCK)), [team().number, team().size]
+    starts = team().share(range(0, sums.stores[0].words, _BLOCK))
+    key = [team().number, team().size]
     sums.totals = parts.find(key) or sums.totals
-    done, due = int(sums.totals.pop("blocks", 0)), time.monotonic() + _SECONDS_BETWEEN_SAVES
+    done = int(sums.totals.pop("blocks", 0))
+    due = time.monotonic() + _SECONDS_BETWEEN_SAVES
     with progress_bar("reading", len(starts) - done, "blocks", wanted=progress) as bar:
         for number in range(done, len(starts)):
             sums.add(starts[number])

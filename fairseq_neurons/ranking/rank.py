@@ -2,25 +2,30 @@
 
 import itertools
 import logging
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.activations.ranking import Partners, Ranking
-from fairseq_neurons.activations.ranking_files import save_ranking
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.ranking.moments import Moments
+from fairseq_neurons.ranking.moments import Moments, is_large
 from fairseq_neurons.ranking.neurons import NeuronScorer
 from fairseq_neurons.ranking.svcca import canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, distinct_names
+from fairseq_neurons.runtime.files import AnyPath, distinct_names, fingerprint
+from fairseq_neurons.runtime.folders import owning, replacing
 from fairseq_neurons.runtime.jobs import resumable
 from fairseq_neurons.runtime.team import team
+from fairseq_neurons.runtime.threads import using_threads
 
 logger = logging.getLogger(__name__)
 
 CROSS_MODEL = ("maxcorr", "mincorr", "linreg", "svcca")
 METHODS = (*CROSS_MODEL, "variance", "random")
+_FILE_NAME = re.compile(rf"(?P<store>.+)\.(?P<method>{'|'.join(METHODS)})(?:\..+)?\.json")
+_ROWS_SAMPLED = 8
 ENOUGH_WORDS_A_NEURON = 20  # below this, noise alone has a top canonical correlation above 0.43
 
 
@@ -46,25 +51,43 @@ def rank(
     opened = list(map(as_store, stores))
     _check_comparable(opened, [method for method in methods if method in CROSS_MODEL])
     files = [(str(store.path.resolve()), store.words, store.path.stat().st_mtime_ns) for store in opened]
-    rankings: list[Ranking] = []
-    with resumable(None if output is None else Path(output, ".ranking.parts"), files) as parts:
-        study = _Study(opened, Moments.over(opened, parts, progress=progress))
+    parts_folder = None if output is None else Path(output, ".ranking.parts")
+    with owning(output), using_threads(large=is_large(opened)), resumable(parts_folder, files) as parts:
+        ranker = _Ranker(opened, Moments.over(opened, parts, progress=progress))
         if set(methods) & set(CROSS_MODEL):
             warn_if_few_words(opened)
+        rankings: list[Ranking] = []
         for name in methods:
-            rankings += study.directions(kept_variance, standardize) if name == "svcca" else study.neurons(name, seed)
+            rankings += ranker.directions(kept_variance, standardize) if name == "svcca" else ranker.neurons(name, seed)
         if output is not None and team().leads:
-            for ranking in rankings:
-                save_ranking(ranking, output)
+            with replacing(output, _superseded(Path(output), ranker)) as staging:
+                for ranking in rankings:
+                    ranking.write(staging)
     return {ranking.name: ranking for ranking in rankings}
 
 
-class _Study:
+def _superseded(folder: Path, ranker: "_Ranker") -> list[str]:
+    """The files of an earlier run on other stores, if it had a store of the same name as one of these."""
+    earlier = []
+    for path in folder.glob("*.json"):
+        if match := _FILE_NAME.fullmatch(path.name):
+            with suppress(InputError):
+                ranking = Ranking.read(path)
+                if ranking.method == match["method"] and ranking.words and ranking.run != ranker.run:
+                    earlier.append((ranking, {match["store"], *ranking.against}))
+    names = set(ranker.names)
+    clashing = names.union(*(stores for _, stores in earlier if stores & names))
+    return [name for ranking, stores in earlier if stores & clashing for name in ranking.files()]
+
+
+class _Ranker:
     def __init__(self, stores: list[Store], moments: Moments) -> None:
-        self.stores, self.moments = stores, moments
+        self.stores = stores
+        self.moments = moments
         self.names = distinct_names([store.path for store in stores])
         self.models = range(len(stores))
         self.scorer = NeuronScorer(moments)
+        self.run = fingerprint(sorted(map(_identity, self.names, stores)))
 
     def neurons(self, method: str, seed: int) -> Iterator[Ranking]:
         for model in self.models:
@@ -113,7 +136,15 @@ class _Study:
     def _ranking(self, model: int, others: list[int], **fields: Any) -> Ranking:
         store = self.stores[model]
         against = {self.names[other]: self.stores[other].origin for other in others}
-        return Ranking(width=store.width, words=store.words, origin=store.origin, against=against, **fields)
+        return Ranking(
+            width=store.width, words=store.words, origin=store.origin, against=against, run=self.run, **fields
+        )
+
+
+def _identity(name: str, store: Store) -> bytes:
+    """With some of its rows, since a plain array has no origin."""
+    rows = store.activations[:: store.words // _ROWS_SAMPLED + 1]
+    return f"{name} {store.origin} {store.words}".encode() + rows.tobytes()
 
 
 def check_kept_variance(share: float) -> None:
@@ -139,6 +170,9 @@ def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
             "give at least two (checkpoints of one run will do), or use --method variance,random"
         )
     check_same_text(stores)
+    for store in stores:
+        if store.origin.edits:
+            logger.warning(f"{store.path} is of an edited model: {store.origin.edits[0]}")
     for first, second in itertools.combinations(stores, 2):
         if first.path.samefile(second.path) or (first.origin.model and first.origin.model == second.origin.model):
             raise InputError(
@@ -148,7 +182,8 @@ def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
 
 
 def warn_if_few_words(stores: list[Store]) -> None:
-    words, width = stores[0].words, max(store.width for store in stores)
+    words = stores[0].words
+    width = max(store.width for store in stores)
     if words < ENOUGH_WORDS_A_NEURON * width:
         logger.warning(
             f"{words:,} words are too few for {width:,} neurons, so noise alone will score high (see the chance "

@@ -5,33 +5,48 @@ SVCCA is by Raghu et al. (2017), PWCCA by Morcos et al. (2018), and linear CKA b
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.ranking.moments import Moments
+from fairseq_neurons.ranking.moments import Moments, is_large
 from fairseq_neurons.ranking.rank import check_kept_variance, chosen_methods, warn_if_few_words
 from fairseq_neurons.ranking.svcca import principal_components
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, distinct_names, write_csv, write_json
+from fairseq_neurons.runtime.figures import Drawing
+from fairseq_neurons.runtime.files import AnyPath, distinct_names
+from fairseq_neurons.runtime.folders import owning
 from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Floats, Result
+from fairseq_neurons.runtime.tables import Table
 from fairseq_neurons.runtime.team import team
+from fairseq_neurons.runtime.threads import using_threads
 
-FORMAT = 1
-MEASURES = ("svcca", "pwcca", "cka")
+TITLES = {"svcca": "SVCCA", "pwcca": "PWCCA", "cka": "linear CKA"}
+MEASURES = tuple(TITLES)
 MAX_STORES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Similarity:
+class Similarity(Result):
+    kind = "similarity"
+    noun = "a table of similarities"
+    command = "similarity"
+
     names: tuple[str, ...]
-    scores: dict[str, np.ndarray]  # by method: stores × stores; PWCCA is weighted by the row's neurons
+    # By method: stores × stores. PWCCA is weighted by the row's neurons.
+    scores: Annotated[dict[str, Floats], Field(alias="similarity")]
     origins: tuple[Origin, ...]
     words: int
-    settings: dict[str, Any]
+    settings: dict[str, Any] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)  # of the text
+
+    def __post_init__(self) -> None:
+        if any(scores.shape != (len(self.names),) * 2 for scores in self.scores.values()):
+            raise ValueError("a matrix does not have a row and a column for each store; make the file again")
 
     def table(self, method: str) -> list[list[str]]:
         """For people to read. The columns carry the numbers of the rows."""
@@ -41,20 +56,33 @@ class Similarity:
             rows.append([f"{number:{digits}} {name}", *(f"{score:.2f}" for score in scores)])
         return rows
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Similarity":
-        count, origins = len(saved["names"]), tuple(map(Origin.from_json, saved["origins"]))
-        scores = {method: np.array(rows, float).reshape(count, count) for method, rows in saved["similarity"].items()}
-        return cls(tuple(saved["names"]), scores, origins, saved["words"], saved["settings"])
+    def tables(self) -> list[Table]:
+        note = f"From 0 to 1, over {self.words:,} words. The columns carry the numbers of the rows."
+        return [Table(TITLES.get(method, method), self.table(method), note=note) for method in self.scores]
 
-    def save(self, folder: Path) -> None:
-        fields = {"format": FORMAT, "names": self.names, "words": self.words, "settings": self.settings}
-        scores = {method: matrix.tolist() for method, matrix in self.scores.items()}
-        origins = [asdict(origin) for origin in self.origins]
-        write_json(folder / "similarity.json", {**fields, "origins": origins, "similarity": scores})
-        pairs = itertools.permutations(range(len(self.names)), 2)
-        rows = ([self.names[a], self.names[b], *(matrix[a][b] for matrix in scores.values())] for a, b in pairs)
-        write_csv(folder / "similarity.csv", [["store", "other", *scores], *rows])
+    def findings(self) -> list[str]:
+        method, scores = next(iter(self.scores.items()))
+        pairs = sorted(itertools.combinations(range(len(self.names)), 2), key=lambda pair: scores[pair])
+        least, most = (f"{self.names[a]} and {self.names[b]} ({scores[a, b]:.2f})" for a, b in (pairs[0], pairs[-1]))
+        title = TITLES.get(method, method)
+        if len(pairs) == 1:
+            return [f"By {title}, where 1 means identical, the similarity is: {most}."]
+        return [f"By {title}, where 1 means identical, the most alike are {most}, and the least alike {least}."]
+
+    def figures(self) -> list[Drawing]:
+        def draw() -> Any:
+            from fairseq_neurons.ranking.figure import plot_similarity
+
+            return plot_similarity(self)
+
+        return [Drawing("similarity", "How alike each pair of layers is", draw)]
+
+    def records(self) -> list[dict[str, Any]]:
+        rows = []
+        for a, b in itertools.permutations(range(len(self.names)), 2):
+            scores = {method: float(matrix[a, b]) for method, matrix in self.scores.items()}
+            rows.append({"store": self.names[a], "other": self.names[b], **scores})
+        return rows
 
 
 def similarity(
@@ -67,31 +95,42 @@ def similarity(
     progress: bool = False,
 ) -> Similarity:
     """Compare every store with every other, in one pass. They may be layers of one model."""
-    methods, opened = chosen_methods(methods, MEASURES, "measure of similarity"), list(map(as_store, stores))
+    methods = chosen_methods(methods, MEASURES, "measure of similarity")
+    opened = list(map(as_store, stores))
     check_kept_variance(kept_variance)
     if not 2 <= len(opened) <= MAX_STORES:
         raise InputError(f"similarity compares 2 to {MAX_STORES} stores, not {len(opened)}: give that many")
     check_same_text(opened)
-    moments = Moments.over(opened, progress=progress)
-    if set(methods) != {"cka"}:
-        warn_if_few_words(opened)
-    scores = {
-        method: _cka(moments, standardize)
-        if method == "cka"
-        else _cca(moments, kept_variance if method == "svcca" else 1, standardize, weighted=method == "pwcca")
-        for method in methods
-    }
-    names, origins = distinct_names([store.path for store in opened]), (store.origin for store in opened)
-    settings = {"kept_variance": kept_variance, "standardize": standardize}
-    result = Similarity(tuple(names), scores, tuple(origins), moments.words, settings)
-    if output is not None and team().leads:
-        result.save(Path(output))
+    with owning(output), using_threads(large=is_large(opened)):
+        moments = Moments.over(opened, progress=progress)
+        if set(methods) != {"cka"}:
+            warn_if_few_words(opened)
+        origins = tuple(store.origin for store in opened)
+        edits = list(dict.fromkeys(edit for origin in origins for edit in origin.edits))
+        result = Similarity(
+            names=tuple(distinct_names([store.path for store in opened])),
+            scores={method: _measure(moments, method, kept_variance, standardize) for method in methods},
+            origins=origins,
+            words=moments.words,
+            settings={"kept_variance": kept_variance, "standardize": standardize},
+            origin=Origin(text=origins[0].text, text_name=origins[0].text_name, edits=edits),
+        )
+        if output is not None and team().leads:
+            result.save(output)
     return result
 
 
+def _measure(moments: Moments, method: str, kept_variance: float, standardize: bool) -> np.ndarray:
+    if method == "cka":
+        return _cka(moments, standardize)
+    return _cca(moments, kept_variance if method == "svcca" else 1, standardize, weighted=method == "pwcca")
+
+
 def _cka(moments: Moments, standardize: bool) -> np.ndarray:
-    block, count = moments.correlation if standardize else moments.covariance, len(moments.columns)
-    norms, scores = [np.linalg.norm(block(store, store)) for store in range(count)], np.eye(count)
+    block = moments.correlation if standardize else moments.covariance
+    count = len(moments.columns)
+    norms = [np.linalg.norm(block(store, store)) for store in range(count)]
+    scores = np.eye(count)
     for a, b in itertools.combinations(range(count), 2):
         scores[a, b] = scores[b, a] = np.linalg.norm(block(a, b)) ** 2 / (norms[a] * norms[b])
     return scores.clip(max=1)
@@ -119,3 +158,6 @@ def _cca(moments: Moments, kept_variance: float, standardize: bool, *, weighted:
             weights = moments.inverse_deviation(row) @ held if standardize else held.sum(axis=0)
             scores[row, column] = np.average(correlations, weights=weights)
     return scores.clip(max=1)
+
+
+FORMAT = Similarity.format  # SHIM

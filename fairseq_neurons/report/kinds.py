@@ -14,7 +14,7 @@ KINDS = {
     "ranking": "activations.ranking:Ranking",
     "similarity": "ranking.similarity:Similarity",
     "catalogue": "probing.catalogue:Catalogue",
-    "layers": "probing.layers:LayerCurve",
+    "layers": "probing.layer_curve:LayerCurve",
     "concept": "interventions.concept:ConceptEraser",
     "erasure": "erasure.results:Sweep",
     "patching": "patching.results:Patching",

@@ -1,0 +1,58 @@
+"""The curves of an erasure sweep."""
+
+import math
+import textwrap
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fairseq_neurons.erasure.results import Sweep
+from fairseq_neurons.runtime.figures import BLUE, GREY, RED, WIDTH, save_figure, style
+from fairseq_neurons.runtime.files import AnyPath
+
+
+def plot_erasure(sweep: Sweep, output: AnyPath | None = None, *, metric: str | None = None) -> Figure:
+    """A panel for each ranking, by default of the first metric. With `output`, a folder, it is also saved there."""
+    scale = sweep.scale(metric)
+    count = len(sweep.rankings)
+    columns = 2 if count == 4 else min(count, 3)
+    rows = math.ceil(count / columns)
+    with style():
+        figure = Figure(figsize=(WIDTH if count > 1 else WIDTH / 2, 1.95 * rows + 0.55))
+        figure.set_layout_engine("constrained", hspace=0.06)
+        first = None
+        for place, (ranking, title) in enumerate(sweep.titles.items()):
+            axes = figure.add_subplot(rows, columns, place + 1, sharex=first, sharey=first)
+            first = first or axes
+            _panel(axes, sweep, ranking, scale.name)
+            axes.set_title(textwrap.fill(title, 100 // max(columns, 2)))
+            if place % columns == 0:
+                axes.set_ylabel(scale.title)
+        assert first is not None
+        if first.dataLim.ymin >= 0:
+            first.set_ylim(bottom=0)
+        figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4 if count > 1 else 2)
+    save_figure(figure, output, "erasure" if scale == sweep.scale() else f"erasure.{scale.name}")
+    return figure
+
+
+def _panel(axes: Axes, sweep: Sweep, ranking: str, metric: str) -> None:
+    for end, colour, line in (("top", RED, "o-"), ("bottom", BLUE, "s--")):
+        points = sweep.curve(ranking, end)  # type: ignore[arg-type]
+        if points[0].count:
+            points = [sweep.untouched, *points]
+        percent = [point.percent for point in points]
+        scores = [point.score.interval(metric) for point in points]
+        axes.plot(percent, [score.value for score in scores], line, color=colour, label=f"from the {end}", zorder=3)
+        axes.vlines(percent, [score.low for score in scores], [score.high for score in scores], colour, linewidth=0.8)
+    untouched = sweep.untouched.score.figures[metric]
+    if band := sweep.band(points[-1].pool, metric):
+        percent = [0, *(each.percent for each in band)]
+        lowest = [untouched, *(each.lowest for each in band)]
+        highest = [untouched, *(each.highest for each in band)]
+        units = " or ".join(dict.fromkeys(point.unit for point in sweep.points if point.end == "random"))
+        label = f"random {units} (range of {sweep.settings['random_rankings']})"
+        axes.fill_between(percent, lowest, highest, color=GREY, alpha=0.4, linewidth=0.6, label=label)
+    axes.axhline(untouched, color="black", linewidth=0.7, linestyle=":", label="untouched")
+    how = "erased" if sweep.settings["replacement"] == "zero" else "set to their mean"
+    axes.set_xlabel(f"{points[-1].unit} {how} (%)")
