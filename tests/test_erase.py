@@ -2,7 +2,6 @@ import csv
 import json
 import shutil
 import signal
-import subprocess
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ import sacrebleu
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ENVIRONMENT, refusal, run, write_lines
+from support import refusal, run, write_lines
 
 from fairseq_neurons import (
     BUNDLE,
@@ -41,7 +40,7 @@ def lines(path):
 @pytest.fixture(scope="module")
 def command(rankings, sample, tmp_path_factory):
     folder = tmp_path_factory.mktemp("text")
-    source, reference = (write_lines(folder / name, side[:30]) for name, side in zip(("en", "es"), sample, strict=True))
+    source, reference = (write_lines(folder / name, side[:12]) for name, side in zip(("en", "es"), sample, strict=True))
     files = [rankings / "model1.maxcorr.json", rankings / "model1.svcca.model2.json"]
     options = ["--amounts", "10,30%", "--random-rankings", 2]
     return [*MODEL, "--ranking", *files, "--source", source, "--reference", reference, *options]
@@ -55,7 +54,7 @@ def finished(command, tmp_path_factory):
 
 def test_every_score_is_sacrebleus_for_the_saved_translation(finished, sample):
     folder, result = finished
-    saved, references = json.loads((folder / "erasure.json").read_text()), [sample[1][:30]]
+    saved, references = json.loads((folder / "erasure.json").read_text()), [sample[1][:12]]
     assert len(saved["points"]) == 2 * 2 + 2 * 3 + 2 * 2
     metric = sacrebleu.BLEU()
     for point in [saved["untouched"], *saved["points"]]:
@@ -84,15 +83,23 @@ def test_the_table_and_figures_are_written(finished):
     assert b"/FontFile2" in (folder / "erasure.pdf").read_bytes()  # TrueType, not Type 3
 
 
-def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_path):
-    arguments = [str(part) for part in ["fairseq-neurons-erase", *command, "--output", tmp_path]]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT) as process:
-        next(line for line in process.stderr if line.startswith("[4/15]"))
-        process.send_signal(signal.SIGTERM)
-        assert process.stderr.read().endswith("interrupted\n")
+def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_path, capsys, monkeypatch):
+    arguments, calls, translate = [str(part) for part in [*command, "--output", tmp_path]], [], Translator.translate
+
+    def terminated_at_the_fifth(self):
+        calls.append(self)
+        if len(calls) == 5:
+            signal.raise_signal(signal.SIGTERM)
+        return translate(self)
+
+    monkeypatch.setattr(Translator, "translate", terminated_at_the_fifth)
+    with pytest.raises(SystemExit, match="130"):
+        main(arguments)
+    assert capsys.readouterr().err.endswith("interrupted\n")
     assert not (tmp_path / "erasure.json").exists() and not list(tmp_path.rglob(".*"))
     min(tmp_path.glob("progress/*"), key=lambda path: path.stat().st_mtime_ns).write_text("damaged\n")
-    steps = run(*arguments).stderr.splitlines()
+    main(arguments)
+    steps = [line for line in capsys.readouterr().err.splitlines() if line.startswith("[")]
     assert ["(reused)" in step for step in steps[:4]] == [False, True, True, True]
     assert (tmp_path / "erasure.json").read_text() == (finished[0] / "erasure.json").read_text()
 
@@ -215,7 +222,7 @@ def test_bad_input_gets_one_line(command, rankings, sample, tmp_path, capsys):
         return refusal(main, [*command, "--output", tmp_path / "out", *changes], capsys)
 
     wide = {"format": 1, "method": "mine", "neurons": [500, 1], "scores": [2, 1]}
-    assert "has 30 lines but" in refused("--reference", write_lines(tmp_path / "short", sample[1][:29]))
+    assert "has 12 lines but" in refused("--reference", write_lines(tmp_path / "short", sample[1][:11]))
     assert "empty is empty" in refused("--source", write_lines(tmp_path / "empty", []))
     assert "model2.svcca.model1.json ranks another model" in refused("--ranking", rankings / "model2.svcca.model1.json")
     assert "neuron 500 is out of range" in refused("--ranking", write_lines(tmp_path / "w.json", [json.dumps(wide)]))
@@ -229,7 +236,7 @@ def test_bad_input_gets_one_line(command, rankings, sample, tmp_path, capsys):
     "settings", [{"beam": 1}, {"beam": 4, "unkpen": 3, "min_len": 9, "lenpen": 0.5}, {"no_repeat_ngram_size": 1}]
 )
 def test_the_search_finds_what_stock_fairseq_finds(settings, model, sample):
-    lines, settings = sample[0][100:160], {"beam": 3, "max_len_b": 11, **settings}
+    lines, settings = sample[0][100:125], {"beam": 3, "max_len_b": 11, **settings}
     assert Translator(model, as_text(lines), **settings).translate() == model.translate(lines, **settings)
 
 

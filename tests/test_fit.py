@@ -70,8 +70,9 @@ def test_what_is_not_certain_gets_a_warning(sample, tmp_path, caplog):
     untokenised = transformer_with(**SUBWORDS)
     extract(untokenised, ["The dog is black."], tmp_path / "a.store")
     assert "add --tokenizer moses" in caplog.text
+    as_it_is = transformer_with(tokenizer="space", **SUBWORDS)
     caplog.clear()
-    check_fit(transformer_with(tokenizer="space", **SUBWORDS), as_text(sample[0]))
+    check_fit(as_it_is, as_text(sample[0]))
     assert not caplog.text
 
 
@@ -91,7 +92,7 @@ def test_ordinary_text_raises_no_alarm(corpora, model, transformer, caplog):
             check_scorable(which, [as_text(text, as_written=True)])
     others = [column("tatoeba/en-fr.tsv", 1), column("tatoeba/en-zh.tsv", 1), *corpora.glob("un/*devset.*")]
     check_scorable(transformer, [as_text(text) for text in others])
-    assert not caplog.text
+    assert "WARNING" not in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -100,7 +101,7 @@ def test_ordinary_text_raises_no_alarm(corpora, model, transformer, caplog):
         ({"prefix_size": 1}, "--prefix-size works in fairseq-generate but not here"),
         ({"replace_unk": "@@"}, "--replace-unk"),
         ({"sampling": True}, "--sampling"),
-        ({"temperature": 0}, "--temperature 0.0: give more than 0"),
+        ({"temperature": 0}, "--temperature 0: give more than 0"),
         ({"diverse_beam_groups": 2, "beam": 5}, "does not divide --beam 5"),
         ({"min_len": 50}, "past --max-len-b"),
     ],

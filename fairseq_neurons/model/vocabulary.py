@@ -16,6 +16,7 @@ from fairseq_neurons.text.words import CONTINUES, WORD_START
 
 BYTES = "numbers"  # GPT-2's pieces, which have no mark
 _COMMON = 2000  # symbols
+_ACCENT = re.compile("[\u0300-\u036f]")
 _ENDS_IN_A_COMMA = re.compile(r"[^\W\d_],$")
 
 
@@ -26,6 +27,7 @@ class Vocabulary:
     tokenised: bool  # punctuation stood apart from the words
     escaped: bool  # as Moses does it
     form: Literal["NFC", "NFD"]
+    loose_accents: bool  # the text was decomposed before Moses saw it, which takes an accent for punctuation
     respelled: dict[str, str]  # its few symbols that are in neither form, by their spelling in `form`
 
     @classmethod
@@ -42,11 +44,12 @@ class Vocabulary:
         tokenised = mark in (None, CONTINUES) and "," in dictionary and "." in dictionary and not commas
         decomposed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFC", symbol)]
         composed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFD", symbol)]
-        form: Any = "NFD" if len(decomposed) > len(composed) else "NFC"
+        accents = sum(_ACCENT.fullmatch(symbol) is not None for symbol in symbols)
+        form: Any = "NFD" if len(decomposed) + accents > len(composed) else "NFC"
         odd = {unicodedata.normalize(form, symbol): symbol for symbol in (composed if form == "NFD" else decomposed)}
         respelled = {spelling: symbol for spelling, symbol in odd.items() if spelling not in dictionary}
         escaped = any(escape in dictionary for escape in ("&quot;", "&apos;", "&apos;s"))
-        return cls(dictionary, mark, tokenised, escaped, form, respelled)
+        return cls(dictionary, mark, tokenised, escaped, form, form == "NFD" and not decomposed, respelled)
 
     def knows(self, piece: str) -> bool:
         """A dictionary that grows gives its new words a count of 0."""
@@ -70,7 +73,8 @@ def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[
     tokenize = model.tokenize if tokenizer is None else tokenizer.encode
 
     def split(line: str) -> str:
-        pieces = model.apply_bpe(tokenize(unicodedata.normalize(vocabulary.form, line)))
+        tokens = tokenize(unicodedata.normalize("NFD" if vocabulary.loose_accents else "NFC", line))
+        pieces = model.apply_bpe(unicodedata.normalize(vocabulary.form, tokens))
         if vocabulary.respelled:
             return " ".join(vocabulary.respelled.get(piece, piece) for piece in pieces.split())
         return pieces
