@@ -1,14 +1,19 @@
 import csv
 import json
 import re
+import unicodedata
+from dataclasses import replace
 
+import numpy as np
 import pytest
-from support import USER_DIR, printed, refusal, run, write_lines
+from support import ROOT, USER_DIR, printed, refusal, run, write_lines
 
 from fairseq_neurons import (
     BUNDLE,
+    ControlSweep,
     InputError,
     Property,
+    Ranking,
     SetNeurons,
     Steer,
     control_sweep,
@@ -19,6 +24,9 @@ from fairseq_neurons import (
 )
 from fairseq_neurons.cli.control import main
 from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.runtime.origin import Origin
+
+pytestmark = pytest.mark.slow
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--max-len-b", 25, "--cpu"]
 QUICK = {"neurons": [5], "betas": [8], "strengths": [1], "trials": 20, "updates": 10, "beam": 1}
@@ -62,8 +70,12 @@ def test_the_stock_commands_steer_as_python_does_alone(model, tmp_path):
 def test_one_sentence_over_a_range_of_strengths(model, capsys):
     flags = ["--controller", BUNDLE / "to-past.json", "--sentence", "My sister lives in Paris.", "--strengths", "0,1"]
     main(list(map(str, [*MODEL, *flags])))
-    untouched, none, full = (line.split(maxsplit=1)[1] for line in capsys.readouterr().out.splitlines()[1:])
+    said = capsys.readouterr()
+    untouched, none, full = (line.split(maxsplit=1)[1] for line in said.out.splitlines()[1:])
     assert untouched == none == model.translate("My sister lives in Paris.") != full
+    assert "the controller picks lives (2)" in said.err
+    main(list(map(str, [*MODEL, *flags[:3], "She bought a car.", "--strengths", 1])))
+    assert "warning: the controller picks no word of this sentence as present" in capsys.readouterr().err
 
 
 @pytest.fixture(scope="module")
@@ -144,3 +156,52 @@ def test_bad_input_gets_one_line(spanish, sample, tmp_path, capsys):
     with pytest.raises(InputError, match="few gives . test trials whose tense is past, and 10 are needed"):
         control_sweep(load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses"), "tense", *text[1::2], beam=1)
     assert not list(tmp_path.glob("out/**/*"))
+
+
+ARTICLE = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})
+BY_NEURONS = QUICK | {"methods": "neurons", "neurons": [2], "trials": 10, "budget": 1}
+
+
+def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(model, sample, tmp_path):
+    ranking = Ranking(name="mine", method="patching", neurons=np.array([7, 3, 9]), scores=np.array([3.0, 2, 1]))
+    sweep = control_sweep(model, ARTICLE, sample[0][:500], tmp_path, ranking=ranking, **BY_NEURONS)
+    assert sweep.controllers["to-la"].edit.neurons.tolist() == [7, 3] and sweep.settings["ranking"] == "mine"
+    again = ControlSweep.read(tmp_path / "control.json")
+    assert again.directions == sweep.directions and again.controllers.keys() == {"to-el", "to-la"}
+    for name in ("control.png", "to-keep.json"):
+        (tmp_path / name).touch()
+    decomposed = unicodedata.normalize("NFD", "está")
+    verb = Property.of_patterns("verb", {"es": r"\bes\b", decomposed: rf"\b{decomposed}|\bde\b"})
+    with intervene(model, SetNeurons({0: 0.0})):
+        edited = control_sweep(model, verb, sample[0], tmp_path, values=[decomposed, "es"], **BY_NEURONS)
+    names = {"control.json", "control.csv", "to-es.json", "to-está.json", "to-keep.json"}
+    assert {path.name for path in tmp_path.iterdir()} == names
+    assert len(edited.origin.edits) == 1 and not sweep.origin.edits
+    assert load_controller(tmp_path / "to-es.json").origin.edits == edited.origin.edits
+
+
+def test_what_cannot_be_honoured_is_refused_before_any_work(model):
+    ranking = Ranking(name="mine", method="x", neurons=np.array([7, 3]), scores=np.array([2.0, 1]))
+    for options, message in [
+        ({"ranking": ranking, "neurons": [3]}, "lists only 2 neurons"),
+        ({"ranking": ranking, "methods": "learned"}, "add that method"),
+        ({"ranking": replace(ranking, origin=Origin(model="other"))}, "another model"),
+        ({"ranking": replace(ranking, origin=Origin(site="encoder.0")), "site": "encoder"}, "neurons of encoder.0"),
+        ({"ranking": ROOT / "tests/released/format-1/model1.svcca.model2.json"}, "not rank the neurons of one site"),
+        ({"controllers": [BUNDLE / "to-past.json"]}, "add that, or leave it out"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            control_sweep(model, ARTICLE, ["Go."], **BY_NEURONS | options)
+    by_line = SetNeurons({0: 0.0}, lines=[0])
+    with pytest.raises(InputError, match="outside any edit that has `lines`"), intervene(model, by_line):
+        control_sweep(model, ARTICLE, ["Go."], **BY_NEURONS)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_sweep_opens_whole(version):
+    path = ROOT / f"tests/released/format-{version}/control.json"
+    saved = json.loads(path.read_text("utf-8"))
+    sweep = ControlSweep.read(path)
+    assert sweep.to_fields()["control"] == saved["control"] and sweep.settings == saved["settings"]
+    assert sweep.origin.checkpoint == "model1.pt" and r"el $\rightarrow$ la" in sweep.to_latex()
+    assert "Random neurons succeed in" in sweep.findings()[0]

@@ -14,7 +14,7 @@ from fairseq_neurons import BUNDLE, Erase, Store, control_sweep, extract, interv
 from fairseq_neurons.activations import extraction
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.cli import control, erase
-from fairseq_neurons.control import directions
+from fairseq_neurons.control import experiment
 from fairseq_neurons.control.tuning import Tuning
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.decoding import Decoding
@@ -165,7 +165,7 @@ def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         counting(patch, Tuning, "learned", stop_after=1)
         control_sweep(model, "number", sample[0][:400], tmp_path / "resumed", **options)
-    monkeypatch.delattr(directions, "learn_shift")
+    monkeypatch.delattr(experiment, "learn_shift")
     searched, tagged = counting(monkeypatch, Decoding, "search"), counting(monkeypatch, Tagger, "tag")
     control_sweep(model, "number", sample[0][:400], tmp_path / "resumed", **options)
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")

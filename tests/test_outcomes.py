@@ -53,7 +53,9 @@ PRESENT, PARTICIPLE = "Mood=Ind|Tense=Pres|VerbForm=Fin", "VerbForm=Part"
         ("fr", "tense", f"est/être/AUX/aux:pass/1/{PRESENT} aimé/aimer/VERB/ROOT//{PARTICIPLE}", "present être"),
         ("de", "tense", f"hat/haben/AUX/ROOT//{PRESENT} gemacht/machen/VERB/oc/0/{PARTICIPLE}", "past machen"),
         ("de", "tense", f"wird/werden/AUX/ROOT//{PRESENT} gehen/gehen/VERB/oc/0/VerbForm=Inf", "future gehen"),
-        ("fr", "gender", "chanteuse/chanteur/NOUN/ROOT//Gender=Fem", "feminine chanteur"),
+        ("de", "tense", "hat/haben/AUX/aux/1/Mood=Ind|Tense=Pres gesagt/sagen/VERB/root//Tense=Past", "past sagen"),
+        ("deu_Latn", "tense", "wird/werden/AUX/aux/1/Mood=Ind|Tense=Pres gehen/gehen/VERB/root/", "future gehen"),
+        ("fr_XX", "gender", "chanteuse/chanteur/NOUN/ROOT//Gender=Fem", "feminine chanteur"),
         ("de", "gender", "Lehrerin/Lehrerin/NOUN/ROOT//Gender=Fem", "feminine lehrer"),
         ("es", "gender", "la/el/DET/det/1/Gender=Fem estudiante/estudiante/NOUN/ROOT/", "feminine estudiante"),
         ("es", "gender", "mesa/mesa/NOUN/ROOT//Gender=Fem", ""),
@@ -118,9 +120,8 @@ def test_fast_align_recovers_a_planted_order_and_is_trained_once(monkeypatch):
 
 def test_pharaoh_files(tmp_path):
     def read(*lines):
-        return alignment.read_pharaoh(
-            write_lines(tmp_path / "links", lines), as_text(["a b", "", "c"]), ["x y", "", "z"]
-        )
+        file = alignment.PharaohFile.read(write_lines(tmp_path / "links", lines), as_text(["a b", "", "c"]))
+        return [file.links(line, translation) for line, translation in enumerate(["x y", "", "z"])]
 
     assert read("\ufeff0-1\u00a01-0 1-1\r", "\r", "0-0\r", "") == [[[1], [0, 1]], [], [[0]]]
     for lines, message in [

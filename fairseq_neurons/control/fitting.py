@@ -1,46 +1,76 @@
-"""What can be read off the source words' states: the paper's neurons, and the rule that picks words."""
+"""What can be read off the source words' states: the paper's neurons, and which words to edit."""
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 from sklearn.linear_model import LogisticRegression
 
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.control.protocol import Pair, Trial
-from fairseq_neurons.interventions.controller import NeuronSetting, Rule
+from fairseq_neurons.control.trials import Translated, Trial
+from fairseq_neurons.interventions.controller import NeuronSetting
+from fairseq_neurons.interventions.controller import Rule as WordPicker
 from fairseq_neurons.model.batches import make_batches
 from fairseq_neurons.probing.gaussian import ClassMoments, classify
+from fairseq_neurons.probing.labels import IGNORED
 from fairseq_neurons.probing.split import Split
+from fairseq_neurons.text.words import Sentence
+
+_FROM = 0  # the code of the value to steer from; the other has 1
 
 
-def labelled_states(
-    model: GeneratorHubInterface, site: str, pairs: Sequence[Pair], trials: Sequence[Trial], values: Sequence[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The state of each word of `pairs`, and the place in `values` of its translation's value, or -1."""
-    reader, states = StateReader(model, [site]), dict[int, np.ndarray]()
-    for batch in make_batches(model, enumerate(pair.source for pair in pairs)):
+@dataclass(frozen=True, eq=False)
+class LabelledStates:
+    states: np.ndarray  # words × neurons
+    codes: np.ndarray  # which of the two values each word's translation has, or IGNORED
+
+    @classmethod
+    def read(
+        cls,
+        model: GeneratorHubInterface,
+        site: str,
+        sentences: Sequence[Translated],
+        trials: Sequence[Trial],
+        values: Sequence[str],
+    ) -> "LabelledStates":
+        states = word_states(model, site, [sentence.source for sentence in sentences])
+        codes = {sentence: np.full(len(own), IGNORED) for sentence, own in zip(sentences, states, strict=True)}
+        for trial in trials:
+            if trial.sentence in codes and trial.mark.value in values:
+                codes[trial.sentence][list(trial.words)] = values.index(trial.mark.value)
+        return cls(np.vstack(states), np.concatenate(list(codes.values())))
+
+
+def word_states(model: GeneratorHubInterface, site: str, sentences: Sequence[Sentence]) -> list[np.ndarray]:
+    """Words × neurons for each sentence, at each word's last piece."""
+    reader = StateReader(model, [site])
+    states: dict[int, np.ndarray] = {}
+    for batch in make_batches(model, enumerate(sentences)):
         states.update(zip(batch.lines, reader.read(batch)[site], strict=True))
-    codes = {pair: np.full(len(states[number]), -1) for number, pair in enumerate(pairs)}
-    for trial in trials:
-        if trial.pair in codes and trial.mark.value in values:
-            codes[trial.pair][list(trial.words)] = values.index(trial.mark.value)
-    return np.vstack([states[number] for number in range(len(pairs))]), np.concatenate(list(codes.values()))
+    return [states[number] for number in range(len(sentences))]
 
 
-def ranked_neurons(states: np.ndarray, codes: np.ndarray) -> NeuronSetting:
-    """All neurons, best first by the balanced accuracy of their Gaussians. Code 0 is `from`, and 1 is `to`."""
+def ranked_neurons(words: LabelledStates, ranking: Ranking | None) -> NeuronSetting:
+    """All neurons, best first: those of any `ranking`, and then by the balanced accuracy of their Gaussians."""
+    labelled = words.codes != IGNORED
+    codes = words.codes[labelled]
+    in_sample = Split(2, train=codes, test=codes, second_half=np.zeros(len(codes), bool))
     with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "states.npy"), states[codes >= 0])
-        store, codes = Store(Path(folder, "states.npy")), codes[codes >= 0]
+        np.save(Path(folder, "states.npy"), words.states[labelled])
+        store = Store(Path(folder, "states.npy"))
         moments = ClassMoments.over(store, codes, 2)
-        tally = classify(store, moments, Split(2, codes, codes, codes < 0), None, equal_priors=True).whole
+        tally = classify(store, moments, in_sample, None, equal_priors=True).whole
     order = np.argsort(-tally.score("balanced_accuracy"), kind="stable")
-    before, after = moments.means[:, order]
-    return NeuronSetting(order, after, after - before)
+    if ranking is not None:
+        listed = np.asarray(ranking.neurons)
+        order = np.concatenate([listed, order[~np.isin(order, listed)]])
+    from_means, to_means = moments.means[:, order]
+    return NeuronSetting(order, to_means, to_means - from_means)
 
 
 def top(ranked: NeuronSetting, count: int) -> NeuronSetting:
@@ -49,21 +79,30 @@ def top(ranked: NeuronSetting, count: int) -> NeuronSetting:
 
 def at_random(ranked: NeuronSetting, count: int, random: np.random.Generator) -> NeuronSetting:
     """Other neurons, moved from their own `from` means just as far as the top ones are."""
-    drawn, best = count + random.choice(len(ranked.neurons) - count, count, replace=False), top(ranked, count)
-    starts = (ranked.means - ranked.differences)[drawn]
-    return NeuronSetting(ranked.neurons[drawn], starts + best.differences, best.differences)
+    places = count + random.choice(len(ranked.neurons) - count, count, replace=False)
+    from_means = (ranked.means - ranked.differences)[places]
+    differences = ranked.differences[:count]
+    return NeuronSetting(ranked.neurons[places], from_means + differences, differences)
 
 
-def fit_rule(states: np.ndarray, wanted: np.ndarray) -> Rule | None:
+def fit_picker(words: LabelledStates) -> WordPicker | None:
+    """A linear classifier of the words whose translation has the `from` value. None if all have."""
+    wanted = words.codes == _FROM
     if wanted.all():
         return None
-    centre, unit = states.mean(axis=0), states.std(axis=0) + 1e-6
-    fitted = LogisticRegression(C=0.1, max_iter=1000, tol=1e-3).fit((states - centre) / unit, wanted)
+    centre = words.states.mean(axis=0)
+    unit = words.states.std(axis=0) + 1e-6
+    fitted = LogisticRegression(C=0.1, max_iter=1000, tol=1e-3).fit((words.states - centre) / unit, wanted)
     weights = (fitted.coef_[0] / unit).astype(float).round(3)
-    return Rule(weights, np.array(fitted.intercept_[0] - centre @ weights).round(3))
+    return WordPicker(weights, np.array(fitted.intercept_[0] - centre @ weights).round(3))
 
 
-def rule_scores(rule: Rule, states: np.ndarray, wanted: np.ndarray) -> dict[str, float]:
-    picked = states @ rule.weights + rule.bias > 0
+def picked_by(picker: WordPicker, states: np.ndarray) -> np.ndarray:
+    return states @ picker.weights + picker.bias > 0
+
+
+def picker_scores(picker: WordPicker, words: LabelledStates) -> dict[str, float]:
+    picked = picked_by(picker, words.states)
+    wanted = words.codes == _FROM
     hits = int((picked & wanted).sum())
     return {"precision": hits / max(int(picked.sum()), 1), "recall": hits / max(int(wanted.sum()), 1)}

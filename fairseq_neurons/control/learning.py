@@ -1,4 +1,4 @@
-"""Learning a shift by gradient descent, with the model frozen, from pairs of a trial and the translation wanted."""
+"""Learning a shift by gradient descent, with the model frozen, from trials and the translations wanted."""
 
 import math
 from collections.abc import Sequence
@@ -9,41 +9,54 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor, nn
 
-from fairseq_neurons.control.protocol import Trial, edits_for
+from fairseq_neurons.control import defaults
+from fairseq_neurons.control.plan import Plan
+from fairseq_neurons.control.trials import Trial, edits_for, numbered_sources
 from fairseq_neurons.interventions.controller import Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.interventions.steering import Steering, shift_of
-from fairseq_neurons.model.batches import make_batches
+from fairseq_neurons.model.batches import Batch, make_batches
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.gradients import frozen
+from fairseq_neurons.model.seeding import seeded
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.words import Sentence
 
-_BATCH, _RATE, _DROPOUT = 24, 0.01, 0.1
+_SENTENCES_A_BATCH = 24
+_LEARNING_RATE = 0.01
+_DROPOUT = 0.1
+_MAX_GRADIENT_NORM = 5
 
 
 class _Network(nn.Module):
     """Works in units of each neuron's deviation, so that one learning rate suits every site."""
 
+    centre: Tensor
+    unit: Tensor
+
     def __init__(self, states: np.ndarray, rank: int) -> None:
         super().__init__()
-        width, deviation = states.shape[1], states.std(axis=0)
-        self.centre = nn.Parameter(torch.tensor(states.mean(axis=0)).float(), requires_grad=False)
-        self.unit = nn.Parameter(torch.tensor(deviation + 0.1 * deviation.mean() + 1e-6).float(), requires_grad=False)
-        self.down, self.up = nn.Parameter(torch.randn(width, rank) / width**0.5), nn.Parameter(torch.zeros(rank, width))
-        self.threshold, self.direction = (nn.Parameter(torch.zeros(size)) for size in (rank, width))
+        width = states.shape[1]
+        deviation = states.std(axis=0)
+        self.register_buffer("centre", torch.tensor(states.mean(axis=0)).float())
+        self.register_buffer("unit", torch.tensor(deviation + 0.1 * deviation.mean() + 1e-6).float())
+        self.down = nn.Parameter(torch.randn(width, rank) / width**0.5)
+        self.up = nn.Parameter(torch.zeros(rank, width))
+        self.threshold = nn.Parameter(torch.zeros(rank))
+        self.offset = nn.Parameter(torch.zeros(width))
 
     def forward(self, states: Tensor) -> Tensor:
         standard = nn.functional.dropout((states.float() - self.centre) / self.unit, _DROPOUT)
-        shift = shift_of(standard, self.down, self.threshold, self.up, self.direction)
+        shift = shift_of(standard, self.down, self.threshold, self.up, self.offset)
         return states + (shift * self.unit).to(states)
 
     def as_shift(self) -> Shift:
-        """Rounded as the file will hold it."""
+        """In the states' own units, and rounded as the file will hold it."""
         down = (self.down / self.unit[:, None]).half().float()
-        arrays = down, self.threshold - self.centre @ down, (self.up * self.unit).half(), self.direction * self.unit
+        threshold = self.threshold - self.centre @ down
+        arrays = (down, threshold, self.up * self.unit, self.offset * self.unit)
         return Shift(*(array.detach().half().cpu().double().numpy() for array in arrays))
 
 
@@ -51,31 +64,36 @@ def learn_shift(
     model: GeneratorHubInterface,
     examples: Sequence[tuple[Trial, Sentence]],
     states: np.ndarray,
+    plan: Plan,
     *,
-    site: str,
-    rank: int,
-    updates: int,
-    seed: int,
     progress: bool,
 ) -> Shift:
     """Maximises the likelihood of each wanted translation. `states` are a sample of the site's."""
     trials, targets = zip(*examples, strict=True)
-    batches = make_batches(model, enumerate(trial.pair.source for trial in trials), _BATCH)
-    decoding, random = Decoding(model), np.random.default_rng(seed)
-    order = np.concatenate([random.permutation(len(batches)) for _ in range(math.ceil(updates / len(batches)))])
-    with frozen(model), torch.random.fork_rng(), progress_bar("learning", updates, "updates", wanted=progress) as bar:
-        torch.manual_seed(seed)
-        network = _Network(states, rank).to(model.device)
-        optimiser = torch.optim.Adam([each for each in network.parameters() if each.requires_grad], _RATE)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, updates)
-        for batch in (batches[number] for number in order[:updates]):
-            with intervene(model, edits_for(trials, batch.lines, partial(Transform, Steering(network), site=site))):
+    batches = make_batches(model, numbered_sources(trials), _SENTENCES_A_BATCH)
+    decoding = Decoding(model)
+    bar = progress_bar("learning", plan.updates, "updates", wanted=progress)
+    with frozen(model), seeded(plan.seed, model.device), bar:
+        network = _Network(states, defaults.RANK).to(model.device)
+        edit_at = partial(Transform, Steering(network), site=plan.site)
+        optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, plan.updates)
+        for batch in _shuffled(batches, plan.updates, plan.seed):
+            with intervene(model, edits_for(trials, batch.lines, edit_at)):
                 followed = decoding.follow(batch, [targets[line] for line in batch.lines])
+            loss = -followed.log_probabilities().sum() / _SENTENCES_A_BATCH
             optimiser.zero_grad()
-            (-followed.log_probabilities().sum() / _BATCH).backward()
-            if not nn.utils.clip_grad_norm_(network.parameters(), 5).isfinite():
+            loss.backward()
+            if not nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM).isfinite():
                 raise InputError("the gradient is not finite: leave out --fp16, or check the checkpoint")
             optimiser.step()
             schedule.step()
             bar.update()
     return network.as_shift()
+
+
+def _shuffled(batches: Sequence[Batch], count: int, seed: int) -> list[Batch]:
+    """So many batches, in a new order for each epoch."""
+    random = np.random.default_rng(seed)
+    epochs = [random.permutation(len(batches)) for _ in range(math.ceil(count / len(batches)))]
+    return [batches[number] for number in np.concatenate(epochs)[:count]]

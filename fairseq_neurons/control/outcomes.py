@@ -1,19 +1,26 @@
 """What an edit did to one translation, and the rates over many."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import astuple, dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from fairseq_neurons.linguistics.grammar import CONTRACTIONS, Mark
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.runtime.intervals import Interval, bootstrap, wilson
 
 Kind = Literal["from", "to", "both", "neither"]
 KINDS: tuple[Kind, ...] = ("from", "to", "both", "neither")
-_Z = 1.959964  # of a 95% interval
-_RESAMPLES = 1000
+# By whether the old value is there, and whether the wanted one is.
+_KIND_OF: dict[tuple[bool, bool], Kind] = {
+    (True, False): "from",
+    (False, True): "to",
+    (True, True): "both",
+    (False, False): "neither",
+}
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ class Outcome:
 def judge(before: Parse, mark: Mark, after: Parse, found: Sequence[Mark], wanted: str) -> Outcome:
     """`found` are the marks of `after` that are aligned to the edited word."""
     values = {each.value for each in found}
-    kind = KINDS[(3, 0, 1, 2)[(mark.value in values) + 2 * (wanted in values)]]
+    kind = _KIND_OF[mark.value in values, wanted in values]
     faithful = kind == "to" and any((each.value, each.lemma) == (wanted, mark.lemma) for each in found)
     own = {word for each in (found if mark.lemma is None else found[:1]) for word in each.words}
     changed = _changes(before, mark, after, own)
@@ -41,43 +48,49 @@ def _changes(before: Parse, mark: Mark, after: Parse, own: set[int]) -> int:
     The marked words may become anything, and a word that agrees with them any form of its lemma.
     """
     agreeing = {before.word_of[token.index] for token in mark.agreeing}
-    new = list(_spelled_out(after))
-    row = np.cumsum([0, *(place not in own for place, *_ in new)]).tolist()
-    for place, word, lemmas in _spelled_out(before):
-        marked, above = place in mark.words, row
+    new_words = list(_spelled_out(after))
+    costs_of_adding = [int(new.place not in own) for new in new_words]
+    row = np.cumsum([0, *costs_of_adding]).tolist()
+    for old in _spelled_out(before):
+        marked = old.place in mark.words
+        above = row
         row = [above[0] + (not marked)]
-        for j, (other_place, other, other_lemmas) in enumerate(new):
-            free = marked or word == other or (place in agreeing and bool(lemmas & other_lemmas))
-            row.append(min(above[j] + (not free), above[j + 1] + (not marked), row[j] + (other_place not in own)))
+        for column, new in enumerate(new_words):
+            agrees = old.place in agreeing and not old.lemmas.isdisjoint(new.lemmas)
+            replacing = above[column] + (not (marked or agrees or old.spelling == new.spelling))
+            dropping = above[column + 1] + (not marked)
+            adding = row[column] + costs_of_adding[column]
+            row.append(min(replacing, dropping, adding))
     return row[-1]
 
 
-def _spelled_out(parse: Parse) -> Iterator[tuple[int, str, set[str]]]:
-    """Each word's place, spelling and lemmas. A contraction is two words."""
+class _Spelled(NamedTuple):
+    place: int  # of its word
+    spelling: str
+    lemmas: set[str]
+
+
+def _spelled_out(parse: Parse) -> Iterator[_Spelled]:
+    """A contraction is two words."""
     lemmas: list[set[str]] = [set() for _ in parse.words]
     for token, place in zip(parse.tokens, parse.word_of, strict=True):
-        lemmas[place] |= {token.lemma.lower()} if token.pos != "PUNCT" else set()
-    for place, word in enumerate(bare(word).lower() for word in parse.words):
-        if word in CONTRACTIONS:
-            yield from ((place, part, {part}) for part in CONTRACTIONS[word].split())
+        if token.pos != "PUNCT":
+            lemmas[place].add(token.lemma.lower())
+    for place, word in enumerate(parse.words):
+        spelling = bare(word).lower()
+        if spelling in CONTRACTIONS:
+            yield from (_Spelled(place, part, {part}) for part in CONTRACTIONS[spelling].split())
         else:
-            yield place, word, lemmas[place]
+            yield _Spelled(place, spelling, lemmas[place])
 
 
 @dataclass(frozen=True)
-class Rate:
-    """A share, with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
+class Rate(Interval):
+    """A share, which prints in percent."""
 
     @classmethod
     def of(cls, count: int, total: int) -> "Rate":
-        """Wilson's interval."""
-        centre = (count + _Z**2 / 2) / (total + _Z**2)
-        reach = _Z * (count * (total - count) / total + _Z**2 / 4) ** 0.5 / (total + _Z**2)
-        return cls(count / total, max(centre - reach, 0), min(centre + reach, 1))
+        return cls(*astuple(wilson(count, total)))
 
     def __str__(self) -> str:
         return f"{100 * self.value:.0f}% ({100 * self.low:.0f}-{100 * self.high:.0f})"
@@ -94,10 +107,11 @@ class Rates:
     @classmethod
     def of(cls, outcomes: Sequence[Outcome]) -> "Rates":
         total = len(outcomes)
-        counts: dict[str, int] = {kind: sum(each.kind == kind for each in outcomes) for kind in KINDS}
-        faithful = None if outcomes[0].faithful is None else Rate.of(sum(bool(x.faithful) for x in outcomes), total)
-        words, random = np.array([(each.changed, each.others) for each in outcomes]), np.random.default_rng(0)
-        sums = np.array([words.sum(0), *(words[random.integers(total, size=total)].sum(0) for _ in range(_RESAMPLES))])
-        share, *resampled = (sums[:, 0] / sums[:, 1].clip(min=1)).tolist()
-        collateral = Rate(share, *np.percentile(resampled, [2.5, 97.5]).tolist())
-        return cls(total, counts, Rate.of(counts["to"], total), faithful, collateral)
+        kinds = Counter(outcome.kind for outcome in outcomes)
+        faithful = None
+        if outcomes[0].faithful is not None:
+            faithful = Rate.of(sum(bool(outcome.faithful) for outcome in outcomes), total)
+        words = np.array([(outcome.changed, outcome.others) for outcome in outcomes])
+        collateral = bootstrap(words, lambda sums: sums[:, 0] / sums[:, 1].clip(min=1), seed=0)
+        counts: dict[str, int] = {kind: kinds[kind] for kind in KINDS}
+        return cls(total, counts, Rate.of(kinds["to"], total), faithful, Rate(*astuple(collateral)))

@@ -11,10 +11,13 @@ from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.verbs import finite_tense
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.languages import language_code
+from fairseq_neurons.text.reading import canonical
 from fairseq_neurons.text.tags import Token
 
 BUILT_IN = ("tense", "finite-tense", "number", "gender")
 _TENSES = ("past", "present", "future")
+_GENDERS = ("masculine", "feminine")
 # A translation of these cannot have either gender.
 _GENDERED_SOURCES = frozenset(
     word + ending
@@ -58,19 +61,22 @@ class Property:
     def of_patterns(cls, name: str, patterns: Mapping[str, str]) -> "Property":
         """A translation has each value whose regular expression is found in it, in any letter case."""
         try:
-            compiled = {value: re.compile(pattern, re.IGNORECASE) for value, pattern in patterns.items()}
+            compiled = {
+                canonical(value): re.compile(canonical(each), re.IGNORECASE) for value, each in patterns.items()
+            }
         except re.error as error:
             raise InputError(f"{error.pattern!s}: {error}; give a Python regular expression") from None
         if len(compiled) < 2:
             raise InputError(f"{name} needs a pattern for each of two values, such as formal=usted and informal=tú")
-        return cls(name, partial(_matches, compiled), tuple(compiled), whole_sentence=True)
+        return cls(canonical(name), partial(_matches, compiled), tuple(compiled), whole_sentence=True)
 
 
 def _matches(patterns: Mapping[str, re.Pattern[str]], parse: Parse) -> Iterator[Mark]:
     line = " ".join(parse.words)
     for value, pattern in patterns.items():
         for match in pattern.finditer(line):
-            first, last = (line.count(" ", 0, place) for place in (match.start(), max(match.end() - 1, 0)))
+            first = line.count(" ", 0, match.start())
+            last = line.count(" ", 0, max(match.end() - 1, 0))
             yield Mark(value, None, tuple(range(first, last + 1)))
 
 
@@ -82,16 +88,17 @@ def property_named(name: str, language: str | None) -> Property:
     if name == "number":
         return Property(name, grammar.number, ("singular", "plural"), "Number")
     if name in BUILT_IN:
-        if language not in grammar.LANGUAGES:
+        code = language_code(language) or ""
+        if code not in grammar.LANGUAGES:
             raise InputError(
                 f"{name} is built in for {', '.join(grammar.LANGUAGES)}, and the translations are in {language}: "
                 f"name their --language, or use the tagger's own feature, --property {name.capitalize()}"
             )
-        rules = grammar.language_named(language)
+        lists = grammar.language_named(code)
         if name == "tense":
-            return Property(name, partial(grammar.tense, rules), _TENSES, "Tense")
-        find, values = partial(grammar.gender, rules), ("masculine", "feminine")
-        return Property(name, find, values, "Gender", not_from=_GENDERED_SOURCES, singulars=rules.singulars)
+            return Property(name, partial(grammar.tense, lists), _TENSES, "Tense")
+        find = partial(grammar.gender, lists)
+        return Property(name, find, _GENDERS, "Gender", not_from=_GENDERED_SOURCES, singulars=lists.singulars)
     if features.FEATURE_NAME.fullmatch(name):
         return Property(name, partial(grammar.of_tokens, lambda token: token.features.get(name), name), feature=name)
     near = "".join(f" (did you mean {guess}?)" for guess in difflib.get_close_matches(name, BUILT_IN, 1))

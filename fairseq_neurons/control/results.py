@@ -1,92 +1,167 @@
-"""The results of a control sweep, and its JSON and CSV files."""
+"""The results of a control sweep."""
 
-from dataclasses import asdict, dataclass, field, replace
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from fairseq_neurons.control.outcomes import KINDS, Rate, Rates
-from fairseq_neurons.interventions.controller import Controller
-from fairseq_neurons.runtime.files import write_csv, write_json
+from pydantic import Field, InstanceOf
 
-FORMAT = 1
+from fairseq_neurons.control.figure import plot_control
+from fairseq_neurons.control.outcomes import KINDS, Rates
+from fairseq_neurons.interventions.controller import Controller, load_controller
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.figures import Drawing
+from fairseq_neurons.runtime.files import numbered_apart
+from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Result
+from fairseq_neurons.runtime.tables import Table
+
+FORMAT = 2
 _RATES = ("success", "faithful", "collateral")
 
 
 @dataclass(frozen=True)
-class Point:
+class Measurement:
+    """Of one method at one strength."""
+
     method: str  # untouched, neurons, random or learned
     neurons: int | None
     strength: float
     alpha: float | None  # the value that the best neuron was set to
     rates: Rates
-    bleu: Rate | None = None  # on the test trials only
+    bleu: Interval | None = None  # on the test trials only
     chosen: bool = False  # on the dev trials
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Point":
-        rates = saved["rates"] | {name: saved["rates"][name] and Rate(**saved["rates"][name]) for name in _RATES}
-        return replace(cls(**saved), rates=Rates(**rates), bleu=saved["bleu"] and Rate(**saved["bleu"]))
+    def title(self) -> str:
+        if self.method == "learned":
+            return f"learned × {self.strength:g}"
+        return self.method if self.neurons is None else f"{self.method} k={self.neurons} β={self.strength:g}"
+
+    def intervals(self) -> dict[str, Interval | None]:
+        return {name: getattr(self.rates, name) for name in _RATES} | {"bleu": self.bleu}
 
 
 @dataclass(frozen=True)
-class Direction:
+class Conversion:
+    """All that was measured of steering one property from one value to another."""
+
     property: str
     from_value: str
     to_value: str
     neurons: list[int]  # best first
-    test: list[Point]
-    dev: list[Point]
+    test: list[Measurement]
+    dev: list[Measurement]
     examples: list[dict[str, Any]]
 
     def title(self) -> str:
         return f"{self.property}: {self.from_value} → {self.to_value}"
 
+    def chosen(self) -> dict[str, Measurement]:
+        """By method: the test scores of the settings that were chosen on dev."""
+        return {each.method: each for each in self.test if each.chosen}
 
-@dataclass(frozen=True, repr=False)
-class ControlSweep:
-    directions: list[Direction]
+
+def controller_names(to_values: Sequence[str]) -> list[str]:
+    """The stems of their files."""
+    return numbered_apart(["to-" + re.sub(r"[^\w+-]", "_", value)[:80] for value in to_values])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ControlSweep(Result):
+    kind = "control"
+    noun = "a control sweep"
+    command = "control"
+    marker = "control"
+    unsaved = frozenset({"controllers"})  # each has a file of its own
+
+    directions: Annotated[list[Conversion], Field(alias="control", min_length=1)]
     settings: dict[str, Any]
-    controllers: dict[str, Controller] = field(default_factory=dict)  # by file stem
+    controllers: dict[str, InstanceOf[Controller]] = field(default_factory=dict)  # by file stem
+    origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:
         return f"ControlSweep({', '.join(each.title() for each in self.directions)})"
 
+    def findings(self) -> list[str]:
+        return [_finding(conversion) for conversion in self.directions]
+
     def table(self) -> list[list[str]]:
         """For people to read: the settings chosen on the dev trials, scored on the test trials."""
-        rows = [["", "edit", "trials", "from/to/both/neither", *_RATES, "BLEU"]]
-        for direction in self.directions:
-            for place, point in enumerate(each for each in direction.test if each.chosen):
-                rates, setting = point.rates, f" k={point.neurons} β={point.strength:g}"
-                setting = {"untouched": "", "learned": f" × {point.strength:g}"}.get(point.method, setting)
-                row = ["" if place else direction.title(), point.method + setting, str(rates.trials)]
-                row += ["/".join(str(rates.counts[kind]) for kind in KINDS)]
+        rows = [["", "edit", "trials", "/".join(KINDS), *_RATES, "BLEU"]]
+        for conversion in self.directions:
+            for place, measurement in enumerate(conversion.chosen().values()):
+                rates = measurement.rates
+                bleu = measurement.bleu
+                row = ["" if place else conversion.title(), measurement.title(), str(rates.trials)]
+                row.append("/".join(str(rates.counts[kind]) for kind in KINDS))
                 row += [str(getattr(rates, name) or "") for name in _RATES]
-                bleu = point.bleu
-                rows.append([*row, f"{bleu.value:.1f} ({bleu.low:.1f}-{bleu.high:.1f})" if bleu else ""])
+                row.append(f"{bleu.value:.1f} ({bleu.low:.1f}-{bleu.high:.1f})" if bleu else "")
+                rows.append(row)
         return rows
 
-    def save(self, folder: Path) -> None:
+    def tables(self) -> list[Table]:
+        note = "Chosen on dev trials, scored on test trials, with 95% intervals."
+        return [Table("Steering", self.table(), labels=2, note=note)]
+
+    def figures(self) -> list[Drawing]:
+        caption = "Success, collateral change and BLEU as the edit grows stronger."
+        return [Drawing(self.stem, caption, partial(plot_control, self))]
+
+    def records(self) -> list[dict[str, Any]]:
+        records = []
+        for conversion in self.directions:
+            records += [_record(conversion, "test", measurement) for measurement in conversion.test]
+            records += [_record(conversion, "dev", measurement) for measurement in conversion.dev]
+        return records
+
+    def files(self) -> list[str]:
+        names = controller_names([conversion.to_value for conversion in self.directions])
+        return [*super().files(), *(f"{name}.json" for name in names)]
+
+    def write(self, folder: Path) -> None:
+        super().write(folder)
         for name, controller in self.controllers.items():
             controller.save(folder / f"{name}.json")
-        header = ["property", "from_value", "to_value", "split", "method", "neurons", "strength", "alpha", "chosen"]
-        header += ["trials", *KINDS, *(name + end for name in (*_RATES, "bleu") for end in ("", "_low", "_high"))]
-        rows: list[list[Any]] = [header]
-        for each in self.directions:
-            for split, point in [("test", one) for one in each.test] + [("dev", one) for one in each.dev]:
-                row: list[Any] = [each.property, each.from_value, each.to_value, split, point.method, point.neurons]
-                row += [point.strength, point.alpha, point.chosen, point.rates.trials]
-                row += [point.rates.counts[kind] for kind in KINDS]
-                for rate in (*(getattr(point.rates, name) for name in _RATES), point.bleu):
-                    row += asdict(rate).values() if rate else [None] * 3
-                rows.append(row)
-        write_csv(folder / "control.csv", rows)
-        fields = {"format": FORMAT, "settings": self.settings, "control": list(map(asdict, self.directions))}
-        write_json(folder / "control.json", fields)
+
+    @classmethod
+    def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:
+        """With the controllers that still lie beside it. Format 1 keeps its origin among the settings."""
+        controllers = {}
+        for name in controller_names([conversion["to_value"] for conversion in fields["control"]]):
+            with suppress(InputError):
+                controllers[name] = load_controller(path.parent / f"{name}.json")
+        return {"origin": fields["settings"].get("origin", {}), **fields, "controllers": controllers}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "ControlSweep":
-        directions = [
-            Direction(**each | {split: list(map(Point.from_json, each[split])) for split in ("test", "dev")})
-            for each in saved["control"]
-        ]
-        return cls(directions, saved["settings"])
+        return cls.from_fields(saved, Path("the control sweep"))
+
+
+def _finding(conversion: Conversion) -> str:
+    chosen = conversion.chosen()
+    learned = "learned" in chosen
+    rates = chosen["learned" if learned else "neurons"].rates
+    baseline = f" Random neurons succeed in {chosen['random'].rates.success.value:.0%}." if "random" in chosen else ""
+    return (
+        f"{conversion.title()}: {'the learned edit' if learned else 'setting the top neurons'} succeeds in "
+        f"{rates.success} of {rates.trials:,} trials, and changes {rates.collateral.value:.0%} of the other "
+        f"words.{baseline}"
+    )
+
+
+def _record(conversion: Conversion, split: str, measurement: Measurement) -> dict[str, Any]:
+    record = {name: getattr(conversion, name) for name in ("property", "from_value", "to_value")}
+    record["split"] = split
+    record |= {name: getattr(measurement, name) for name in ("method", "neurons", "strength", "alpha", "chosen")}
+    record["trials"] = measurement.rates.trials
+    record |= {kind: measurement.rates.counts[kind] for kind in KINDS}
+    for name, interval in measurement.intervals().items():
+        record[name] = interval and interval.value
+        record[f"{name}_low"] = interval and interval.low
+        record[f"{name}_high"] = interval and interval.high
+    return record

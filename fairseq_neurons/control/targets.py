@@ -1,18 +1,19 @@
 """The translation that a perfect edit would give, made from the model's own."""
 
-import itertools
 from collections.abc import Iterator, Sequence
 
 from fairseq.hub_utils import GeneratorHubInterface
 
+from fairseq_neurons.control.bench import Apparatus
 from fairseq_neurons.control.properties import Property
-from fairseq_neurons.control.protocol import Protocol, Trial
+from fairseq_neurons.control.trials import Trial, numbered_sources
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.batches import as_sentence, make_batches
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.text.words import Sentence
 
 _CANDIDATES = 20
+_SENTENCES_A_BATCH = 16
 
 
 def inflected(
@@ -20,26 +21,37 @@ def inflected(
 ) -> Iterator[tuple[Trial, Sentence]]:
     """The same lemma's other form, with the words that agree with it, wherever the model can write them."""
     for trial in trials:
-        old = trial.pair.translation
-        words = inflector.inflect(trial.pair.parse, trial.mark, wanted)
+        old = trial.sentence.translation
+        words = inflector.inflect(trial.sentence.parse, trial.mark, wanted)
         if words is None:
             continue
         pieces: list[str] = []
         for word, before, span in zip(words, old.line.split(), old.spans, strict=True):
-            own = old.pieces[span.start : span.stop] if word == before else as_sentence(model, word, "").pieces
-            pieces += own
+            if word == before:
+                pieces += old.pieces[span.start : span.stop]
+            elif word:
+                pieces += _pieces_of(model, word, first=not pieces)
         if all(piece in model.tgt_dict for piece in pieces):
-            yield trial, as_sentence(model, " ".join(filter(None, words)), old.where, pieces)
+            yield trial, as_sentence(model, " ".join(filter(None, words)), old.where, pieces, target=True)
+
+
+def _pieces_of(model: GeneratorHubInterface, word: str, *, first: bool) -> list[str]:
+    """Some subword codes, such as GPT-2's, spell a word differently after a space."""
+    if first:
+        return as_sentence(model, word, "", target=True).pieces
+    after_another = as_sentence(model, f"a {word}", "", target=True)
+    return after_another.pieces[after_another.spans[1].start :]
 
 
 def from_the_beam(
-    protocol: Protocol, subject: Property, trials: Sequence[Trial], wanted: str
+    apparatus: Apparatus, subject: Property, trials: Sequence[Trial], wanted: str
 ) -> Iterator[tuple[Trial, Sentence]]:
     """For a property of whole sentences: the model's best translation that has the wanted value, and only that."""
-    wide = Decoding(protocol.model, beam=_CANDIDATES)
-    for batch in make_batches(protocol.model, enumerate(trial.pair.source for trial in trials), 16):
+    wide = Decoding(apparatus.model, beam=_CANDIDATES)
+    for batch in make_batches(apparatus.model, numbered_sources(trials), _SENTENCES_A_BATCH):
         for number, candidates in zip(batch.lines, wide.candidates(batch, _CANDIDATES), strict=True):
-            parses = protocol.parser.parse([each.line for each in candidates])
-            fitting = ({mark.value for mark in subject.find(parse)} == {wanted} for parse in parses)
-            for target in itertools.islice(itertools.compress(candidates, fitting), 1):
-                yield trials[number], target
+            parses = apparatus.parser.parse([each.line for each in candidates])
+            for candidate, parse in zip(candidates, parses, strict=True):
+                if {mark.value for mark in subject.find(parse)} == {wanted}:
+                    yield trials[number], candidate
+                    break

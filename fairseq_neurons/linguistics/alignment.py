@@ -6,12 +6,13 @@ import re
 import shutil
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint
+from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint, name_of
 from fairseq_neurons.text.reading import Text, read_file
 
 Links = list[list[int]]  # for each target word, its source words, the likeliest first
@@ -56,10 +57,12 @@ class FastAlign:
     def align(self, sources: Sequence[str], targets: Sequence[str]) -> list[Links]:
         if not sources:
             return []
-        pairs = list(map(_stems, sources)), list(map(_stems, targets))
-        joined, forward = self._both.get_best_alignments(*pairs), self._models["forward"].get_best_alignments(*pairs)
+        source_stems = list(map(_stems, sources))
+        target_stems = list(map(_stems, targets))
+        joined = self._both.get_best_alignments(source_stems, target_stems)
+        forward = self._models["forward"].get_best_alignments(source_stems, target_stems)
         found = []
-        for words, (_, matrix), (_, best) in zip(pairs[1], joined, forward, strict=True):
+        for words, (_, matrix), (_, best) in zip(target_stems, joined, forward, strict=True):
             links: Links = [[] for _ in words]
             likeliest = best.to_list()  # from 1
             for source, target in zip(*matrix.to_numpy().nonzero(), strict=True):
@@ -82,37 +85,56 @@ def _trained(source: Text, target: Text) -> Any:
     return model
 
 
-def read_pharaoh(path: AnyPath, source: Text, translations: Sequence[str]) -> list[Links]:
-    """A line of links such as "0-0 2-1" (source word, target word) for each line of `source`."""
-    lines, count = read_file(Path(path)), len(source.lines)
-    while len(lines) > count and not lines[-1].strip():
-        lines.pop()
-    if len(lines) > count or any(source.lines[len(lines) :]):
-        raise InputError(
-            f"{path} has {len(lines):,} lines but {source.name} has {count:,}: "
-            "give a line of links for each, blank lines included, and no title"
-        )
-    found = []
-    for number, line in enumerate(lines + [""] * (count - len(lines))):
-        where, words = f"{path}, line {number + 1}", len(source.lines[number].split())
-        links: Links = [[] for _ in translations[number].split()]
-        for item in line.split():
-            match = _LINK.fullmatch(item.lower())
-            if not match:
-                raise InputError(f"{where}: {item[:20]!r} is not a link; give pairs such as 0-0 2-1 between spaces")
-            if int(match[1]) >= words or int(match[2]) >= len(links):
+@dataclass(frozen=True)
+class PharaohFile:
+    """A line of links such as "0-0 2-1" (source word, target word) for each line of a text."""
+
+    name: str
+    source: Text
+    lines: list[list[tuple[int, int]]]
+
+    @classmethod
+    def read(cls, path: AnyPath, source: Text) -> "PharaohFile":
+        name = name_of(path)
+        lines = read_file(path)
+        count = len(source.lines)
+        while len(lines) > count and not lines[-1].strip():
+            lines.pop()
+        if len(lines) > count or any(source.lines[len(lines) :]):
+            raise InputError(
+                f"{name} has {len(lines):,} lines but {source.name} has {count:,}: "
+                "give a line of links for each, blank lines included, and no title"
+            )
+        return cls(name, source, [_pairs(line, f"{name}, line {number}") for number, line in enumerate(lines, 1)])
+
+    def links(self, line: int, translation: str) -> Links:
+        words = len(self.source.lines[line].split())
+        links: Links = [[] for _ in translation.split()]
+        for source, target in self.lines[line]:
+            if source >= words or target >= len(links):
                 raise InputError(
-                    f"{where}: {item} is past the {words} source words or the {len(links)} of the translation "
-                    f"{translations[number][:40]!r}; align the source to that, split at spaces, counting from 0"
+                    f"{self.name}, line {line + 1}: {source}-{target} is past the {words} source words or the "
+                    f"{len(links)} of the translation {translation[:40]!r}; align the source to that, split at "
+                    "spaces, counting from 0"
                 )
-            links[int(match[2])].append(int(match[1]))
-        found.append(links)
-    return found
+            links[target].append(source)
+        return links
+
+
+def _pairs(line: str, where: str) -> list[tuple[int, int]]:
+    pairs = []
+    for item in line.split():
+        match = _LINK.fullmatch(item.lower())
+        if not match:
+            raise InputError(f"{where}: {item[:20]!r} is not a link; give pairs such as 0-0 2-1 between spaces")
+        pairs.append((int(match[1]), int(match[2])))
+    return pairs
 
 
 def carried_over(links: Links, before: str, after: str) -> Links:
     """For a changed translation: a word keeps its links, and a new word takes those of the words that it replaces."""
-    old, new = ([bare(word).lower() for word in line.split()] for line in (before, after))
+    old = [bare(word).lower() for word in before.split()]
+    new = [bare(word).lower() for word in after.split()]
     carried: Links = []
     for _, start, stop, first, last in difflib.SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         merged = list(dict.fromkeys(source for own in links[start:stop] for source in own))

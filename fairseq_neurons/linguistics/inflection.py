@@ -26,7 +26,8 @@ class Inflector:
         feature: str | None,
         singulars: Mapping[tuple[Any, str], str],
     ) -> None:
-        self._feature, self._singulars = feature, singulars
+        self._feature = feature
+        self._singulars = singulars
         self._marked: dict[tuple[str | None, str], Forms] = defaultdict(lambda: defaultdict(Counter))
         self._by_lemma: dict[str, Forms] = defaultdict(lambda: defaultdict(Counter))
         for parse, marks in sentences:
@@ -55,7 +56,8 @@ class Inflector:
             forms[token.index] = form and " ".join([*preposition, form])
         words = list(parse.words)
         for index, form in forms.items():
-            word, text = words[parse.word_of[index]], parse.tokens[index].text
+            word = words[parse.word_of[index]]
+            text = parse.tokens[index].text
             start = word.lower().find(text.lower())
             if form is None or start < 0:
                 return None

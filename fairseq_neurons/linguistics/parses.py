@@ -32,7 +32,8 @@ class Parse:
 
     def in_the_forms_of(self, other: "Parse") -> str:
         """The sentence, with each word that is only another form of one of `other`'s spelled as it is there."""
-        words, theirs = list(self.words), {token.text.lower() for token in other.tokens}
+        words = list(self.words)
+        theirs = {token.text.lower() for token in other.tokens}
         ours = {token.text.lower() for token in self.tokens}
         forms = {token.lemma.lower(): token.text for token in other.tokens if token.text.lower() not in ours}
         for token, place in zip(self.tokens, self.word_of, strict=True):
@@ -51,7 +52,8 @@ class Parser:
     """
 
     def __init__(self, tagger: Tagger | None, sample: Iterable[str], unknown: str = "<unk>") -> None:
-        self._tagger, self._unknown = tagger, unknown
+        self._tagger = tagger
+        self._unknown = unknown
         counts = Counter(bare(word) for line in sample for word in line.split()[1:])
         self._names = {word for word, count in counts.items() if count > counts[word.lower()]}
         self._parsed: dict[str, Parse] = {}

@@ -1,0 +1,152 @@
+"""One goal: fit on train, tune on dev, score on test."""
+
+import logging
+import random
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from fairseq_neurons.control import defaults, fitting
+from fairseq_neurons.control.bench import Apparatus, Bench
+from fairseq_neurons.control.goals import Goal
+from fairseq_neurons.control.learning import learn_shift
+from fairseq_neurons.control.plan import Plan, TooFewTrials
+from fairseq_neurons.control.results import Conversion
+from fairseq_neurons.control.targets import from_the_beam, inflected
+from fairseq_neurons.control.trials import ThreeWays, Translated, Trial, with_value
+from fairseq_neurons.control.tuning import Tuning
+from fairseq_neurons.erasure.scoring import Scorer
+from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift
+from fairseq_neurons.interventions.controller import Rule as WordPicker
+from fairseq_neurons.linguistics.inflection import Inflector
+from fairseq_neurons.model.identity import origin_of
+from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.words import Sentence
+
+logger = logging.getLogger(__name__)
+
+_SENTENCES_READ = 2000  # for each value, and as many again at random
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    ranked: NeuronSetting
+    shift: Shift | None
+    picker: WordPicker | None
+    notes: dict[str, Any]  # for the controller's `tuning`
+
+
+@dataclass(frozen=True)
+class Experiment:
+    apparatus: Apparatus
+    plan: Plan
+    sentences: ThreeWays[Translated]
+    references: list[Text]
+    language: str  # of the translations
+    progress: bool
+
+    def fit(self, goal: Goal) -> Fitted:
+        logger.info(f"fitting {goal}")
+        model = self.apparatus.model
+        model.to(model.device)  # drops cached word vectors, whose last bits depend on what this process did before
+        read = self._some(self.sentences.train, _SENTENCES_READ)
+        for value in (goal.from_value, goal.to_value):
+            read += self._some([trial.sentence for trial in with_value(goal.trials.train, value)], _SENTENCES_READ)
+        words = self._states(goal, list(dict.fromkeys(read)), goal.trials.train)
+        shift = None
+        if "learned" in self.plan.methods:
+            shift = goal.given.edit if goal.given else self._learn(goal, words.states)
+        assert not isinstance(shift, NeuronSetting)
+        picker = None
+        if goal.given:
+            picker = goal.given.rule
+        elif not goal.subject.whole_sentence:
+            picker = fitting.fit_picker(words)
+        notes = {}
+        if picker:
+            held_out = self._states(goal, self._some(self.sentences.dev, _SENTENCES_READ), goal.trials.dev)
+            notes["rule"] = fitting.picker_scores(picker, held_out)
+        return Fitted(fitting.ranked_neurons(words, self.plan.ranking), shift, picker, notes)
+
+    def tune(self, goal: Goal, fitted: Fitted) -> tuple[Conversion, Controller]:
+        logger.info(f"sweeping {goal}")
+        dev = self._bench(goal, goal.trials.dev)
+        test = self._bench(goal, goal.trials.test)
+        tuning = Tuning(dev, test, self._scorer(test.trials), self.plan)
+        if "neurons" in self.plan.methods:
+            chosen, on_dev = tuning.neurons(fitted.ranked, within_budget=fitted.shift is None)
+        if fitted.shift:
+            chosen, on_dev = tuning.learned(fitted.shift)
+        controller = Controller(
+            name=goal.name,
+            property=goal.subject.name,
+            from_value=goal.from_value,
+            to_value=goal.to_value,
+            edit=chosen.edits[0],
+            strength=chosen.strength,
+            rule=fitted.picker,
+            width=len(fitted.ranked.neurons),
+            origin=origin_of(self.apparatus.model, site=self.plan.site),
+            tuning={"budget": self.plan.budget, "dev": asdict(on_dev.rates), **fitted.notes},
+        )
+        conversion = Conversion(
+            property=goal.subject.name,
+            from_value=goal.from_value,
+            to_value=goal.to_value,
+            neurons=fitted.ranked.neurons[: max(self.plan.neurons)].tolist(),
+            test=tuning.on_test,
+            dev=tuning.on_dev,
+            examples=tuning.examples,
+        )
+        return conversion, controller
+
+    def _some(self, items: list[_Item], count: int) -> list[_Item]:
+        return random.Random(self.plan.seed).sample(items, min(count, len(items)))
+
+    def _states(self, goal: Goal, sentences: list[Translated], trials: list[Trial]) -> fitting.LabelledStates:
+        values = (goal.from_value, goal.to_value)
+        return fitting.LabelledStates.read(self.apparatus.model, self.plan.site, sentences, trials, values)
+
+    def _bench(self, goal: Goal, trials: list[Trial]) -> Bench:
+        drawn = self._some(with_value(trials, goal.from_value), self.plan.trials)
+        return Bench(self.apparatus, goal.subject, drawn, goal.to_value)
+
+    def _scorer(self, trials: Sequence[Trial]) -> Scorer:
+        """With a line for each trial. Without references, the untouched translations stand in for them."""
+        sentences = [trial.sentence for trial in trials]
+        source = Text("the trials", tuple(each.source.line for each in sentences))
+        references = [Text("their translations", tuple(each.translation.line for each in sentences))]
+        if self.references:
+            lines = [each.line for each in sentences]
+            references = [Text(text.name, tuple(map(text.lines.__getitem__, lines))) for text in self.references]
+        (reference,) = references
+        return Scorer(source, reference, language=self.language, tokenizer=None, seed=self.plan.seed)
+
+    def _learn(self, goal: Goal, states: np.ndarray) -> Shift:
+        examples = self._perfect_edits(goal)
+        if len(examples) < defaults.MIN_TRIALS:
+            raise TooFewTrials(
+                f"only {len(examples)} training translations have a known form whose {goal.subject.name} is "
+                f"{goal.to_value}, and {defaults.MIN_TRIALS} are needed: use more text, or --method neurons"
+            )
+        plan = self.plan
+        learned_from = [(trial.sentence.source.pieces, trial.word, target.pieces) for trial, target in examples]
+        key = [plan.site, plan.updates, plan.seed, states, learned_from]
+        arrays = self.apparatus.parts.find(key)
+        if arrays is None:
+            arrays = vars(learn_shift(self.apparatus.model, examples, states, plan, progress=self.progress))
+            self.apparatus.parts.save(key, arrays)
+        return Shift(**arrays)
+
+    def _perfect_edits(self, goal: Goal) -> list[tuple[Trial, Sentence]]:
+        """Training trials, each with the translation that it should get."""
+        subject = goal.subject
+        trials = with_value(goal.trials.train, goal.from_value)
+        if subject.whole_sentence:
+            return list(from_the_beam(self.apparatus, subject, self._some(trials, _SENTENCES_READ), goal.to_value))
+        marked = ((each.parse, list(subject.find(each.parse))) for each in self.sentences.train)
+        inflector = Inflector(marked, subject.feature, subject.singulars)
+        return list(inflected(self.apparatus.model, inflector, trials, goal.to_value))

@@ -1,0 +1,75 @@
+"""The curves of a control sweep."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, save_figure, style
+from fairseq_neurons.runtime.files import AnyPath
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from fairseq_neurons.control.results import ControlSweep, Measurement
+
+
+class _Curve(NamedTuple):
+    label: str
+    colour: str
+    marker: str
+    line: str
+    scale: int
+
+
+_CURVES = {
+    "success": _Curve("success (%)", RED, "o", "-", 100),
+    "faithful": _Curve("faithful success (%)", BLUE, "s", "--", 100),
+    "collateral": _Curve("collateral change (%)", GREEN, "^", "-.", 100),
+    "bleu": _Curve("BLEU", "black", "D", ":", 1),
+}
+_METHODS = {  # each one's title, and what its strength is called
+    "neurons": ("top neurons, k = {}", "β, and α of the best neuron"),
+    "random": ("random neurons, k = {}", "β"),
+    "learned": ("learned edit", "strength"),
+}
+
+
+def plot_control(sweep: "ControlSweep", output: AnyPath | None = None) -> "Figure":
+    """A row for each direction. With `output`, a folder, it also writes control.png and control.pdf there."""
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+    methods = [method for method in _METHODS if method in sweep.directions[0].chosen()]
+    with style():
+        figure = Figure(figsize=(WIDTH, 1.9 * len(sweep.directions) + 0.4), layout="constrained")
+        grid = figure.subplots(len(sweep.directions), len(methods), sharey=True, squeeze=False)
+        for row, conversion in zip(grid, sweep.directions, strict=True):
+            untouched = conversion.test[0]
+            for axes, method in zip(row, methods, strict=True):
+                _panel(axes, untouched, [each for each in conversion.test if each.method == method])
+            row[0].set(ylabel=conversion.title(), ylim=(-3, 103))
+        keys = [Line2D([], [], color=x.colour, marker=x.marker, ls=x.line, label=x.label) for x in _CURVES.values()]
+        keys.append(Line2D([], [], color=GREY, alpha=0.3, linewidth=5, label="chosen on dev"))
+        figure.legend(handles=keys, loc="outside lower center", ncols=5, fontsize=7)
+        save_figure(figure, output, "control")
+    return figure
+
+
+def _panel(axes: "Axes", untouched: "Measurement", edited: Sequence["Measurement"]) -> None:
+    """Strengths stand evenly spaced, after the untouched model."""
+    places = range(len(edited) + 1)
+    for name, curve in _CURVES.items():
+        found = [measurement.intervals()[name] for measurement in (untouched, *edited)]
+        intervals = [interval for interval in found if interval is not None]
+        if len(intervals) == len(places):
+            values = [curve.scale * interval.value for interval in intervals]
+            lows = [curve.scale * interval.low for interval in intervals]
+            highs = [curve.scale * interval.high for interval in intervals]
+            axes.plot(places, values, marker=curve.marker, linestyle=curve.line, color=curve.colour)
+            axes.vlines(places, lows, highs, color=curve.colour, linewidth=0.7)
+    chosen = next(place for place, measurement in enumerate(edited, 1) if measurement.chosen)
+    axes.axvspan(chosen - 0.3, chosen + 0.3, color=GREY, alpha=0.2, linewidth=0)
+    ticks = [f"{each.strength:g}" + ("" if each.alpha is None else f"\n{each.alpha:.1f}") for each in edited]
+    axes.set_xticks(places, ["none", *ticks], fontsize=6)
+    title, strength = _METHODS[edited[0].method]
+    axes.set(title=title.format(edited[0].neurons), xlabel=strength)

@@ -1,0 +1,97 @@
+"""A trial is one source word whose translation has one value of a property, and is to get another."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from fairseq_neurons.control.properties import Property
+from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.linguistics.alignment import Links
+from fairseq_neurons.linguistics.grammar import Mark
+from fairseq_neurons.linguistics.parses import Parse
+from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.text.words import Sentence
+
+_Item = TypeVar("_Item")
+
+
+@dataclass(frozen=True)
+class ThreeWays(Generic[_Item]):
+    """Edits are fitted on train, their settings are chosen on dev, and they are scored on test."""
+
+    test: list[_Item]
+    dev: list[_Item]
+    train: list[_Item]
+
+    def items(self) -> list[tuple[str, list[_Item]]]:
+        return [("test", self.test), ("dev", self.dev), ("train", self.train)]
+
+
+@dataclass(frozen=True, eq=False)
+class Translated:
+    """A sentence with the untouched model's translation."""
+
+    line: int
+    source: Sentence
+    translation: Sentence
+    parse: Parse
+    links: Links
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    sentence: Translated
+    word: int | None  # of the source; None for all of them
+    mark: Mark
+
+    @property
+    def words(self) -> Sequence[int]:
+        return range(len(self.sentence.source.spans)) if self.word is None else [self.word]
+
+
+def trials_of(sentences: Iterable[Translated], subject: Property) -> list[Trial]:
+    """One for each source word whose translation has exactly one value; or for each such sentence."""
+    trials: list[Trial] = []
+    for sentence in sentences:
+        marks = list(subject.find(sentence.parse))
+        if not subject.whole_sentence:
+            trials += _trials_of_words(sentence, marks, subject.not_from)
+        elif len({mark.value for mark in marks}) == 1:
+            marked_words = tuple(word for mark in marks for word in mark.words)
+            trials.append(Trial(sentence, None, Mark(marks[0].value, None, marked_words)))
+    return trials
+
+
+def _trials_of_words(sentence: Translated, marks: list[Mark], excluded: frozenset[str]) -> Iterator[Trial]:
+    by_word: dict[int, Mark] = {}
+    for mark in marks:
+        sources = [source for target in mark.words for source in sentence.links[target]]
+        if sources:
+            by_word.setdefault(sources[0], mark)  # the likeliest source of its main word
+    spelled = sentence.source.line.split()
+    for word, mark in by_word.items():
+        values = {each.value for each in marks_aligned_to(word, marks, sentence.links)}
+        if len(values) == 1 and bare(spelled[word]).lower() not in excluded:
+            yield Trial(sentence, word, mark)
+
+
+def marks_aligned_to(word: int | None, marks: Iterable[Mark], links: Links) -> list[Mark]:
+    return [mark for mark in marks if word is None or any(word in links[target] for target in mark.words)]
+
+
+def with_value(trials: Iterable[Trial], value: str) -> list[Trial]:
+    return [trial for trial in trials if trial.mark.value == value]
+
+
+def numbered_sources(trials: Iterable[Trial]) -> Iterator[tuple[int, Sentence]]:
+    """Each trial is a line of its own, so one sentence can be tried at several words."""
+    return enumerate(trial.sentence.source for trial in trials)
+
+
+def edits_for(trials: Sequence[Trial], numbers: Iterable[int], edit_at: Callable[..., Edit]) -> list[Edit]:
+    """`edit_at` takes `words` and `lines`. The lines are the trials' `numbers`."""
+    lines: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    for number in numbers:
+        lines[tuple(trials[number].words)].append(number)
+    return [edit_at(words=words, lines=own) for words, own in lines.items()]
