@@ -149,7 +149,7 @@ def test_bad_input_gets_one_line(spanish, sample, tmp_path, capsys):
         (["--property", "tens", *text], "did you mean tense?"),
         (["--property", "x", "--pattern", "a=(", "--pattern", "b=c", *text], "regular expression"),
         ([*sentence, BUNDLE / "to-past.json", "--path", BUNDLE / "model2.pt"], "another model"),
-        ([*sentence, write_lines(tmp_path / "to.json", [json.dumps(damaged)])], "to.json: a field of this controller"),
+        ([*sentence, write_lines(tmp_path / "to.json", [json.dumps(damaged)])], "to.json: a field is damaged"),
         ([*sentence, BUNDLE / "to-past.json", "--at-words", 2], "has 2 words"),
     ]:
         assert expected in refusal(main, [*MODEL, *flags], capsys)
@@ -171,9 +171,9 @@ def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(mode
     for name in ("control.png", "to-keep.json"):
         (tmp_path / name).touch()
     decomposed = unicodedata.normalize("NFD", "está")
-    verb = Property.of_patterns("verb", {"es": r"\bes\b", decomposed: rf"\b{decomposed}|\bde\b"})
+    verb = Property.of_patterns("verb", {"es": r"\b(es|el)\b", decomposed: rf"\b({decomposed}|la)\b"})
     with intervene(model, SetNeurons({0: 0.0})):
-        edited = control_sweep(model, verb, sample[0], tmp_path, values=[decomposed, "es"], **BY_NEURONS)
+        edited = control_sweep(model, verb, sample[0][:500], tmp_path, values=[decomposed, "es"], **BY_NEURONS)
     names = {"control.json", "control.csv", "to-es.json", "to-está.json", "to-keep.json"}
     assert {path.name for path in tmp_path.iterdir()} == names
     assert len(edited.origin.edits) == 1 and not sweep.origin.edits

@@ -16,10 +16,8 @@ from fairseq_neurons.probing.probe import probe
 from fairseq_neurons.probing.scores import METRICS, chosen_metric
 from fairseq_neurons.probing.settings import ProbeSettings
 from fairseq_neurons.probing.split import SPLITS
-from fairseq_neurons.probing.tables import probe_notes, probe_table
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.folders import owning
-from fairseq_neurons.runtime.tables import aligned
 
 _PROBING = ("method", "split", "held_out", "metric", "equal_priors", "penalty")
 _EXPLAINING = ("top", "min_count")
@@ -70,7 +68,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         else:
             results = probe(stores[0], labels, args.output, rankings=args.ranking, **options)
             for ranking in results.values():
-                print(f"{ranking.name}\n{probe_notes(ranking)}\n{aligned(probe_table(ranking), labels=1)}\n")
+                (table,) = ranking.tables()
+                print(f"{ranking.name}\n{table.note}\n{table}\n")
             print(f"Wrote {', '.join(f'{name}.json' for name in results)} to {args.output}")
 
 

@@ -18,8 +18,7 @@ from fairseq_neurons.control.targets import from_the_beam, inflected
 from fairseq_neurons.control.trials import ThreeWays, Translated, Trial, with_value
 from fairseq_neurons.control.tuning import Tuning
 from fairseq_neurons.erasure.scoring import Scorer
-from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift
-from fairseq_neurons.interventions.controller import Rule as WordPicker
+from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift, WordPicker
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.identity import origin_of
 from fairseq_neurons.text.reading import Text

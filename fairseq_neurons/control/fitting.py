@@ -13,8 +13,7 @@ from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.control.trials import Translated, Trial
-from fairseq_neurons.interventions.controller import NeuronSetting
-from fairseq_neurons.interventions.controller import Rule as WordPicker
+from fairseq_neurons.interventions.controller import NeuronSetting, WordPicker
 from fairseq_neurons.model.batches import make_batches
 from fairseq_neurons.probing.gaussian import ClassMoments, classify
 from fairseq_neurons.probing.labels import IGNORED

@@ -53,7 +53,7 @@ class Plan:
         name = f"{ranking.name}.json"
         if "neurons" not in self.methods:
             raise InputError("--ranking chooses the neurons of --method neurons: add that method, or leave it out")
-        if ranking.neurons is None or getattr(ranking, "heads", False) or getattr(ranking, "sites", None):
+        if ranking.neurons is None or ranking.heads or ranking.sites:
             raise InputError(f"{name} does not rank the neurons of one site: give one such as patching.encoder.json")
         if ranking.origin.model not in (None, model):
             raise InputError(f"{name} ranks the neurons of another model: give a ranking of this checkpoint")

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from fairseq_neurons.probing.scores import METRIC_TITLES
 from fairseq_neurons.probing.site_order import in_depth_order
-from fairseq_neurons.probing.tables import scored_on
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, PURPLE, RED, WIDTH, Drawing, style
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.origin import Origin
@@ -18,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 METHOD_TITLES = {"linear": "linear probe", "gaussian": "best neuron"}
+_SCORED_ON = {"sentence": "of held-out sentences", "word": "of held-out types", "none": "that were trained on"}
 _LINES = {"linear": "o-", "gaussian": "s--"}
 _COLOURS = (BLUE, RED, GREEN, PURPLE, "black")
 _BASELINE_LINES = {"majority": ":", "always_positive": "-.", "word_identity": "--"}
@@ -100,7 +100,8 @@ class LayerCurve(Result):
 
     def tables(self) -> list[Table]:
         positive = f" F1 is of '{self.positive}'." if self.metric == "f1" else ""
-        note = f"{scored_on(self.settings['split'], self.classes)}{positive} Intervals are 95%."
+        words = sum(sizes["test"] for sizes in self.classes.values())
+        note = f"Scored on {words:,} words {_SCORED_ON[self.settings['split']]}, with 95% intervals.{positive}"
         return [Table(self.heading, self.table(), labels=2, note=note)]
 
     def records(self) -> list[dict[str, Any]]:

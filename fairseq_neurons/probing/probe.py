@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.activations.ranking_files import load_ranking, rankings_of, save_ranking
+from fairseq_neurons.activations.ranking_files import load_ranking, rankings_of
 from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.probing.examples import example
 from fairseq_neurons.probing.gaussian import ClassMoments, HeldOut, classify
@@ -72,7 +72,7 @@ def probe(
             stale = [name for one in probes for name in one.stale_files(Path(output))]
             with replacing(output, stale) as staging:
                 for ranking in results:
-                    save_ranking(ranking, staging)
+                    ranking.write(staging)
     return {ranking.name: ranking for ranking in results}
 
 
