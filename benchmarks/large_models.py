@@ -1,0 +1,88 @@
+"""Cost that follows the job and not the vocabulary, on a model with NLLB's 256,000 entries; and the memory of loading."""
+
+import sys
+from pathlib import Path
+
+from measuring import Cost, in_turns, python, ratio, row, sample, write_lines
+
+LARGE_VOCABULARY = 256_000
+
+BUILD = """
+import sys, torch
+from fairseq import options, tasks
+from fairseq_neurons.compat.transformer import without_fused_copies
+folder, width, layers = sys.argv[1:]
+flags = f"{folder} -s en -t es --arch transformer --share-all-embeddings"
+for side in ("encoder", "decoder"):
+    flags += f" --{side}-embed-dim {width} --{side}-ffn-embed-dim {4 * int(width)} --{side}-layers {layers}"
+args = options.parse_args_and_arch(options.get_training_parser(), flags.split())
+with without_fused_copies():
+    model = tasks.setup_task(args).build_model(args)
+moments = [torch.zeros_like(weight) for weight in model.parameters() for _ in range(2)]
+history = [{"criterion_name": "", "optimizer_name": "", "lr_scheduler_state": {}, "num_updates": 0}]
+state = {"args": args, "model": model.state_dict(), "optimizer_history": history, "extra_state": {}}
+torch.save(state | {"last_optimizer_state": moments}, f"{folder}/model.pt")
+print(sum(weight.nbytes for weight in model.parameters()) / 1e6)
+"""
+IMPORT = """
+import logging, sys, time, torch, torch._dynamo
+import fairseq_neurons.plugin
+from fairseq_neurons import BUNDLE, extract, load_model
+logging.disable(logging.WARNING)
+"""
+LOAD = IMPORT + 'model = load_model(sys.argv[1], f"{sys.argv[1]}/model.pt", tokenizer="moses", cpu=True)\n'
+EXTRACT = """
+start = time.process_time()
+extract(model, BUNDLE / "sample.en", f"{sys.argv[1]}/a.store", site="decoder", target=BUNDLE / "sample.es")
+print(time.process_time() - start)
+"""
+# The steps of learning a controller: 24 sentences at a time, and the gradient of their likelihood at the encoder.
+LEARN = """
+from fairseq_neurons.model.architectures import architecture_of
+from fairseq_neurons.model.batches import as_sentence, make_batches
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.gradients import frozen
+sources, targets = (
+    [as_sentence(model, line, "", target=side == "es") for line in (BUNDLE / f"sample.{side}").read_text("utf-8").splitlines()]
+    for side in ("en", "es")
+)
+site = architecture_of(model.models[0]).sites()["encoder"]
+shift = torch.zeros(site.width, requires_grad=True)
+for batch in make_batches(model, enumerate(sources), 24)[-3:]:
+    with frozen(model), site.tap(lambda states: states + shift):
+        Decoding(model).follow(batch, [targets[line] for line in batch.lines]).log_probabilities().sum().backward()
+"""
+
+
+def build(folder: Path, entries: int, width: int, layers: int) -> float:
+    """Returns the megabytes of its weights."""
+    folder.mkdir()
+    words = dict.fromkeys(" ".join(sample("en") + sample("es")).replace(".", " . ").replace(",", " , ").split())
+    symbols = [*words, *(f"unused{number}" for number in range(entries - len(words)))]
+    for language in ("en", "es"):
+        write_lines(folder / f"dict.{language}.txt", [f"{symbol} 1" for symbol in symbols])
+    return last_number(python(BUILD, folder, width, layers))
+
+
+def last_number(cost: Cost) -> float:
+    return float(cost.output.split()[-1])
+
+
+def main(folder: Path) -> None:
+    small, large, deep = folder / "small", folder / "large", folder / "deep"
+    build(small, 0, 256, 3)
+    build(large, LARGE_VOCABULARY, 256, 3)
+    jobs = [lambda data=data: last_number(python(LOAD + EXTRACT, data)) for data in (large, small)]
+    ratio("decoder extraction, 256,000 entries", "the words of the text alone", *in_turns(*jobs, rounds=2), 1.3)
+
+    extra = python(LOAD + LEARN, large).megabytes - python(LOAD, large).megabytes
+    row("steps of learning a controller, 256,000 entries", "the loaded model", f"+{extra:.0f} MB", "≤ 500 MB", extra <= 500)
+
+    weights = build(deep, 32_000, 768, 6)
+    peak = python(LOAD, deep).megabytes - python(IMPORT).megabytes
+    measured = f"{peak / weights:.2f} × ({peak:.0f} MB, {weights:.0f} MB)"
+    row("peak memory of loading, above the imports", "the weights", measured, "≤ 1.5 ×", peak <= 1.5 * weights)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
