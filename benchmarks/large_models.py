@@ -1,4 +1,4 @@
-"""Cost that follows the job and not the vocabulary, on a model with NLLB's 256,000 entries; and the memory of loading."""
+"""What NLLB's 256,000 entries add to the cost of a job, and the memory of loading."""
 
 import sys
 from pathlib import Path
@@ -42,10 +42,10 @@ from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.batches import as_sentence, make_batches
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.gradients import frozen
-sources, targets = (
-    [as_sentence(model, line, "", target=side == "es") for line in (BUNDLE / f"sample.{side}").read_text("utf-8").splitlines()]
-    for side in ("en", "es")
-)
+def sentences(side):
+    lines = (BUNDLE / f"sample.{side}").read_text("utf-8").splitlines()
+    return [as_sentence(model, line, "", target=side == "es") for line in lines]
+sources, targets = sentences("en"), sentences("es")
 site = architecture_of(model.models[0]).sites()["encoder"]
 shift = torch.zeros(site.width, requires_grad=True)
 for batch in make_batches(model, enumerate(sources), 24)[-3:]:
@@ -76,7 +76,13 @@ def main(folder: Path) -> None:
     ratio("decoder extraction, 256,000 entries", "the words of the text alone", *in_turns(*jobs, rounds=2), 1.3)
 
     extra = python(LOAD + LEARN, large).megabytes - python(LOAD, large).megabytes
-    row("steps of learning a controller, 256,000 entries", "the loaded model", f"+{extra:.0f} MB", "≤ 500 MB", extra <= 500)
+    row(
+        "steps of learning a controller, 256,000 entries",
+        "the loaded model",
+        f"+{extra:.0f} MB",
+        "≤ 500 MB",
+        extra <= 500,
+    )
 
     weights = build(deep, 32_000, 768, 6)
     peak = python(LOAD, deep).megabytes - python(IMPORT).megabytes

@@ -1,7 +1,7 @@
 """A stand-in for a GPU. It computes on the CPU, marks the storages that would be on the GPU, and enforces CUDA's rules.
 
-It finds a missing `.to(device)` or `.cpu()`, and cuDNN's refusal to differentiate an LSTM in eval mode. It cannot find a
-fault of a kernel, or a lack of memory.
+It finds a missing `.to(device)` or `.cpu()`, and cuDNN's refusal to differentiate an LSTM in eval mode. It cannot
+find a fault of a kernel, or a lack of memory.
 """
 
 from contextlib import ExitStack, contextmanager, nullcontext

@@ -135,6 +135,11 @@ def test_lightconvs_last_layer_comes_before_the_site_decoder(lookalikes, tmp_pat
     model = lookalikes["LightConv"].load()
     with intervene(model, Erase([3], site="decoder")):
         stores = extract_sites(model, SOURCES, tmp_path / "a.store", "decoder.1,decoder", target=TARGETS)
+    sentence = model.encode(TARGETS[0])
+    source = model.encode(SOURCES[0])[None]
+    _, stock = model.models[0](source, None, sentence.roll(1)[None])
+    last_word = stock["inner_states"][2][-1, 0].detach()
+    np.testing.assert_allclose(stores["decoder.1"].activations[len(TARGETS[0].split()) - 1], last_word, atol=1e-5)
     layer, features = (store.activations[:] for store in stores.values())
     assert layer[:, 3].all() and not features[:, 3].any()
     np.testing.assert_array_equal(layer[:, 4:], features[:, 4:])

@@ -34,7 +34,9 @@ def their_states(downloaded: Path) -> dict[str, np.ndarray]:
     for pair in PAIRS.items():
         source, target = (tokenizer(line, return_offsets_mapping=True) for line in pair)
         read = [model.config.decoder_start_token_id, *target.input_ids[:-1]]
-        output = model(torch.tensor([source.input_ids]), decoder_input_ids=torch.tensor([read]), output_hidden_states=True)
+        output = model(
+            torch.tensor([source.input_ids]), decoder_input_ids=torch.tensor([read]), output_hidden_states=True
+        )
         places = {
             "encoder": last_pieces(pair[0], source.offset_mapping),
             "decoder": [place + 1 for place in last_pieces(pair[1], target.offset_mapping)],
