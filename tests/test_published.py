@@ -15,7 +15,7 @@ from fairseq_neurons import Erase, InputError, SetNeurons, extract, extract_site
 from fairseq_neurons import load_model as load
 from fairseq_neurons.cli import extract as extract_command
 from fairseq_neurons.cli import sites as sites_command
-from fairseq_neurons.model.batches import make_batches, tokenise
+from fairseq_neurons.model.batches import as_sentence, make_batches, tokenise
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.splits import read_split
 from fairseq_neurons.model.translation import Translator
@@ -263,3 +263,23 @@ def test_an_ensemble_without_a_member_is_refused_in_one_line(lookalikes):
     made = lookalikes["WMT19"]
     both = ["--path", f"{made.folder}/model.pt:{made.folder}/model.pt"]
     assert "--neuron-member" in one_line(interactive(made, *both, "--erase-neurons", 1, check=False))
+
+
+@pytest.mark.parametrize("name", ["WMT16", "ConvS2S", "LightConv"])
+def test_scoring_a_few_positions_at_a_time_gives_stock_fairseqs_scores_and_gradients(name, lookalikes, monkeypatch):
+    model = lookalikes[name].load()
+    (member,) = model.models
+    (batch,) = make_batches(model, tokenise(model, as_text(SOURCES)))
+    targets = [as_sentence(model, TARGETS[line], "", target=True) for line in batch.lines]
+    monkeypatch.setattr("fairseq_neurons.model.followed._LOGITS_AT_ONCE", 5 * len(model.tgt_dict))
+    followed = Decoding(model).follow(batch, targets)
+    tokens, pad = followed.tokens, model.tgt_dict.pad()
+    read = torch.cat([torch.full_like(tokens[:, :1], model.tgt_dict.eos()), tokens[:, :-1]], dim=1)
+    logits = member(**batch.sample["net_input"], prev_output_tokens=read)[0]
+    stock = -torch.nn.functional.cross_entropy(logits.transpose(1, 2), tokens, ignore_index=pad, reduction="none")
+    ours = followed.log_probabilities()
+    torch.testing.assert_close(ours, stock, atol=1e-4, rtol=0)
+    torch.testing.assert_close(followed.output[0][tokens != pad], logits[tokens != pad], atol=1e-4, rtol=0)
+    weight = [*member.encoder.parameters()][-1]
+    gradients = [torch.autograd.grad((scores * tokens).mean(), weight)[0] for scores in (ours, stock)]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
