@@ -1,80 +1,228 @@
-"""The page in a real browser, and heatmaps as SVG."""
+"""The report: what it reads and refuses, and its page in a real browser."""
 
-from xml.etree import ElementTree
+import gzip
+import json
+import os
+import shutil
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import refusal, run, write_lines
+from browsing import ARABIC, CHINESE, MARKUP, NARROW, WIDE, check_look, chromium, runs_leftwards
+from support import ROOT, refusal, write_lines
 
-from fairseq_neurons import explain, extract, heatmap, label_words, load_ranking, probe, similarity, write_report
+from fairseq_neurons import (
+    Erase,
+    explain,
+    extract,
+    intervene,
+    label_words,
+    load_ranking,
+    probe,
+    rank,
+    trace_relevance,
+    write_report,
+)
 from fairseq_neurons.cli.report import main
+from fairseq_neurons.report.names import for_people
+from fairseq_neurons.report.page import write_page
+from fairseq_neurons.report.results import ResultFile, Results
+from fairseq_neurons.report.sections import sections_of
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Result
+from fairseq_neurons.runtime.tables import Table
 
-ARABIC, CHINESE, SCRIPT = "الأمم المتحدة هنا", "联合国 大会", "<script>window.ran=1</script> <img src=x> here"
+RELEASED = ROOT / "tests" / "released" / "format-1"
+slow = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def report(model, rankings, tmp_path_factory):
+    """With the traces that it shows."""
     folder = tmp_path_factory.mktemp("report")
-    store = extract(model, [ARABIC, CHINESE, SCRIPT], folder / "foreign.store")
-    explain(store, rankings / "model1.variance.json", folder, top=12)
-    explain(rankings / "model1.store", rankings / "model1.maxcorr.json", folder, top=3)
+    store = extract(model, [ARABIC, CHINESE, MARKUP], folder / "foreign.store", site="encoder.embeddings")
+    explain(store, None, folder, top=3)
     probe(rankings / "model1.store", label_words(rankings / "model1.store", "last-word"), folder)
-    similarity([rankings / "model1.store", rankings / "model2.store"], folder)
-    run("fairseq-neurons-report", folder, rankings, "--output", folder / "report.html", "--title", "<b>mine")
-    return folder / "report.html"
+    traces = trace_relevance(model, ["My sister lives in Paris."], folder).traces
+    others = [rankings / "model1.store", *(RELEASED / f"{name}.json" for name in ("erasure", "control"))]
+    first = sorted(rankings.glob("model1.*.json"))
+    write_report([folder, *first, *others], folder / "report.html", title="<b>mine")
+    return folder / "report.html", traces
 
 
-def test_the_table_sorts_searches_and_leads_to_cards(open_page, report, rankings):
-    page = open_page(report)
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, report):
+    """It may ask for nothing else, and may raise no error."""
+    problems = []
+    page = browser.new_page(viewport=WIDE)
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+    page.goto(report[0].as_uri())
+    yield page
+    page.close()
+    assert problems == []
+
+
+@slow
+def test_it_opens_with_findings_that_lead_to_their_evidence(page):
     assert page.locator("h1").inner_text() == "<b>mine"
-    table = page.locator("details.neurons").first
+    summary = page.locator("#summary")
+    assert "chance" in summary.locator("li").first.inner_text()
+    assert "model1." not in summary.inner_text() + page.locator("nav").inner_text()
+    explained = page.locator(".terms dt").all_inner_texts()
+    assert {"BLEU:", "Neuron:", "MaxCorr:"} <= set(explained) and len(explained) == len(set(explained))
+    assert "BLEU:" in summary.locator(".terms dt").all_inner_texts()
+    summary.locator("li", has_text="BLEU").first.get_by_role("link").click()
+    assert page.locator("section:target img").evaluate("image => image.naturalWidth") > 0
+    check_look(page, [(WIDE, "light"), (NARROW, "dark")])
+
+
+@slow
+def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
+    table = page.locator("section", has=page.get_by_role("heading", name="The neurons of model 1", level=2))
     first = table.locator("tbody tr:visible").first
-    best, widest = (load_ranking(rankings / f"model1.{name}.json").neurons for name in ("maxcorr", "variance"))
-    assert first.get_attribute("data-neuron") == str(best[0])
-    for wanted in (widest[0], widest[-1]):
-        table.get_by_role("button", name="variance").click()
-        assert first.get_attribute("data-neuron") == str(wanted)
-    table.locator("input").fill(str(best[1]))
+    best, widest, fitted = (load_ranking(rankings / f"model1.{x}.json") for x in ("maxcorr", "variance", "linreg"))
+    assert first.get_attribute("data-neuron") == str(best.neurons[0])
+    for name, neuron, order in (
+        ("Variance", widest.neurons[0], "descending"),
+        ("Variance", widest.neurons[-1], "ascending"),
+        ("LinReg", fitted.neurons[0], "ascending"),
+    ):
+        table.get_by_role("button", name=name, exact=True).click()
+        assert first.get_attribute("data-neuron") == str(neuron)
+        assert table.locator("th[aria-sort]").get_attribute("aria-sort") == order
+
+    for query in ("tense", "plural", "last-word"):
+        table.locator("input").fill(query)
+        assert 0 < table.locator("tbody tr:visible").count() < 100, query
+    table.locator("input").fill(str(best.neurons[-1]))
     assert table.locator("tbody tr:visible").count() == 1
-    first.locator("a").click()
-    assert page.locator(".card:target h3").inner_text() == f"Neuron {best[1]}"
-    word = page.locator(".card:target .contexts .marked").first
-    word.hover()
-    assert word.evaluate("e => getComputedStyle(e, '::after').content") == f'"{word.get_attribute("data-value")}"'
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    first.get_by_role("button").press("Enter")
+    assert page.locator("dialog h3").text_content() == f"neuron {best.neurons[-1]}"
+    words = page.locator("dialog .contexts .sentence").first.locator(".word")
+    words.first.focus()
+    page.keyboard.press("ArrowRight")
+    shown = float(page.locator("#tip").inner_text().replace("−", "-"))
+    assert shown == pytest.approx(float(words.nth(1).get_attribute("data-value")), abs=0.006)
+    check_look(page, [(NARROW, "light")])
 
 
-def test_any_script_stays_text_in_its_own_direction(open_page, report):
-    page = open_page(report)
+@slow
+def test_a_click_holds_an_output_word(page, report):
+    (trace,) = report[1]
+    words = page.locator(".trace .target .word")
+
+    def lit():
+        return page.locator(".trace .source .word").evaluate_all("all => all.map(word => +word.dataset.value)")
+
+    words.nth(1).hover()
+    np.testing.assert_allclose(lit(), trace.output.source[1], atol=0.001)
+    words.nth(2).click()
+    words.nth(4).hover()
+    np.testing.assert_allclose(lit(), trace.output.source[2], atol=0.001)
+    assert words.nth(2).get_attribute("aria-pressed") == "true"
+
+
+@slow
+def test_steering_examples_mark_what_changed(page):
+    saved = json.loads((RELEASED / "control.json").read_text("utf-8"))["control"][0]
+    for example, shown in zip(saved["examples"], page.locator("details[open] .example").all(), strict=True):
+        source, untouched, *edited = shown.locator("dd").all()
+        assert source.locator("mark").all_inner_texts() == [example["source"].split()[example["word"]]]
+        assert untouched.locator("mark").count() == 0
+        for after, line in zip(example["after"].values(), edited, strict=True):
+            new = set(after["translation"].split()) - set(example["before"].split())
+            assert new <= set(line.locator("mark").all_inner_texts())
+            assert line.locator(".verdict").inner_text().startswith("failure") == (after["outcome"] != "to")
+    assert "at most 15% of the other words" in page.locator("main").inner_text()
+
+
+@slow
+def test_any_script_stays_text_in_its_own_direction(page):
     assert page.evaluate("window.ran") is None
-    for text, leftwards in ((ARABIC, True), (CHINESE, False), (SCRIPT, False)):
-        words = page.locator(".contexts .sentence", has_text=text).first.locator("span")
+    for text, leftwards in ((ARABIC, True), (CHINESE, False), (MARKUP, False)):
+        words = page.locator(".contexts .sentence", has_text=text).first.locator(".word")
         assert words.all_inner_texts() == text.split()
-        assert (words.nth(1).bounding_box()["x"] < words.nth(0).bounding_box()["x"]) == leftwards
+        assert runs_leftwards(words) == leftwards
 
 
-def test_a_heatmap_is_red_above_zero_and_blue_below(tmp_path):
-    np.save(tmp_path / "a.npy", [[2.0], [-2], [0], [1], [1], [1]])
-    picture = heatmap(tmp_path / "a.npy", 0, text=["up <down> &", ARABIC])
-    picture.save(tmp_path / "a.svg")
-    assert picture._repr_svg_() == (tmp_path / "a.svg").read_text("utf-8")
-    words = ElementTree.parse(tmp_path / "a.svg").findall("{*}g")
-    assert [word.find("{*}text").text for word in words] == ["up", "<down>", "&", *ARABIC.split()]
-    up, down, zero = (bytes.fromhex(word.find("{*}rect").get("fill")[1:]) for word in words[:3])
-    assert up[0] > up[2] and down[0] < down[2] and zero == b"\xff\xff\xff"
-    lefts = [float(word.find("{*}rect").get("x")) for word in words[3:]]
-    assert lefts == sorted(lefts, reverse=True)
+def test_a_kind_that_the_report_has_never_heard_of_is_shown(tmp_path):
+    @dataclass(frozen=True)
+    class Weather(Result):
+        kind = "weather"
+        origin: Origin = Origin(edits=["erase neuron 3 of encoder"])
+        settings: dict = field(default_factory=dict)
+
+        def findings(self):
+            return ["It rained <b>twice</b> as often as by chance."]
+
+        def tables(self):
+            return [Table("Rain", [["day", "mm"], ["<i>Monday", "7"]])]
+
+    sections = sections_of(Results([ResultFile("weather", Path("weather.json"), Weather())]))
+    write_page(tmp_path / "a.html", "Title", [], sections)
+    html = (tmp_path / "a.html").read_text("utf-8")
+    assert html.count("It rained &lt;b&gt;twice") == html.count("under an edit: erase neuron 3 of encoder") == 2
+    assert "&lt;i&gt;Monday" in html
 
 
-def test_a_store_with_a_ranking_gets_cards(rankings, tmp_path):
-    write_report([rankings / "model2.store", rankings / "model2.maxcorr.json"], tmp_path / "a.html")
-    assert (tmp_path / "a.html").read_text("utf-8").count('<article class="card"') == 10
+def test_a_result_says_that_it_was_made_under_edits(model, tmp_path):
+    with intervene(model, Erase([3])):
+        trace_relevance(model, ["Hello."], tmp_path)
+    write_report(tmp_path, tmp_path / "a.html")
+    assert "Not the untouched model" in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_rankings_from_two_runs_in_one_folder_are_refused(model, tmp_path, capsys):
+    for run, text in (("old", ["The dog is black."]), ("new", ["The cat is white."])):
+        rank([extract(model, text, tmp_path / run / "a.store")], tmp_path / run, methods="variance,random")
+    write_report([tmp_path / "old", tmp_path / "new"], tmp_path / "a.html")
+    shutil.copy(tmp_path / "old" / "a.random.json", tmp_path / "new")
+    assert "different runs (a differs in its text)" in refusal(main, [tmp_path / "new", "--output", tmp_path / "b.html"], capsys)
+
+
+def test_pipes_and_compressed_files_give_the_same_page(tmp_path):
+    content = (RELEASED / "model1.maxcorr.catalogue.json").read_bytes()
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "folder" / "a.json.gz").write_bytes(gzip.compress(content))
+    reading, writing = os.pipe()
+    os.write(writing, content)
+    os.close(writing)
+    pages = set()
+    for given in (RELEASED / "model1.maxcorr.catalogue.json", tmp_path / "folder", f"/dev/fd/{reading}"):
+        write_report(given, tmp_path / "a.html")
+        pages.add((tmp_path / "a.html").read_text("utf-8"))
+    os.close(reading)
+    assert len(pages) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"),
+    [
+        ("model1.maxcorr", "MaxCorr (model 1)"),
+        ("Of model1.svcca.model2.", "Of SVCCA with model 2 (model 1)."),
+        ("big.encoder.0.probe-linear.plural-nouns", "Linear probe for plural nouns (big, encoder.0)"),
+        ("see rankings/model1.maxcorr.json", "see rankings/model1.maxcorr.json"),
+        ("at encoder.0 the variance is 0.5", "at encoder.0 the variance is 0.5"),
+    ],
+)
+def test_stems_become_names(text, wanted):
+    assert for_people(text) == wanted
 
 
 def test_bad_input_gets_one_line(tmp_path, capsys):
     output = ["--output", tmp_path / "a.html"]
     assert "no such file" in refusal(main, [tmp_path / "gone.json", *output], capsys)
+    foreign = write_lines(tmp_path / "mine.json", ['{"notes": 1}'])
     assert "no results" in refusal(main, [tmp_path, *output], capsys)
-    newer = write_lines(tmp_path / "b.json", ['{"format": 9, "entries": []}'])
-    assert "upgrade" in refusal(main, [newer, *output], capsys)
+    assert "mine.json" in refusal(main, [foreign, *output], capsys)
+    write_lines(tmp_path / "b.json", ['{"format": 9, "entries": []}'])
+    assert "upgrade" in refusal(main, [tmp_path, *output], capsys)
     assert not (tmp_path / "a.html").exists()

@@ -34,9 +34,10 @@ logger = logging.getLogger(__name__)
 
 MODELS = ("model1", "model2", "model3")
 ERASED = ("model1.svcca.model2", "model1.maxcorr", "model1.mincorr", "model1.linreg", "model1.variance")
-EXPLAINED, CARDS = "model1.maxcorr", 8
+EXPLAINED = "model1.maxcorr"
 PROBED = ("tense", "plural-nouns", "negation")
 AMOUNTS = ("1%", "5%", "10%", "20%")
+UNKNOWN_PENALTY = 100  # keeps <unk> out of the translations
 STEERED_LINES = 1200
 SCORED_WORDS = 2700  # the sweep translates these some 50 times
 
@@ -59,7 +60,8 @@ def run_study(folder: Path, source: Path, reference: Path | None, *, cpu: bool, 
     text, translation = as_parallel(source, reference) if reference else (as_text(source), None)
     flags = {"tokenizer": "moses", "cpu": cpu, "skip_invalid_size_inputs_valid_test": skip_long_lines}
     # Greedy, and with a tight limit on length: a badly damaged model never ends its sentences.
-    models = [load_model(BUNDLE, BUNDLE / f"{name}.pt", beam=1, max_len_a=2, max_len_b=10, **flags) for name in MODELS]
+    search = {"beam": 1, "max_len_a": 2, "max_len_b": 10, "unkpen": UNKNOWN_PENALTY}
+    models = [load_model(BUNDLE, BUNDLE / f"{name}.pt", **flags, **search) for name in MODELS]
     ranked_lines, scored_lines = _split(models[0], text)
     ranked, scored = text.keeping(ranked_lines), text.keeping(scored_lines)
 
@@ -71,7 +73,7 @@ def run_study(folder: Path, source: Path, reference: Path | None, *, cpu: bool, 
     logger.info("[2/6] ranking neurons and directions")
     rankings = rank(stores, folder / "rankings", progress=True)
     logger.info("[3/6] finding out what they track")
-    catalogue = explain(stores[0], rankings[EXPLAINED], folder / "probes", top=CARDS, progress=True)
+    catalogue = explain(stores[0], rankings[EXPLAINED], folder / "probes", top="100%", progress=True)
     probes = _probe(stores[0], catalogue, rankings[EXPLAINED], folder / "probes")
     logger.info(f"[4/6] erasing them from {MODELS[0]} and translating {len(scored_lines):,} other sentences")
     if translation is None:
@@ -85,8 +87,21 @@ def run_study(folder: Path, source: Path, reference: Path | None, *, cpu: bool, 
     control = _steer(models[0], text.keeping(ranked_lines | scored_lines), translation, folder / "control")
     logger.info("[6/6] tracing errors of translation to their causes")
     relevance = trace_relevance(models[0], BUNDLE / "errors.en", folder / "relevance")
-    results = rankings | probes, catalogue, sweep, control, relevance
-    return Study(folder, ranked, scored, wanted, translation is not None, *results)
+    for name, result in (("erasure", sweep), ("control", control), ("relevance", relevance)):
+        if result is not None:
+            result.save_figures(folder / name)
+    return Study(
+        folder=folder,
+        ranked=ranked,
+        source=scored,
+        reference=wanted,
+        has_reference=translation is not None,
+        rankings=rankings | probes,
+        catalogue=catalogue,
+        sweep=sweep,
+        control=control,
+        relevance=relevance,
+    )
 
 
 def _steer(model: GeneratorHubInterface, text: Text, reference: Text | None, folder: Path) -> ControlSweep | None:

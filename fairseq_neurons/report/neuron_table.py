@@ -1,70 +1,155 @@
-"""A row for each neuron of a model's site, with its score in every ranking of that site."""
+"""A row for each neuron of a model's site, with its score in every ranking of that site, and its card."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.probing.catalogue import Catalogue, Entry
+from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
+from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.origin import Origin
 
 MAX_CELLS = 150_000  # in all tables together; past it, only the best neurons of each ranking get a row
 
 
+class Cell(NamedTuple):
+    place: int
+    score: float | None
+
+
+class Column(NamedTuple):
+    title: str
+    cells: dict[int, Cell]  # by neuron, best first
+
+    @property
+    def best(self) -> str:
+        """Which way the scores run when the best comes first."""
+        scores = [cell.score for cell in self.cells.values() if cell.score is not None]
+        return "ascending" if scores and scores[0] < scores[-1] else "descending"
+
+
 class Row(NamedTuple):
     neuron: int
-    cells: list[tuple[int, float] | None]  # for each ranking, the place and the score
-    card: str | None  # the anchor of its card
+    cells: list[Cell | None]  # one for each column
     entry: Entry | None
+    tracks: list[str]  # its best property, and the probes that name it
+    keywords: list[str]  # by which a search finds it
 
 
 @dataclass(frozen=True)
 class NeuronTable:
     title: str
-    columns: list[str]
+    unit: str  # neuron or direction
+    columns: list[Column]
     rows: list[Row]
-    total: int  # neurons that the rankings list
+    total: int  # of the neurons that the rankings list
+    notes: list[str]
+    results: list[Ranking | Catalogue]
+
+    def cards(self) -> dict[int, dict[str, Any]]:
+        """What the page's script makes the cards from."""
+        found = {}
+        for row in self.rows:
+            if row.entry:
+                partners = {model_title(name): partner for name, partner in row.entry.partners.items()}
+                found[row.neuron] = asdict(row.entry) | {"partners": partners}
+        return found
 
 
-def card_anchor(catalogue: int, entry: Entry) -> str:
-    return f"card-{catalogue}-{entry.place}"
+@dataclass
+class _Group:
+    """The results about one set of neurons."""
+
+    rankings: list[Ranking] = field(default_factory=list)
+    catalogues: list[Catalogue] = field(default_factory=list)
+
+
+def lists_neurons(ranking: Ranking) -> bool:
+    """Of one site, so that it can be a column."""
+    return ranking.neurons is not None and not ranking.heads and not ranking.sites
 
 
 def neuron_tables(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> list[NeuronTable]:
-    groups: dict[tuple[object, ...], list[Ranking]] = defaultdict(list)
+    """Those with cards come first."""
+    groups: dict[tuple[object, ...], _Group] = defaultdict(_Group)
     for ranking in rankings:
-        if ranking.neurons is not None and ranking.method != "random":
-            groups[_key(ranking.origin, ranking.name)].append(ranking)
-    cards: dict[tuple[object, ...], dict[int, tuple[str, Entry]]] = defaultdict(dict)
-    for number, catalogue in enumerate(catalogues):
-        for entry in catalogue.entries if catalogue.unit == "neuron" else ():
-            own = cards[_key(catalogue.origin, catalogue.ranking)]
-            own.setdefault(entry.neuron, (card_anchor(number, entry), entry))
-    tables = [_table(own, cards[key], MAX_CELLS // len(groups)) for key, own in groups.items()]
-    return sorted(tables, key=lambda table: not any(row.card for row in table.rows))
+        if lists_neurons(ranking) and ranking.method != "random":
+            groups[_key(ranking.origin, ranking.name)].rankings.append(ranking)
+    for catalogue in catalogues:
+        key = _key(catalogue.origin, catalogue.ranking) if catalogue.unit == "neuron" else (id(catalogue),)
+        groups[key].catalogues.append(catalogue)
+    ordered = sorted(groups.values(), key=lambda group: not group.catalogues)
+    return [_table(group, MAX_CELLS // len(groups)) for group in ordered]
 
 
 def _key(origin: Origin, name: str) -> tuple[object, ...]:
     """Rankings of plain arrays have only their names to go by."""
-    return (origin.model, origin.site) if origin.model else (name.partition(".")[0],)
+    return (origin.model, origin.site, *origin.edits) if origin.model else (name.partition(".")[0],)
 
 
-def _table(rankings: list[Ranking], cards: dict[int, tuple[str, Entry]], cells: int) -> NeuronTable:
-    rankings = sorted(rankings, key=lambda ranking: (ranking.method != "maxcorr", ranking.probe is not None))
-    places = [{neuron: place for place, neuron in enumerate(np.asarray(one.neurons).tolist())} for one in rankings]
-    listed = list(dict.fromkeys(neuron for own in places for neuron in own))
-    best = sorted(listed, key=lambda neuron: (neuron not in cards, min(own.get(neuron, len(listed)) for own in places)))
-    shown = set(best[: max(cells // len(rankings), 1)])
-    rows = []
-    for neuron in filter(shown.__contains__, listed):
-        found = (own.get(neuron) for own in places)
-        scores = [None if at is None else (at, float(one.scores[at])) for one, at in zip(rankings, found, strict=True)]
-        rows.append(Row(neuron, scores, *cards.get(neuron, (None, None))))
-    first = rankings[0]
-    stem = first.name.rpartition(f".{first.method}")[0] or first.name
-    site = first.origin.site if first.origin.site and first.origin.site not in stem else None
-    columns = [ranking.name.removeprefix(f"{stem}.").replace(".", " ") for ranking in rankings]
-    return NeuronTable(", ".join(filter(None, (stem, site))), columns, rows, len(listed))
+def _table(group: _Group, most_cells: int) -> NeuronTable:
+    rankings = sorted(group.rankings, key=lambda ranking: (ranking.method != "maxcorr", ranking.probe is not None))
+    columns = _columns(rankings, group.catalogues)
+    entries: dict[int, Entry] = {}
+    for catalogue in group.catalogues:
+        entries = {entry.neuron: entry for entry in catalogue.entries} | entries
+    best_places = dict.fromkeys(entries, -1)  # a neuron with a card always gets a row
+    listed: dict[int, None] = {}
+    for column in columns:
+        for neuron, cell in column.cells.items():
+            listed[neuron] = None
+            best_places[neuron] = min(cell.place, best_places.get(neuron, cell.place))
+    listed |= dict.fromkeys(entries)
+    shown = set(sorted(listed, key=best_places.__getitem__)[: max(most_cells // len(columns), 1)])
+    probes = _probes_by_neuron(rankings)
+    rows = [_row(neuron, columns, entries.get(neuron), probes[neuron]) for neuron in listed if neuron in shown]
+    unit = group.catalogues[0].unit if group.catalogues else "neuron"
+    notes = list(dict.fromkeys(catalogue.notes() for catalogue in group.catalogues))
+    results: list[Ranking | Catalogue] = [*rankings[:1], *group.catalogues, *rankings[1:]]
+    return NeuronTable(_title(unit, rankings, group.catalogues), unit, columns, rows, len(listed), notes, results)
+
+
+def _title(unit: str, rankings: list[Ranking], catalogues: list[Catalogue]) -> str:
+    if not rankings:
+        return f"The top {unit}s by {for_people(catalogues[0].ranking)}"
+    stem, site = store_name(rankings[0]), rankings[0].origin.site
+    where = f", {site}" if site not in (None, "encoder") and site not in stem else ""
+    return f"The neurons of {model_title(stem)}{where}"
+
+
+def _columns(rankings: list[Ranking], catalogues: list[Catalogue]) -> list[Column]:
+    """A catalogue brings the scores of its ranking, if that is not among the files."""
+    columns = []
+    for ranking, title in zip(rankings, numbered_apart(list(map(ranking_title, rankings))), strict=True):
+        pairs = zip(np.asarray(ranking.neurons).tolist(), ranking.scores.tolist(), strict=True)
+        columns.append(Column(title, {neuron: Cell(place, score) for place, (neuron, score) in enumerate(pairs)}))
+    for catalogue in catalogues:
+        if all(catalogue.ranking != ranking.name for ranking in rankings):
+            cells = {entry.neuron: Cell(entry.place, entry.score) for entry in catalogue.entries}
+            columns.append(Column(for_people(catalogue.ranking), cells))
+    return columns
+
+
+def _probes_by_neuron(rankings: list[Ranking]) -> dict[int, list[Ranking]]:
+    found = defaultdict(list)
+    for ranking in rankings:
+        for best in ranking.probe["best"] if ranking.probe else ():
+            found[best["neuron"]].append(ranking)
+    return found
+
+
+def _row(neuron: int, columns: list[Column], entry: Entry | None, probes: list[Ranking]) -> Row:
+    properties = [match.property for match in entry.matches] if entry else []
+    probed = list(dict.fromkeys(ranking_title(ranking).partition(" for ")[2] or ranking.name for ranking in probes))
+    keywords = [*properties, *probed]
+    for ranking in probes:
+        assert ranking.probe is not None
+        keywords += ranking.probe["classes"]
+    if entry:
+        keywords += [word for word, *_ in (*entry.highest_words, *entry.lowest_words)]
+    tracks = [*properties[:1], *(f"{name} (probe)" for name in probed)]
+    return Row(neuron, [column.cells.get(neuron) for column in columns], entry, tracks, keywords)

@@ -2,18 +2,24 @@
 
 import base64
 import hashlib
-import io
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import jinja2
-from matplotlib.figure import Figure
+from markupsafe import Markup
 
-from fairseq_neurons.report.heatmaps import colour, scale_of
-from fairseq_neurons.report.plots import style
+from fairseq_neurons.report.differences import marked
+from fairseq_neurons.report.names import for_people
+from fairseq_neurons.report.terms import Glossary
 from fairseq_neurons.runtime.files import write_text
+from fairseq_neurons.runtime.results import Result
+from fairseq_neurons.runtime.tables import fixed
+
+_SCRIPTS = ("dom.js", "words.js", "card.js", "neurons.js", "relevance.js", "report.js")  # each after what it imports
+_FINDINGS_IN_THE_SUMMARY = 4  # of each section
 
 
 @dataclass(frozen=True)
@@ -21,22 +27,43 @@ class Section:
     title: str
     template: str  # a file in templates/
     content: dict[str, Any] = field(default_factory=dict)
+    findings: Sequence[str] = ()  # the page opens with the first of these
+    edits: Sequence[str] = ()  # under which its results were made
 
 
-def write_page(path: Path, title: str, introduction: str, sections: Sequence[Section]) -> None:
+def edits_of(results: Iterable[Result]) -> list[str]:
+    """Those that were active when any of the results was made."""
+    edits = [edit for result in results for edit in result.origin.edits]
+    return list(dict.fromkeys(edits))
+
+
+def write_page(path: Path, title: str, introduction: Sequence[str], sections: Sequence[Section]) -> None:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"data_url": _data_url, "colour": colour, "scale_of": scale_of}
-    scripts = [environment.get_template(name).render() for name in environment.list_templates(extensions=["js"])]
-    hashes = [base64.b64encode(hashlib.sha256(script.encode()).digest()).decode() for script in scripts]
-    content = {"title": title, "introduction": introduction, "sections": sections}
-    page = environment.get_template("page.html").render(script_hashes=hashes, **content)
+    environment.filters |= {"fixed": fixed, "for_people": for_people, "marked_against": marked, "prose": _prose}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    script = _script(environment)
+    page = environment.get_template("page.html").render(
+        title=title,
+        introduction=introduction,
+        sections=sections,
+        most_findings=_FINDINGS_IN_THE_SUMMARY,
+        glossary=Glossary(),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
     write_text(path, page)
 
 
-def _data_url(figure: Figure) -> str:
-    picture = io.BytesIO()
-    with style():
-        figure.savefig(picture, format="svg", metadata={"Date": None})
-    return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
+def _script(environment: jinja2.Environment) -> str:
+    """The modules, some of which the explorer shares, as one: a page opened from a file cannot import."""
+    assert environment.loader is not None
+    joined = "\n".join(environment.loader.get_source(environment, name)[0] for name in _SCRIPTS)
+    return re.sub(r"^import .*\n|^export ", "", joined, flags=re.MULTILINE)
+
+
+def _prose(html: str) -> str:
+    """What a section itself says, without its data and the user's sentences."""
+    data = r"<script.*?</script>|<tbody class=\"rows\">.*?</tbody>|<(dd|p) [^>]*dir=\"auto\".*?</\1>|<img [^>]*>"
+    return re.sub(r"<[^>]*>", " ", re.sub(data, " ", html, flags=re.DOTALL))

@@ -1,46 +1,52 @@
-"""From results to the sections of the page."""
+"""From results to the sections of the page. Any result shows its findings, figures and tables; a few show more."""
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import rankings_of
+from fairseq_neurons.activations.store import Store
 from fairseq_neurons.probing.catalogue import Catalogue
-from fairseq_neurons.probing.examples import Example
 from fairseq_neurons.probing.explanation import explain
-from fairseq_neurons.report.control import plot_control
-from fairseq_neurons.report.neuron_table import card_anchor, neuron_tables
-from fairseq_neurons.report.page import Section, write_page
-from fairseq_neurons.report.plots import plot_erasure, plot_similarity
-from fairseq_neurons.report.relevance import relevance_content
-from fairseq_neurons.report.results import Results, read_results
-from fairseq_neurons.report.tables import catalogue_notes, probe_notes, probe_table, top_directions
+from fairseq_neurons.report.agreement import agreement_section
+from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
+from fairseq_neurons.report.neuron_table import lists_neurons, neuron_tables
+from fairseq_neurons.report.page import Section, edits_of, write_page
+from fairseq_neurons.report.results import ResultFile, Results, read_results
+from fairseq_neurons.report.steering import steering_content
+from fairseq_neurons.report.traces import relevance_content
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.results import Result
 
 logger = logging.getLogger(__name__)
 
 DEFAULT_TITLE = "Neuron report"
-_CARDS_FOR_A_STORE = 10
+MAX_CARDS = 2048  # that a store gets; each takes about 2 kB of the page
+
+# By kind of result: what fills its own template, KIND.html.
+_RICHER: dict[str, Callable[[Any], dict[str, Any]]] = {"control": steering_content, "relevance": relevance_content}
 
 
 def write_report(results: Iterable[AnyPath] | AnyPath, output: AnyPath, *, title: str = DEFAULT_TITLE) -> None:
     """One self-contained page from result files, and from folders of them.
 
-    A store among them gets cards for the top of one of its rankings, unless it has a catalogue.
+    With a store among them, every neuron of that store gets a card.
     """
     output = Path(output)
     if output.is_dir() or output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: a report is one HTML file; give a name such as report.html")
     found = read_results([results] if isinstance(results, str | os.PathLike) else results)
-    _explain_stores(found)
     try:
         sections = sections_of(found)
         if not sections:
-            raise InputError("a random ranking alone leaves nothing to show: give other results too")
-        write_page(output, title, _contents(found), sections)
+            raise InputError("these files alone leave nothing to show: give a ranking that is not random, or a sweep")
+        write_page(output, title, _introduction(found), sections)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, IndexError) as error:
@@ -48,73 +54,91 @@ def write_report(results: Iterable[AnyPath] | AnyPath, output: AnyPath, *, title
 
 
 def sections_of(results: Results) -> list[Section]:
-    sections = [*neuron_sections(results.rankings, results.catalogues)]
-    if directions := [ranking for ranking in results.rankings if ranking.directions is not None]:
-        sections.append(Section("Shared directions", "directions.html", {"table": top_directions(directions)}))
-    for name, sweep in results.sweeps.items():
-        heading = "Erasure" if len(results.sweeps) == 1 else f"Erasure: {name}"
-        sections.append(Section(heading, "erasure.html", {"figure": plot_erasure(sweep), "sweep": sweep}))
-    for name, control in results.controls.items():
-        heading = "Control" if len(results.controls) == 1 else f"Control: {name}"
-        sections.append(Section(heading, "control.html", {"figure": plot_control(control), "sweep": control}))
-    for name, relevance in results.relevances.items():
-        heading = "Relevance" if len(results.relevances) == 1 else f"Relevance: {name}"
-        sections.append(Section(heading, "relevance.html", relevance_content(relevance)))
-    for name, similarity in results.similarities.items():
-        heading = "Similarity" if len(results.similarities) == 1 else f"Similarity: {name}"
-        sections.append(
-            Section(heading, "similarity.html", {"figure": plot_similarity(similarity), "result": similarity})
-        )
+    rankings = [replace(file.result, name=file.name) for file in results.of(Ranking)]
+    catalogues = [file.result for file in results.of(Catalogue)]
+    for store in results.stores:
+        catalogues += _cards_of(store, rankings, catalogues)
+    sections = [*filter(None, [agreement_section(rankings)]), *neuron_sections(rankings, catalogues)]
+    kinds = {file.result.kind for file in results.files}
+    others = [file for file in results.files if not _is_merged(file.result, kinds)]
+    headings = Counter(file.result.heading for file in others)
+    for file in others:
+        suffix = f" ({_distinction(file)})" if headings[file.result.heading] > 1 else ""
+        sections.append(section_of(file.result, for_people(file.result.heading) + suffix))
     return sections
 
 
-def neuron_sections(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> Iterable[Section]:
-    if tables := neuron_tables(rankings, catalogues):
-        yield Section("Neurons", "neurons.html", {"tables": tables})
-    for number, catalogue in enumerate(catalogues):
-        cards = [(card_anchor(number, entry), entry) for entry in catalogue.entries]
-        content = {"catalogue": catalogue, "cards": cards, "notes": catalogue_notes(catalogue)}
-        yield Section(f"The top of {catalogue.ranking}", "cards.html", content)
-    if probes := [_probe(ranking) for ranking in rankings if ranking.probe]:
-        yield Section("Properties", "probes.html", {"probes": probes})
+def section_of(result: Result, title: str) -> Section:
+    if result.kind in _RICHER:
+        template, content = f"{result.kind}.html", _RICHER[result.kind](result)
+    else:
+        template, content = "result.html", {}
+    return Section(title, template, content | {"result": result}, result.findings(), edits_of([result]))
+
+
+def neuron_sections(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> Iterator[Section]:
+    for table in neuron_tables(rankings, catalogues):
+        explained = [each for each in table.results if isinstance(each, Catalogue)]
+        findings = [*(explained or table.results)[0].findings()]
+        yield Section(table.title, "neurons.html", {"table": table}, findings, edits_of(table.results))
+    if probes := [ranking for ranking in rankings if ranking.probe]:
+        content = {"probes": list(map(_probe, probes))}
+        findings = [finding for ranking in probes for finding in ranking.findings()[:1]]
+        yield Section("What single neurons know", "probes.html", content, findings, edits_of(probes))
+
+
+def _is_merged(result: Result, kinds: set[str]) -> bool:
+    """Rankings and catalogues are shown together, by model. A controller's sweep tells more than it does."""
+    if isinstance(result, Ranking):
+        return lists_neurons(result) or result.method == "svcca"
+    return isinstance(result, Catalogue) or (result.kind == "controller" and "control" in kinds)
+
+
+def _distinction(file: ResultFile[Result]) -> str:
+    """Of two results with one heading, the names are such as "run1-erasure" and "run2-erasure"."""
+    return model_title(file.name.removesuffix(f"-{file.result.stem}"))
 
 
 def _probe(ranking: Ranking) -> dict[str, object]:
     assert ranking.probe is not None
     best = ranking.probe["best"][0]
     return {
-        "name": ranking.name,
-        "notes": probe_notes(ranking),
-        "table": probe_table(ranking),
+        "title": f"{ranking_title(ranking)} ({model_title(store_name(ranking))})",
+        "result": ranking,
         "neuron": best["neuron"],
         "positive": ranking.probe["positive"],
-        "examples": [Example(**one) for one in best["examples"]],
+        "examples": best["examples"],
     }
 
 
-def _explain_stores(results: Results) -> None:
-    for store in results.stores:
-        if store.origin.model and store.origin in [catalogue.origin for catalogue in results.catalogues]:
-            continue
-        own = []
-        for ranking in results.rankings:
-            same = ranking.origin.model == store.origin.model and ranking.origin.site == store.origin.site
-            if same and (store.origin.model or f"{store.path.stem}." in ranking.name):
-                own += rankings_of(store, [ranking])
-        if own and store.has_text:
-            first = min(own, key=lambda each: (each.method != "maxcorr", each.neurons is None, each.method == "random"))
-            results.catalogues.append(explain(store, first, top=min(_CARDS_FOR_A_STORE, len(first)), rankings=own))
-        else:
-            logger.warning(f"{store.path} gets no cards: they need its text, and a ranking of it among the files")
+def _cards_of(store: Store, rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> list[Catalogue]:
+    """A new catalogue, unless one of those given already covers the store."""
+    wanted = min(store.width, MAX_CARDS)
+    for catalogue in catalogues:
+        covers = catalogue.unit == "neuron" and len(catalogue.entries) >= wanted
+        if covers and store.origin.model and catalogue.origin == store.origin:
+            return []
+    own = []
+    for ranking in filter(lists_neurons, rankings):
+        same = (ranking.origin.model, ranking.origin.site) == (store.origin.model, store.origin.site)
+        if same and (store.origin.model or f"{store.path.stem}." in ranking.name):
+            own += rankings_of(store, [ranking])
+    if not (own and store.has_text):
+        logger.warning(f"{store.path} gets no cards: they need its text, and a ranking of its neurons among the files")
+        return []
+    first = min(own, key=lambda each: (each.method != "maxcorr", each.method == "random"))
+    return [explain(store, first, top=min(wanted, len(first)), rankings=own)]
 
 
-def _contents(results: Results) -> str:
-    origins = [each.origin for each in results.rankings] + [each.origin for each in results.catalogues]
-    origins += [each.origin for each in results.relevances.values()]
-    origins += [origin for similarity in results.similarities.values() for origin in similarity.origins]
-    checkpoints = [origin.checkpoint for origin in origins] + [
-        one.settings.get("checkpoint") for one in results.sweeps.values()
-    ]
-    named = {"Checkpoints": checkpoints, "Texts": [origin.text_name for origin in origins]}
-    parts = [f"{kind}: {', '.join(dict.fromkeys(filter(None, names)))}." for kind, names in named.items() if any(names)]
-    return " ".join([*parts, "Neurons and places count from 0."])
+def _introduction(results: Results) -> list[str]:
+    origins = [file.result.origin for file in results.files]
+    named = {
+        "the checkpoint": [origin.checkpoint for origin in origins],
+        "the text": [origin.text_name for origin in origins],
+    }
+    sources = []
+    for noun, names in named.items():
+        if distinct := list(dict.fromkeys(filter(None, names))):
+            sources.append(f"{noun}{'s' if len(distinct) > 1 else ''} {', '.join(distinct)}")
+    made_from = f"These results come from {', and '.join(sources)}. " if sources else ""
+    return [f"{made_from}Everything on this page is numbered from 0, except the lines of a text."]

@@ -1,0 +1,73 @@
+"""How long an edit takes to show in the explorer: through its real server, beside a plain translation."""
+
+import http.client
+import json
+import logging
+import random
+import statistics
+import threading
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from measuring import ratio, row, sample, seconds
+
+from fairseq_neurons.demo.explored import bundled_subjects
+from fairseq_neurons.explorer.app import make_app
+from fairseq_neurons.explorer.opening import Material
+from fairseq_neurons.explorer.serving import HOST, Server, listen
+from fairseq_neurons.explorer.subjects import Subject
+
+SENTENCES, MOST_SECONDS = 30, 0.3
+
+
+def edits_for(subject: Subject, draw: random.Random) -> Iterator[list[dict[str, Any]]]:
+    """A growing stack, as a user builds it. No two are alike, so none is answered from memory."""
+    first, second = draw.sample(range(subject.sites["encoder"].width), 2)
+    stack: list[dict[str, Any]] = [{"op": "set", "site": "encoder", "unit": first, "value": draw.uniform(-10, 10)}]
+    yield stack
+    yield [*stack, {"op": "erase", "site": "encoder", "unit": second, "words": [0]}]
+    for name in list(subject.controllers)[:1]:
+        yield [*stack, {"op": "steer", "controller": name, "value": draw.uniform(0.5, 1.5)}]
+
+
+def measure(subject: Subject, server: Server) -> None:
+    connection = http.client.HTTPConnection(HOST, server.port)
+
+    def ask(text: str, edits: list[dict[str, Any]]) -> None:
+        body = json.dumps({"model": subject.name, "text": text, "edits": edits})
+        connection.request("POST", "/api/translation", body.encode(), {"Authorization": f"token {server.token}"})
+        answer = json.load(connection.getresponse())
+        assert "problem" not in answer, answer
+
+    draw = random.Random(1)
+    waited, worked, plain = [], [], []
+    for text in sample("en")[:SENTENCES]:
+        ask(text, [])
+        plain.append(seconds(lambda: subject.model.translate(text)))  # noqa: B023
+        for edits in edits_for(subject, draw):
+            start = time.perf_counter()
+            worked.append(seconds(lambda: ask(text, edits)))  # noqa: B023
+            waited.append(time.perf_counter() - start)
+    job = f"an edit in the explorer, {subject.title.partition(' (')[0]}"
+    wall, cpu = statistics.median(waited), statistics.median(worked)
+    measured = f"{1000 * wall:.0f} ms by the clock, {1000 * cpu:.0f} ms of CPU"
+    row(f"{job}, median of {len(waited)}", "", measured, f"≤ {1000 * MOST_SECONDS:.0f} ms", wall <= MOST_SECONDS)
+    ratio(job, "fairseq's `translate`", cpu, statistics.median(plain), None)
+
+
+def main() -> None:
+    subjects = bundled_subjects(Material(), ["--cpu"])
+    with listen(0) as listener:
+        server = Server(listener)
+        threading.Thread(target=server.run, args=[make_app(subjects, server.token)]).start()
+        try:
+            measure(subjects[0], server)
+            measure(subjects[-1], server)
+        finally:
+            server.stop()
+
+
+if __name__ == "__main__":
+    logging.disable(logging.WARNING)
+    main()

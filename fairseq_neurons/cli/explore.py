@@ -1,0 +1,70 @@
+"""Open a local page on which you type a sentence, edit neurons, and watch the translation change.
+
+Without DATA and --path, it shows the bundled English-Spanish models.
+"""
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fairseq_neurons.cli.command import Parser, running
+
+if TYPE_CHECKING:
+    from fairseq_neurons.explorer.subjects import Subject
+
+_USAGE = "%(prog)s [DATA --path CKPT] [--results DIR] [--corpus TEXT] [--port N] [options]"
+_FAIRSEQ_FLAGS = "With DATA, fairseq-interactive's flags keep their meaning: -s, -t, --tokenizer, --bpe, --beam and so on."
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = Parser("fairseq-neurons-explore", __doc__, usage=_USAGE, epilog=_FAIRSEQ_FLAGS)
+    args = _parse(parser, argv)
+    with running(parser, steps_of="fairseq_neurons.explorer"):
+        from fairseq_neurons.explorer.serving import Server, listen
+
+        with listen(args.port) as listener:  # first, so that a port in use is found at once
+            from fairseq_neurons.explorer.app import make_app
+            from fairseq_neurons.explorer.opening import warm_up
+
+            subjects = _subjects(args)
+            server = Server(listener)
+            app = make_app(subjects, server.token)
+            warm_up(subjects[0])
+            print(f"The explorer is at\n\n    {server.url}\n\nPress Ctrl-C to stop it.", flush=True)
+            if "SSH_CONNECTION" in os.environ:
+                print(f"To reach it from your own machine: ssh -L {server.port}:127.0.0.1:{server.port} THIS_HOST")
+                sys.stdout.flush()
+            with suppress(KeyboardInterrupt):  # the ordinary way to end
+                server.run(app)
+
+
+def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:
+    add = parser.add_argument
+    add("--path", metavar="CKPT", help="the checkpoint")
+    results = "this model's rankings, probes, controllers and stores: files or folders"
+    add("--results", nargs="+", action="extend", default=[], metavar="DIR", help=results)
+    add("--corpus", type=Path, metavar="TEXT", help="source sentences, in which each neuron's top words are found")
+    add("--port", type=int, metavar="N", help="0 is any free one (default: 8765, or the next that is free)")
+    args, unknown = parser.parse_known_args(argv)
+    args.for_fairseq = unknown
+    if args.port is not None and not 0 <= args.port <= 65535:
+        parser.error(f"there is no port {args.port}: give one from 1024 to 65535")
+    if args.path is None and (unused := [each for each in args.for_fairseq if each != "--cpu"]):
+        parser.error(f"{unused[0]} goes with a checkpoint of your own: give DATA and --path, or leave it out")
+    return args
+
+
+def _subjects(args: argparse.Namespace) -> "list[Subject]":
+    from fairseq_neurons.demo.explored import bundled_subjects
+    from fairseq_neurons.explorer.opening import Material, own_subject
+
+    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, about fairseq's own code
+    material = Material.read(args.results, args.corpus)
+    if args.path is None:
+        return bundled_subjects(material, args.for_fairseq)
+    return [own_subject(args.path, args.for_fairseq, material)]

@@ -1,0 +1,155 @@
+"""The web application. It keeps nothing about a visitor, so no tab can disturb another."""
+
+import logging
+import mimetypes
+import secrets
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from fairseq_neurons.explorer import insides, recipes, requests, translations, units
+from fairseq_neurons.explorer.subjects import Subject
+from fairseq_neurons.runtime.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+MAX_BYTES = 64 << 10  # of a request
+_HOSTS = ["127.0.0.1", "localhost"]  # at any port, since `ssh -L` may change it
+_WRONG_TOKEN = "This address lacks the explorer's token: open the whole address that fairseq-neurons-explore printed."
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+_FIELDS = {"text": "The sentence", "other": "The second sentence"}
+
+
+@dataclass(frozen=True)
+class Question:
+    request: type[requests.ModelRequest]
+    answer: Callable[[Subject, Any], dict[str, Any]]
+    reads_corpus: bool = False  # that may take long, so it runs beside the questions about a sentence
+
+
+QUESTIONS = {
+    "translation": Question(requests.SentenceRequest, translations.compare),
+    "attribution": Question(requests.AttributionRequest, translations.attribute),
+    "corpus": Question(requests.SiteRequest, units.read_corpus, reads_corpus=True),
+    "units": Question(requests.UnitsRequest, units.find, reads_corpus=True),
+    "facts": Question(requests.FactsRequest, units.facts, reads_corpus=True),
+    "values": Question(requests.ValuesRequest, insides.values),
+    "patching": Question(requests.PatchingRequest, insides.patching),
+    "lenses": Question(requests.SentenceRequest, insides.lenses),
+    "recipes": Question(requests.SentenceRequest, recipes.recipes),
+}
+
+
+def make_app(subjects: Sequence[Subject], token: str) -> Starlette:
+    explorer = _Explorer(subjects, token)
+    routes = [
+        Route("/", explorer.page),
+        Route("/api/{name}", explorer.ask, methods=["POST"]),
+        Route("/{folder}/{name}", explorer.file),
+    ]
+    return Starlette(routes=routes, middleware=[Middleware(TrustedHostMiddleware, allowed_hosts=_HOSTS)])
+
+
+class _Explorer:
+    def __init__(self, subjects: Sequence[Subject], token: str) -> None:
+        self._subjects = {subject.name: subject for subject in subjects}
+        self._token = token
+        self._files = _package_files()
+
+    async def page(self, request: Request) -> Response:
+        if not self._is_token(request.query_params.get("token", "")):
+            return PlainTextResponse(_WRONG_TOKEN, 403, _HEADERS)
+        return Response(self._files["static", "index.html"], headers=_HEADERS, media_type="text/html")
+
+    async def file(self, request: Request) -> Response:
+        """The package's own scripts and styles, which are no secret."""
+        folder, name = request.path_params["folder"], request.path_params["name"]
+        if (folder, name) not in self._files:
+            return PlainTextResponse("There is no such file.", 404, _HEADERS)
+        kind = "text/javascript" if name.endswith(".js") else mimetypes.guess_type(name)[0]
+        return Response(self._files[folder, name], headers=_HEADERS, media_type=kind)
+
+    async def ask(self, request: Request) -> Response:
+        name = request.path_params["name"]
+        if not self._is_token(request.headers.get("Authorization", "").removeprefix("token ")):
+            return _refusal(403, _WRONG_TOKEN)
+        if name == "models":
+            return JSONResponse({"models": [each.description for each in self._subjects.values()]}, headers=_HEADERS)
+        if name not in QUESTIONS:
+            return _refusal(404, "The explorer knows no such question: reload the page.")
+        body = b""
+        try:
+            async for part in request.stream():
+                body += part
+                if len(body) > MAX_BYTES:
+                    return _refusal(413, f"The request is over {MAX_BYTES >> 10} KiB: shorten the text, or drop edits.")
+        except ClientDisconnect:
+            return _refusal(400, "The request broke off: try again.")
+        return await run_in_threadpool(self._answer, QUESTIONS[name], body)
+
+    def _answer(self, question: Question, body: bytes) -> Response:
+        try:
+            request = question.request.model_validate_json(body)
+            if request.model not in self._subjects:
+                raise InputError(f"there is no model '{request.model}': choose from {', '.join(self._subjects)}")
+            subject = self._subjects[request.model]
+            with nullcontext() if question.reads_corpus else subject.lock:
+                return JSONResponse(question.answer(subject, request), headers=_HEADERS)
+        except ValidationError as error:
+            return _refusal(400, _first_problem(error))
+        except InputError as error:
+            return _refusal(400, translations.as_sentence_case(error))
+        except Exception as error:
+            logger.warning(f"a request failed with {type(error).__name__}: {error}", exc_info=True)
+            return _refusal(500, f"The model failed on this request ({type(error).__name__}): see the terminal.")
+
+    def _is_token(self, given: str) -> bool:
+        return secrets.compare_digest(given.encode(), self._token.encode())
+
+
+def _package_files() -> dict[tuple[str, str], bytes]:
+    """Read once, so that no request ever leads to the disk."""
+    folders = {
+        "static": files("fairseq_neurons.explorer") / "static",
+        "shared": files("fairseq_neurons.report") / "templates",
+    }
+    found = {}
+    for name, folder in folders.items():
+        for file in folder.iterdir():
+            if file.is_file() and (name == "static" or file.name.endswith((".js", ".css"))):
+                found[name, file.name] = file.read_bytes()
+    return found
+
+
+def _refusal(status: int, problem: str) -> Response:
+    return JSONResponse({"problem": " ".join(problem.split())}, status, _HEADERS)
+
+
+def _first_problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    place = first["loc"]
+    problem = first["msg"].removeprefix("Value error, ")
+    subject = "The request"
+    if place and place[-1] in _FIELDS:
+        subject = _FIELDS[str(place[-1])]
+    elif len(place) > 1 and place[0] == "edits":
+        subject = f"Edit {int(place[1]) + 1} ({place[-1]})"
+    elif place:
+        subject = f"The request's '{str(place[0])[:40]}'"
+    return f"{subject} cannot be used: {problem[:1].lower()}{problem[1:200]}."

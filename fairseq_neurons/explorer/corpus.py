@@ -1,0 +1,159 @@
+"""What a corpus says about every unit of a site. A site is read when it is first opened, and then remembered."""
+
+import functools
+import logging
+import tempfile
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons.activations.extraction import extract
+from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.activations.store import Store, write_store
+from fairseq_neurons.heads.importance import rank_heads
+from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.probing.catalogue import Entry
+from fairseq_neurons.probing.corpus import Corpus
+from fairseq_neurons.probing.explanation import MAX_TOP, explain
+from fairseq_neurons.ranking.rank import rank
+from fairseq_neurons.text.reading import Text
+
+logger = logging.getLogger(__name__)
+
+MAX_WORDS = 20_000  # of the corpus; a site then takes seconds to read
+_ONE_TAGGER = threading.Lock()  # spaCy's pipelines are shared
+_SITES_REMEMBERED = 8
+_SENTENCES_FOR_HEADS = 300  # each takes a backward pass
+
+
+class SiteIndex:
+    """Its figures are there at once. Its entries need a tagger, so they are made when they are first asked for."""
+
+    def __init__(self, folder: tempfile.TemporaryDirectory[str], store: Store, rankings: list[Ranking]) -> None:
+        self._folder = folder  # of the store, which goes when this object does
+        self._store = store
+        self._entries: dict[int, Entry] = {}
+        self.rankings = rankings
+        values = np.array(store.activations)
+        self._mean = values.mean(axis=0)
+        self._spread = values.std(axis=0)
+        self._word_means = _word_means(values, Corpus.of(store))
+        self.largest = np.abs(values).max(axis=0)
+
+    def entries(self, *, wait: bool = True) -> dict[int, Entry]:
+        """By unit. Without `wait`, there are none until they have been made."""
+        if wait and not self._entries:
+            with _ONE_TAGGER:
+                self._entries = self._entries or self._explained()
+        return self._entries
+
+    def _explained(self) -> dict[int, Entry]:
+        ranking = next(each for each in self.rankings if not each.heads)
+        catalogue = explain(self._store, ranking, top=min(self._store.width, MAX_TOP))
+        return {entry.neuron: entry for entry in catalogue.entries}
+
+    def standardised(self, values: np.ndarray) -> np.ndarray:
+        return (values - self._mean) / np.where(self._spread > 0, self._spread, 1)
+
+    def on_word(self, word: str) -> tuple[np.ndarray, int] | None:
+        """Each unit's mean on it, and how often it was seen."""
+        return self._word_means.get(bare(word).lower())
+
+
+class CorpusIndex:
+    """`peers` are models of the same shape, by name, which MaxCorr compares this one with."""
+
+    def __init__(
+        self,
+        model: GeneratorHubInterface,
+        text: Text | None,
+        target: Text | None = None,
+        peers: Mapping[str, GeneratorHubInterface] | None = None,
+    ) -> None:
+        self.text = text and _first_lines(text)
+        self._model = model
+        self._peers = dict(peers or {})
+        self._given_target = target
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._remembered = functools.lru_cache(_SITES_REMEMBERED)(self._read)
+
+    def of(self, site: str, heads: int | None = None) -> SiteIndex | None:
+        """Of its neurons, or else of its so many `heads`. None without a corpus."""
+        with self._locks[site]:
+            return self.text and self._remembered(site, heads)
+
+    @functools.cached_property
+    def _target(self) -> Text:
+        """What the decoder reads."""
+        assert self.text is not None
+        return self._translation_of(self.text)
+
+    def _translation_of(self, source: Text) -> Text:
+        if self._given_target:
+            return self._given_target.keeping(_not_blank(source))
+        translations = Translator(self._model, source, beam=1).translate()
+        return Text("the translation of the corpus", tuple(" ".join(line.split()) for line in translations))
+
+    def _read(self, site: str, heads: int | None) -> SiteIndex:
+        kept = tempfile.TemporaryDirectory(prefix="fairseq-neurons-explore-")
+        with tempfile.TemporaryDirectory() as passing:
+            if heads:
+                neurons = self._extract(self._model, site, Path(passing, "neurons.store"))
+                store = _of_heads(neurons, heads, Path(kept.name, "own.store"))
+                return SiteIndex(kept, store, [self._importance(site), *rank([store], methods="variance").values()])
+            store = self._extract(self._model, site, Path(kept.name, "own.store"))
+            others = [self._extract(peer, site, Path(passing, f"{name}.store")) for name, peer in self._peers.items()]
+            methods = ["maxcorr", "mincorr", "linreg", "variance"] if others else ["variance"]
+            rankings = rank([store, *others], methods=methods)
+        return SiteIndex(kept, store, [rankings[f"own.{method}"] for method in methods])
+
+    def _importance(self, site: str) -> Ranking:
+        assert self.text is not None
+        source = self.text.keeping(set(sorted(_not_blank(self.text))[:_SENTENCES_FOR_HEADS]))
+        target = self._translation_of(source)
+        return rank_heads(self._model, source.keeping(_not_blank(target)), target, sites=site)
+
+    def _extract(self, model: GeneratorHubInterface, site: str, path: Path) -> Store:
+        assert self.text is not None
+        if not in_decoder(site):
+            return extract(model, self.text, path, site=site)
+        return extract(model, self.text.keeping(_not_blank(self._target)), path, site=site, target=self._target)
+
+
+def head_sizes(states: np.ndarray, heads: int) -> np.ndarray:
+    """From words × neurons to words × heads: the length of each head's output."""
+    return np.linalg.norm(states.reshape(len(states), heads, states.shape[1] // heads), axis=2)
+
+
+def _not_blank(text: Text) -> set[int]:
+    return {line for line, words in enumerate(text.lines) if words}
+
+
+def _first_lines(text: Text) -> Text:
+    ends = np.cumsum([len(line.split()) for line in text.lines])
+    count = max(int(np.searchsorted(ends, MAX_WORDS, side="right")), 1)
+    if count >= len(text.lines):
+        return text
+    logger.warning(f"the explorer reads {MAX_WORDS:,} words of a corpus: the first {count:,} lines of {text.name}")
+    return text.keeping(range(count))
+
+
+def _of_heads(store: Store, heads: int, path: Path) -> Store:
+    with write_store(path, heads, np.dtype("float32")) as writer:
+        writer.append(head_sizes(np.asarray(store.activations), heads))
+        writer.finish(store.lines(), store.origin)
+    return Store(path)
+
+
+def _word_means(values: np.ndarray, corpus: Corpus) -> dict[str, tuple[np.ndarray, int]]:
+    types = corpus.types
+    counts = np.bincount(types)
+    sums = np.add.reduceat(values[np.argsort(types, kind="stable")], np.cumsum(counts) - counts)
+    by_type = zip(corpus.spellings, sums, counts, strict=True)
+    return {word: (total / count, int(count)) for word, total, count in by_type}

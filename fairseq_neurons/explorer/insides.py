@@ -1,0 +1,140 @@
+"""Looking inside the model on one sentence: a unit's values, the patching map, and the lenses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairseq_neurons.activations.pieces import read_states
+from fairseq_neurons.explorer.corpus import head_sizes
+from fairseq_neurons.explorer.edits import editing
+from fairseq_neurons.explorer.requests import PatchingRequest, SentenceRequest, SiteRequest, Step, ValuesRequest
+from fairseq_neurons.explorer.subjects import Subject
+from fairseq_neurons.explorer.translations import readable, translate
+from fairseq_neurons.heads.attention import attention_weights
+from fairseq_neurons.lenses.lens import lens
+from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.patching.patch import patch_activations
+from fairseq_neurons.patching.results import Patching
+from fairseq_neurons.report.differences import marked
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.words import joined_spans
+
+_WHOLE, _START, _END = "all", "(start)", "(end)"
+
+
+def states_on(subject: Subject, at: SiteRequest, text: str, steps: Sequence[Step]) -> tuple[list[str], np.ndarray]:
+    """The words, of the translation at a decoder site, and words × units."""
+    with editing(subject, steps):
+        (states,) = read_states(subject.model, [text], site=at.site, per="word")
+    if at.heads:
+        return states.words, head_sizes(states.values, subject.unit_count(at.site, heads=True))
+    return states.words, states.values
+
+
+def values(subject: Subject, request: ValuesRequest) -> dict[str, Any]:
+    subject.check_unit(request.site, request.heads, request.unit)
+    words, states = states_on(subject, request, request.text, ())
+    numbers = [[word] for word in range(len(words))]
+    if in_decoder(request.site):
+        numbers = _numbers_in_edits(subject, request.text)
+    answer = {"words": words, "values": states[:, request.unit].tolist(), "numbers": numbers}
+    return answer | {"attention": _attention(subject, request) if request.heads else None}
+
+
+def _numbers_in_edits(subject: Subject, text: str) -> list[list[int]]:
+    """For each word of the translation. During the search there is no text, so "París." counts as two words."""
+    words = translate(subject, text, ()).words
+    pieces = [piece.token for word in words for piece in word.pieces]
+    owners = [place for place, word in enumerate(words) for _ in word.pieces]
+    numbers: list[list[int]] = [[] for _ in words]
+    for number, span in enumerate(joined_spans(pieces)):
+        for owner in {owners[piece] for piece in span}:
+            numbers[owner].append(number)
+    return numbers
+
+
+def _attention(subject: Subject, request: ValuesRequest) -> dict[str, Any]:
+    (found,) = attention_weights(subject.model, [request.text], sites=request.site).sentences
+    source = list(map(readable, found.source_tokens))
+    rows = [_START, *map(readable, found.target_tokens[1:])] if in_decoder(request.site) else source
+    columns = source if request.site.endswith("cross_heads") else rows
+    return {"rows": rows, "columns": columns, "weights": found.weights[request.site][request.unit].tolist()}
+
+
+def patching(subject: Subject, request: PatchingRequest) -> dict[str, Any]:
+    first, second = (translate(subject, text, ()).line for text in (request.text, request.other))
+    if first == second:
+        raise InputError(f"both sentences are translated as “{first}”: change a word that matters")
+    result = patch_activations(subject.model, [(request.text, request.other, first, second)], confirm=0)
+    (pair,) = result.pairs
+    decision = (
+        f"The translations part at “{readable(pair.token)}” or “{readable(pair.other_token)}”. A cell says how far "
+        "patching there moves the model from the first choice (0%) to the second (100%)."
+    )
+    maps = [
+        _by_word(result, "The encoder, at each source word", request.text.split(), decoder=False),
+        _by_word(result, "The decoder, at each word written before the choice", first.split(), decoder=True),
+        _by_head(result),
+    ]
+    return {
+        "translations": [_marked(first, second), _marked(second, first)],
+        "decision": decision,
+        "maps": [each for each in maps if each["rows"]],
+    }
+
+
+def _by_word(result: Patching, title: str, words: list[str], *, decoder: bool) -> dict[str, Any]:
+    effects = {(each.site, each.word): each.effect for each in result.words if in_decoder(each.site) == decoder}
+    places: list[int | None] = [*sorted({word for _, word in effects if word is not None})]
+    places = [None, *places] if decoder else [*places, None]
+    frame = _START if decoder else _END
+    rows = []
+    for whole in result.sites:
+        if in_decoder(whole.site) == decoder:
+            own = [effects.get((whole.site, place)) for place in places]
+            rows.append({"site": whole.site, "effects": [*own, whole.effect]})
+    columns = [frame if place is None else words[place] for place in places]
+    return {"title": title, "columns": [*columns, _WHOLE], "rows": rows}
+
+
+def _by_head(result: Patching) -> dict[str, Any]:
+    effects = {(each.site, each.head): each.effect for each in result.heads}
+    heads = sorted({head for _, head in effects})
+    rows = []
+    for site in dict.fromkeys(site for site, _ in effects):
+        rows.append({"site": site, "effects": [effects.get((site, head)) for head in heads]})
+    return {"title": "Each attention head", "columns": [f"head {head}" for head in heads], "rows": rows}
+
+
+def lenses(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
+    """A lens that the architecture lacks says why, and leaves the other one standing."""
+    real = translate(subject, request.text, request.edits).line
+    encoder: dict[str, Any] = {"layers": []}
+    decoder: dict[str, Any] = {"layers": []}
+    try:
+        for layer in _through_lens(subject, request, "decoder").decoder_lens:
+            encoder["layers"].append({"site": layer.site, "words": _marked(layer.translation, real)})
+    except InputError as error:
+        encoder["note"] = f"Not available: {error}."
+    try:
+        seen = _through_lens(subject, request, "logit")
+        decoder["tokens"] = list(map(readable, seen.tokens))
+        for layer in seen.logit_lens:
+            decoder["layers"].append({"site": layer.site, "guesses": list(map(_guess, layer.steps))})
+    except InputError as error:
+        decoder["note"] = f"Not available: {error}."
+    return {"encoder": encoder, "decoder": decoder}
+
+
+def _guess(step: Any) -> dict[str, Any]:
+    return {"text": readable(step.tokens[0]), "probability": step.probabilities[0], "real": step.probability}
+
+
+def _through_lens(subject: Subject, request: SentenceRequest, kind: str) -> Any:
+    with editing(subject, request.edits):
+        return lens(subject.model, [request.text], kinds=[kind], top=1).sentences[0]
+
+
+def _marked(line: str, other: str) -> list[dict[str, Any]]:
+    return [{"text": word, "changed": changed} for word, changed in marked(line, other)]

@@ -1,0 +1,105 @@
+"""What the page may ask. A request names models, sites and controllers that the server knows, and never a file."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from fairseq_neurons.text.reading import canonical
+
+MAX_CHARACTERS, MAX_WORDS, MAX_EDITS = 1000, 100, 200
+
+
+def _one_line(text: str) -> str:
+    words = canonical(text).split()
+    if not words:
+        raise ValueError("it is empty: type a sentence")
+    if len(text) > MAX_CHARACTERS or len(words) > MAX_WORDS:
+        raise ValueError(f"the limit is {MAX_WORDS} words and {MAX_CHARACTERS:,} characters: type one sentence")
+    if "\0" in text:
+        raise ValueError("it holds a NUL character: type it again")
+    return " ".join(words)
+
+
+Line = Annotated[str, Field(min_length=0), AfterValidator(_one_line)]  # the constraint refuses half a surrogate pair
+Name = Annotated[str, Field(max_length=200)]
+Number = Annotated[int, Field(ge=0, le=1_000_000)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class _Step(_Strict):
+    words: Annotated[tuple[Number, ...], Field(min_length=1)] | None = None
+
+
+class SetStep(_Step):
+    op: Literal["set"]
+    site: Name
+    unit: Number
+    value: Annotated[float, Field(ge=-1e6, le=1e6)]
+
+
+class EraseStep(_Step):
+    op: Literal["erase", "erase_heads"]
+    site: Name
+    unit: Number
+
+
+class SteerStep(_Step):
+    op: Literal["steer"]
+    controller: Name
+    value: Annotated[float, Field(ge=-1e3, le=1e3)]  # its strength
+
+
+Step = Annotated[SetStep | EraseStep | SteerStep, Field(discriminator="op")]  # one edit of the page's stack
+Steps = Annotated[tuple[Step, ...], Field(max_length=MAX_EDITS)]
+
+
+class ModelRequest(_Strict):
+    model: Name
+
+
+class SentenceRequest(ModelRequest):
+    text: Line
+    edits: Steps = ()
+
+
+class AttributionRequest(SentenceRequest):
+    method: Name
+
+
+class PatchingRequest(ModelRequest):
+    text: Line
+    other: Line
+
+
+class SiteRequest(ModelRequest):
+    site: Name
+    heads: bool = False  # whether its units are heads, or neurons
+
+
+class ClickedWord(_Strict):
+    text: Line
+    place: Number  # in the sentence, or at a decoder site in its translation
+    edits: Steps = ()
+
+
+class CorpusRequest(SiteRequest):
+    wait: bool = True  # for the units' words and properties; or else answer at once with what there is
+
+
+class UnitsRequest(CorpusRequest):
+    order: Name = ""
+    search: Name = ""
+    word: ClickedWord | None = None
+    count: Number = 50
+
+
+class FactsRequest(CorpusRequest):
+    unit: Number
+
+
+class ValuesRequest(SiteRequest):
+    unit: Number
+    text: Line

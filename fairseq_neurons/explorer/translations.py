@@ -1,0 +1,94 @@
+"""The sentence's translation with and without the edits, and the words behind each of its words."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fairseq_neurons.erasure.likelihood import score_translations
+from fairseq_neurons.explorer.edits import editing
+from fairseq_neurons.explorer.requests import AttributionRequest, SentenceRequest, Step
+from fairseq_neurons.explorer.subjects import Subject
+from fairseq_neurons.relevance.trace import trace_relevance
+from fairseq_neurons.report.differences import changed_words
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.words import CONTINUES, unescape
+
+_ALTERNATIVES = 5
+_TRANSLATIONS_REMEMBERED = 256
+
+
+@dataclass(frozen=True)
+class Piece:
+    token: str  # as in the dictionary
+    text: str
+    alternatives: list[tuple[str, float]]  # the likeliest tokens in its place, with their probabilities
+
+
+@dataclass(frozen=True)
+class Word:
+    text: str
+    probability: float
+    pieces: list[Piece]
+
+
+@dataclass(frozen=True)
+class Translation:
+    line: str
+    words: list[Word]
+
+    def shown(self, changed: Sequence[bool]) -> dict[str, Any]:
+        words = [asdict(word) | {"changed": own} for word, own in zip(self.words, changed, strict=True)]
+        return {"line": self.line, "words": words}
+
+
+def compare(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
+    """If the edits cannot be applied, the untouched translation still stands, beside the reason."""
+    untouched = translate(subject, request.text, ())
+    answer = {"source": request.text.split(), "untouched": untouched.shown([False] * len(untouched.words))}
+    if not request.edits:
+        return answer
+    try:
+        edited = translate(subject, request.text, request.edits)
+    except InputError as error:
+        return answer | {"problem": as_sentence_case(error)}
+    replaced, changed = changed_words(untouched.line.split(), edited.line.split())
+    return answer | {"untouched": untouched.shown(replaced), "edited": edited.shown(changed)}
+
+
+@functools.lru_cache(_TRANSLATIONS_REMEMBERED)
+def translate(subject: Subject, text: str, steps: tuple[Step, ...]) -> Translation:
+    with editing(subject, steps):
+        (scored,) = score_translations(subject.model, [text], alternatives=_ALTERNATIVES)
+    words = []
+    for number, spelled in enumerate(scored.words):
+        places = [place for place, word in enumerate(scored.word_of) if word == number]
+        pieces = [_piece(scored.pieces[place], scored.alternatives[place]) for place in places]
+        words.append(Word(spelled, math.exp(sum(scored.log_probabilities[place] for place in places)), pieces))
+    return Translation(" ".join(scored.words), words)
+
+
+def _piece(token: str, alternatives: Sequence[tuple[str, float]]) -> Piece:
+    return Piece(token, readable(token), [(readable(other), math.exp(score)) for other, score in alternatives])
+
+
+def attribute(subject: Subject, request: AttributionRequest) -> dict[str, Any]:
+    with editing(subject, request.edits):
+        (trace,) = trace_relevance(subject.model, [request.text], method=request.method).traces
+    rows = zip(trace.output.source.tolist(), trace.output.target.tolist(), strict=True)
+    return {"translation": trace.target, "words": [{"source": source, "target": target} for source, target in rows]}
+
+
+def readable(token: str) -> str:
+    """A piece that the next one continues ends in dots."""
+    if token == "</s>":
+        return "(end)"
+    return unescape(token).removesuffix(CONTINUES) + ("…" if token.endswith(CONTINUES) else "")
+
+
+def as_sentence_case(error: InputError) -> str:
+    """A message that begins with a site's or a file's name keeps its spelling."""
+    message = str(error).replace("the text, line 1", "the sentence")
+    begins_with_a_word = message.partition(" ")[0].isalpha() and not message.startswith(("encoder", "decoder"))
+    return f"{message[0].upper() if begins_with_a_word else message[0]}{message[1:]}."

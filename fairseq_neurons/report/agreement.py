@@ -1,0 +1,87 @@
+"""The section that sets the rankings of several models side by side."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.report.names import model_title, store_name
+from fairseq_neurons.report.page import Section, edits_of
+from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, Drawing, style
+from fairseq_neurons.runtime.tables import Table, fixed
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TEXT = (
+    "Models that were trained apart number their neurons differently, yet some neurons and directions turn up in all of "
+    "them. Chance is the best correlation that independent noise of the same size would reach."
+)
+_LINES = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))
+_MOST_IN_A_LEGEND = 6
+
+
+def agreement_section(rankings: Sequence[Ranking]) -> Section | None:
+    neurons = [ranking for ranking in rankings if ranking.method == "maxcorr"]
+    directions = _each_pair_once([ranking for ranking in rankings if ranking.method == "svcca"])
+    if not neurons and not directions:
+        return None
+    panels = {title: own for title, own in (("Single neurons", neurons), ("Directions", directions)) if own}
+    drawing = Drawing("agreement", "How far down each ranking the models still agree.", partial(_plot, panels))
+    content = {"text": _TEXT, "figures": [drawing], "tables": [shared_directions(directions)] if directions else []}
+    findings = [_finding(own[0]) for own in panels.values()]
+    return Section("What the models share", "overview.html", content, findings, edits_of([*neurons, *directions]))
+
+
+def shared_directions(rankings: Sequence[Ranking]) -> Table:
+    rows = [["models", "directions", "best correlation", "above 0.9", "above 0.7", "chance"]]
+    for ranking in rankings:
+        strong = [str((ranking.scores > threshold).sum()) for threshold in (0.9, 0.7)]
+        chance = "" if ranking.chance is None else fixed(ranking.chance, 2)
+        rows.append([_label(ranking), str(len(ranking)), fixed(ranking.scores[0], 2), *strong, chance])
+    return Table("The directions that each pair of models shares", rows)
+
+
+def _each_pair_once(rankings: Sequence[Ranking]) -> list[Ranking]:
+    """SVCCA writes a ranking for either model of a pair, and both hold the same correlations."""
+    found: dict[object, Ranking] = {}
+    for ranking in rankings:
+        origins = [ranking.origin, *ranking.against.values()]
+        pair = frozenset((origin.model, origin.site) for origin in origins)
+        found.setdefault((pair, ranking.scores.round(4).tobytes()), ranking)
+    return list(found.values())
+
+
+def _label(ranking: Ranking) -> str:
+    others = list(ranking.against) if ranking.directions is not None else []
+    return " and ".join(map(model_title, [store_name(ranking), *others]))
+
+
+def _finding(ranking: Ranking) -> str:
+    best = fixed(ranking.scores[0], 2)
+    chance = "" if ranking.chance is None else f", where chance would reach {fixed(ranking.chance, 2)}"
+    if ranking.neurons is None:
+        return f"The direction that {_label(ranking)} share most has a correlation of {best}{chance}."
+    return (
+        f"Neuron {ranking.neurons[0]} of {_label(ranking)} is its most shared: "
+        f"it correlates with a neuron of another model at {best}{chance}."
+    )
+
+
+def _plot(panels: dict[str, list[Ranking]]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    with style():
+        figure = Figure(figsize=(WIDTH, 2.4), layout="constrained")
+        row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+        for axes, (title, rankings) in zip(row, panels.items(), strict=True):
+            for place, ranking in enumerate(rankings):
+                colour, dashes = _LINES[place % len(_LINES)]
+                label = _label(ranking) if len(rankings) <= _MOST_IN_A_LEGEND else None
+                axes.plot(ranking.scores, dashes, color=colour, label=label)
+            chance = max(ranking.chance or 0 for ranking in rankings)
+            axes.axhspan(0, chance, color=GREY, alpha=0.18, linewidth=0, label="chance")
+            axes.set(title=title, xlabel="place in the ranking", ylim=(0, 1.02))
+            axes.legend(fontsize=7)
+        row[0].set_ylabel("correlation with another model")
+    return figure

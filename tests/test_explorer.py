@@ -1,0 +1,233 @@
+"""The explorer's server, in this process: its answers against the plain API, its copied code, and its guards."""
+
+import shlex
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from browsing import small_bundle
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from starlette.testclient import TestClient
+from support import USER_DIR, printed, refusal, run, write_lines
+
+from fairseq_neurons import BUNDLE, SetNeurons, extract, intervene, load_edits, load_ranking, trace_relevance
+from fairseq_neurons.cli.explore import main
+from fairseq_neurons.explorer.app import MAX_BYTES, make_app
+from fairseq_neurons.explorer.opening import Material, own_subject
+from fairseq_neurons.explorer.serving import listen
+from fairseq_neurons.report.differences import changed_words
+
+pytestmark = pytest.mark.slow
+
+TEXT = "My sister lives in Paris."
+PAST = {"op": "steer", "controller": "to-past", "value": 1.15}
+SET = {"op": "set", "site": "encoder", "unit": 18, "value": -40.0, "words": [2]}
+ERASE = {"op": "erase", "site": "encoder", "unit": 90}
+NO_HEADS = [{"op": "erase_heads", "site": "decoder.1.cross_heads", "unit": head} for head in range(3)]
+
+
+def client_of(subjects):
+    return TestClient(make_app(subjects, "secret"), "http://127.0.0.1:8765", headers={"Authorization": "token secret"})
+
+
+@pytest.fixture(scope="module")
+def subjects():
+    return {subject.name: subject for subject in small_bundle()}
+
+
+@pytest.fixture(scope="module")
+def client():
+    return client_of(small_bundle())
+
+
+def ask(client, question, model="lstm1", status=200, **fields):
+    response = client.post(f"/api/{question}", json={"model": model, **fields})
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+def listed(answer):
+    return [row["unit"] for row in answer["groups"][0]["units"]]
+
+
+@pytest.mark.parametrize("name", ["lstm1", "transformer"])
+def test_words_and_probabilities_are_fairseqs(client, subjects, name):
+    model = subjects[name].model
+    shown = ask(client, "translation", name, text=TEXT)["untouched"]
+    (best, *_), *_ = model.generate([model.encode(TEXT)], beam=5)
+    assert shown["line"] == model.decode(best["tokens"])
+    total = np.prod([word["probability"] for word in shown["words"]])
+    assert total == pytest.approx(float(best["positional_scores"][:-1].sum().exp()), rel=1e-3)
+    probabilities = [probability for _, probability in shown["words"][0]["pieces"][0]["alternatives"]]
+    assert len(probabilities) == 5 and probabilities == sorted(probabilities, reverse=True)
+
+
+def test_an_edit_marks_the_changed_word_and_is_traced(client, subjects):
+    answer = ask(client, "translation", text=TEXT, edits=[PAST])
+    changed = [[word["text"] for word in answer[side]["words"] if word["changed"]] for side in ("untouched", "edited")]
+    assert changed == [["vive"], ["vivía"]]
+    model = subjects["lstm1"].model
+    with intervene(model, SetNeurons({18: -40}, words=[2])):
+        (trace,) = trace_relevance(model, [TEXT], method="occlusion").traces
+    traced = ask(client, "attribution", text=TEXT, edits=[SET], method="occlusion")
+    np.testing.assert_allclose([word["source"] for word in traced["words"]], trace.output.source, atol=1e-5)
+
+
+@given(st.lists(st.sampled_from("abc"), max_size=8), st.lists(st.sampled_from("abc"), max_size=8))
+def test_unmarked_words_are_the_same_on_both_sides(words, others):
+    sides = zip((words, others), changed_words(words, others), strict=True)
+    first, second = ([word for word, flag in zip(side, flags, strict=True) if not flag] for side, flags in sides)
+    assert first == second and (words != others or first == words)
+
+
+def test_values_and_top_words_are_those_of_a_store(client, subjects, tmp_path):
+    subject = subjects["lstm1"]
+    own = extract(subject.model, [TEXT], tmp_path / "own.store").activations
+    corpus = extract(subject.model, subject.corpus.text, tmp_path / "corpus.store")
+    values = np.array(corpus.activations)
+    np.testing.assert_allclose(ask(client, "values", site="encoder", unit=7, text=TEXT)["values"], own[:, 7], atol=1e-5)
+
+    excited = ask(client, "units", site="encoder", word={"text": TEXT, "place": 2})
+    assert listed(excited)[0] == np.abs((own[2] - values.mean(axis=0)) / values.std(axis=0)).argmax()
+    assert listed(ask(client, "units", site="encoder", order="Variance"))[0] == values.var(axis=0).argmax()
+    words = np.array([word.lower() for sentence in corpus.sentences() for word in sentence])
+    on_the = (values[words == "the"].mean(axis=0) - values.mean(axis=0)) / values.std(axis=0)
+    assert listed(ask(client, "units", site="encoder", search="The"))[0] == np.abs(on_the).argmax()
+    assert listed(ask(client, "units", site="encoder", search="12")) == [12]
+    assert listed(ask(client, "units", site="encoder", search="zzz")) == []
+    first = listed(ask(client, "units", site="encoder", search="position"))[0]
+    matches = ask(client, "facts", site="encoder", unit=first)["entry"]["matches"]
+    assert any(match["property"].startswith("position") for match in matches)
+
+
+def test_a_decoder_word_is_edited_where_it_was_clicked(client):
+    answer = ask(client, "values", site="decoder", unit=0, text="Yes, my sister lives in Paris.")
+    assert answer["words"][0].endswith(",") and answer["numbers"][:2] == [[0, 1], [2]]
+    edit = {"op": "set", "site": "decoder", "unit": 0, "value": 500, "words": answer["numbers"][2]}
+    edited = ask(client, "translation", text="Yes, my sister lives in Paris.", edits=[edit])["edited"]
+    assert [word["text"] for word in edited["words"][:3]] == answer["words"][:3]
+
+
+def test_heads_patching_and_lenses(client):
+    head = ask(client, "values", "transformer", site="decoder.1.cross_heads", heads=True, unit=1, text=TEXT)
+    weights = np.array(head["attention"]["weights"])
+    assert weights.shape == (len(head["attention"]["rows"]), len(head["attention"]["columns"]))
+    np.testing.assert_allclose(weights.sum(axis=1), 1, atol=1e-2)
+
+    encoder = ask(client, "patching", "transformer", text=TEXT, other="My sister lived in Paris.")["maps"][0]
+    effects = {row["site"]: dict(zip(encoder["columns"], row["effects"], strict=True)) for row in encoder["rows"]}
+    assert effects["encoder"]["all"] == pytest.approx(1, abs=1e-3)
+    assert effects["encoder.embeddings"]["lives"] == pytest.approx(1, abs=1e-3)
+    assert effects["encoder.embeddings"]["sister"] == pytest.approx(0, abs=1e-3)
+
+    lenses = ask(client, "lenses", "transformer", text=TEXT)
+    assert not any(word["changed"] for word in lenses["encoder"]["layers"][-1]["words"])
+    assert [guess["text"] for guess in lenses["decoder"]["layers"][-1]["guesses"]] == lenses["decoder"]["tokens"]
+
+
+@pytest.mark.parametrize(
+    ("name", "edits", "as_flags"),
+    [
+        ("lstm1", [ERASE, PAST | {"words": [2]}, SET], True),
+        ("lstm1", [SET, PAST, ERASE | {"site": "decoder.0", "words": [1]}], False),
+        ("transformer", NO_HEADS, True),
+    ],
+)
+def test_what_is_copied_gives_the_same_translation(client, subjects, name, edits, as_flags, tmp_path, capsys):
+    text = "My sister's dog lives in \"Paris\" for $5."
+    shown = ask(client, "translation", name, text=text, edits=edits)
+    wanted = shown["edited"]["line"]
+    assert wanted != shown["untouched"]["line"]
+    code = {each["name"]: each["code"] for each in ask(client, "recipes", name, text=text, edits=edits)["recipes"]}
+    (tmp_path / "edits.jsonl").write_text(code["file"], "utf-8")
+
+    script = code["command"].replace("\\\n", "").replace("$(fairseq-neurons-user-dir)", str(USER_DIR))
+    _, _, typed, _, *command = shlex.split(script)
+    assert ("--interventions" not in command) == as_flags
+    assert printed(run(*command, stdin=f"{typed}\n", cwd=tmp_path), "D") == [wanted]
+
+    model = subjects[name].model
+    with intervene(model, load_edits(tmp_path / "edits.jsonl")):
+        assert model.translate(text) == wanted
+    capsys.readouterr()
+    exec(code["python"], {})
+    assert capsys.readouterr().out == f"{wanted}\n"
+
+
+def test_two_visitors_do_not_disturb_each_other(client, subjects):
+    model, jobs = subjects["lstm1"].model, [{"unit": unit, "value": 30.0} for unit in range(8)]
+    with ThreadPoolExecutor(4) as pool:
+        reading = pool.submit(ask, client, "units", site="encoder.embeddings")
+        answers = list(pool.map(lambda job: ask(client, "translation", text=TEXT, edits=[SET | job]), jobs))
+    assert listed(reading.result()) and len({answer["edited"]["line"] for answer in answers}) > 1
+    for job, answer in zip(jobs, answers, strict=True):
+        with intervene(model, SetNeurons({job["unit"]: job["value"]}, words=[2])):
+            assert answer["edited"]["line"] == model.translate(TEXT)
+
+
+def test_a_checkpoint_of_ones_own_with_its_results(rankings, tmp_path):
+    arguments = ["--cpu", str(BUNDLE), "--tokenizer=moses", "--beam", "1"]
+    material = Material.read([rankings, BUNDLE / "to-past.json"], write_lines(tmp_path / "corpus", [TEXT] * 3))
+    own = client_of([own_subject(str(BUNDLE / "model1.pt"), arguments, material)])
+    (described,) = own.post("/api/models").json()["models"]
+    assert [each["name"] for each in described["controllers"]] == ["to-past"] and described["example"] == TEXT
+    assert listed(ask(own, "units", "model", site="encoder"))[:5] == [*load_ranking(rankings / "model1.maxcorr.json").top(5)]
+    assert "beam=1" in ask(own, "recipes", "model", text=TEXT)["recipes"][-1]["code"]
+
+    bare = client_of([own_subject(str(BUNDLE / "model2.pt"), arguments, Material())])
+    assert listed(ask(bare, "units", "model", site="encoder"))[:3] == [0, 1, 2]
+    assert "--corpus" in ask(bare, "facts", "model", site="encoder", unit=0)["note"]
+
+
+def test_it_answers_only_to_its_token_its_host_and_its_own_files(client):
+    assert client.get("/?token=secret").status_code == 200
+    assert client.get("/").status_code == client.get("/?token=sécret").status_code == 403
+    assert client.post("/api/models", headers={"Authorization": "token wrong"}).status_code == 403
+    assert client.get("/?token=secret", headers={"Host": "localhost:9000"}).status_code == 200
+    assert client.get("/?token=secret", headers={"Host": "elsewhere.invalid"}).status_code == 400
+    assert client.get("/static/main.js").headers["content-type"].startswith("text/javascript")
+    for path in ("/static/..%2Fapp.py", "/shared/page.html", "/static/gone.js"):
+        assert client.get(path).status_code == 404
+    by_path = PAST | {"controller": str(BUNDLE / "to-past.json")}
+    assert "no controller" in ask(client, "translation", text=TEXT, edits=[by_path])["problem"]
+    assert client.post("/api/translation", content=iter([b" " * MAX_BYTES, b"{}"])).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("question", "fields", "words"),
+    [
+        ("translation", {"text": " "}, "The sentence cannot be used: it is empty"),
+        ("translation", {"text": "a " * 101}, "100 words"),
+        ("translation", {"text": TEXT, "model": "gone"}, "There is no model"),
+        ("translation", {"text": TEXT, "edits": [SET | {"value": "NaN"}]}, "Edit 1 (value)"),
+        ("translation", {"text": TEXT, "path": "x"}, "'path'"),
+        ("values", {"text": TEXT, "site": "encoder", "unit": 192}, "use 0 to 191"),
+        ("units", {"site": "encoder", "heads": True}, "has no heads"),
+        ("units", {"site": "nowhere"}, "no site"),
+        ("attribution", {"text": TEXT, "method": "guess"}, "guess"),
+        ("patching", {"text": TEXT, "other": TEXT}, "Both sentences"),
+    ],
+)
+def test_a_bad_request_gets_one_line(client, question, fields, words):
+    problem = ask(client, question, status=400, **fields)["problem"]
+    assert words in problem and "\n" not in problem
+
+
+@settings(max_examples=12)
+@given(st.text(max_size=20))
+def test_no_text_breaks_the_server(client, text):
+    response = client.post("/api/translation", json={"model": "transformer", "text": text})
+    assert response.status_code in (200, 400)
+
+
+def test_the_command_refuses_in_one_line(rankings, capsys):
+    with listen(0) as taken:
+        host, port = taken.getsockname()
+        assert host == "127.0.0.1" and taken.family == socket.AF_INET
+        assert f"port {port} is in use" in refusal(main, ["--port", port], capsys)
+    assert "give DATA and --path" in refusal(main, ["--beam", 1], capsys)
+    assert "no such file" in refusal(main, ["--port", 0, "--results", "gone"], capsys)
+    third = [BUNDLE, "--path", BUNDLE / "model3.pt", "--tokenizer", "moses", "--port", 0]
+    assert "another model" in refusal(main, [*third, "--results", rankings], capsys)
