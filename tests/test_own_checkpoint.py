@@ -9,6 +9,8 @@ from zoo import LINES
 
 from fairseq_neurons.demo import BUNDLE, TRANSFORMER
 
+pytestmark = pytest.mark.slow
+
 
 def test_use_your_own_checkpoint(sample, tmp_path, monkeypatch, capsys):
     shutil.copytree(TRANSFORMER, tmp_path / "data-bin")

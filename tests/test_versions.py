@@ -7,6 +7,8 @@ import pytest
 from support import ROOT, run
 from zoo import LINES
 
+pytestmark = pytest.mark.slow
+
 OTHER = os.environ.get("FAIRSEQ_NEURONS_OTHER_PYTHON")
 DESCRIBE = f"""
 import sys, fairseq
