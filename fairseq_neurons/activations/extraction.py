@@ -13,6 +13,7 @@ from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store, StoreWriter, site_path, write_store
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, matching_sites
 from fairseq_neurons.model.batches import (
+    Batch,
     as_sentence,
     even_batches,
     lines_to_read,
@@ -97,10 +98,14 @@ def _extract(
     reader = StateReader(model, list(paths), pool)
     if target is not None and not reader.needs_targets:
         raise InputError("a target is read only at decoder sites: add --neuron-site decoder, or leave it out")
-    source, given = (as_text(text), None) if target is None else as_parallel(text, target, blanks_must_match=True)
+    if target is None:
+        source, given = as_text(text), None
+    else:
+        source, given = as_parallel(text, target, blanks_must_match=True)
     if given:
         check_fit(model, given, target=True)
-    runs, first = _Runs(model, reader, source, given, dtype), next(iter(paths.values()))
+    runs = _Runs(model, reader, source, given, dtype)
+    first = next(iter(paths.values()))
     job = [list(paths), pool, dtype, runs.decoding and runs.decoding.settings]
     with (
         working(model),
@@ -142,7 +147,8 @@ def _finish(
     origin = origin_of(model)
     decoded: dict[str, Any] = {"source": source.fingerprint, "target": "given" if given else "own"}
     for name, writer in writers.items():
-        words, more = (read, decoded) if in_decoder(name) else (source, {})
+        words = read if in_decoder(name) else source
+        more = decoded if in_decoder(name) else {}
         settings = {**origin.settings, "pool": pool, **more, "language": languages(model)[in_decoder(name)]}
         own = replace(origin, text=words.fingerprint, text_name=Path(words.name).name, site=name, settings=settings)
         writer.finish(words.lines, own)
@@ -154,16 +160,15 @@ class _Runs:
     def __init__(
         self, model: GeneratorHubInterface, reader: StateReader, source: Text, given: Text | None, dtype: Precision
     ) -> None:
-        self._model, self._reader, self._source, self._given, self._dtype = model, reader, source, given, dtype
+        self._model = model
+        self._reader = reader
+        self._source = source
+        self._given = given
+        self._dtype = dtype
         self.decoding = Decoding(model) if reader.needs_targets else None
-        size = min(_WORDS_IN_MEMORY, _NUMBERS_IN_MEMORY // sum(site.width for site in reader.sites.values()))
-        self._runs, words = list[list[int]](), size
-        for line in lines_to_read(model, source):
-            if words >= size:
-                self._runs.append([])
-                words = 0
-            self._runs[-1].append(line)
-            words += max(source.lines[line].count(" ") + 1, len(source.lines[line]) // _LETTERS_A_WORD)
+        numbers_a_word = sum(site.width for site in reader.sites.values())
+        size = min(_WORDS_IN_MEMORY, _NUMBERS_IN_MEMORY // numbers_a_word)
+        self._runs = _in_runs(source, lines_to_read(model, source), size)
 
     def in_order(self, parts: Parts, progress: bool) -> Iterator[Run]:
         """For the leader, which also makes any run that it cannot find. Other processes only save their share."""
@@ -182,7 +187,9 @@ class _Runs:
     def _key(self, lines: list[int]) -> list[Any]:
         """With a sample of the pieces, which other subword codes would change."""
         pieces = [as_sentence(self._model, self._source.lines[line], "").pieces for line in lines[:20]]
-        return [lines, pieces, *([text.lines[line] for line in lines] for text in (self._source, self._given) if text)]
+        sources = [self._source.lines[line] for line in lines]
+        targets = self._given and [self._given.lines[line] for line in lines]
+        return [lines, pieces, sources, targets]
 
     def _kept(self, parts: Parts, lines: list[int]) -> Run:
         key = self._key(lines)
@@ -193,20 +200,25 @@ class _Runs:
         return run
 
     def _read(self, lines: list[int]) -> Run:
-        model, decoding, given = self._model, self.decoding, self._given
-        sentences = dict(tokenise_lines(model, self._source, lines))
-        wanted = _given_targets(model, given, sentences) if given else {}
-        words, rows = dict[int, str](), {name: dict[int, np.ndarray]() for name in self._reader.sites}
-        items = [item for item in sentences.items() if not given or item[0] in wanted]
-        for batch in (make_batches if decoding else even_batches)(model, items):
-            targets: list[Sentence] = []
-            if decoding:
-                targets = [wanted[line] for line in batch.lines] if given else decoding.search(batch)
-            for name, states in self._reader.read(batch, decoding, targets).items():
+        sentences = dict(tokenise_lines(self._model, self._source, lines))
+        given = _given_targets(self._model, self._given, sentences) if self._given else None
+        items = [(line, sentence) for line, sentence in sentences.items() if given is None or line in given]
+        batches = make_batches(self._model, items) if self.decoding else even_batches(self._model, items)
+        decoder_read: dict[int, str] = {}
+        rows: dict[str, dict[int, np.ndarray]] = {name: {} for name in self._reader.sites}
+        for batch in batches:
+            targets = self._targets(batch, given)
+            for name, states in self._reader.read(batch, self.decoding, targets).items():
                 rows[name].update(zip(batch.lines, states, strict=True))
             for row, line in enumerate(batch.lines):
-                words[line] = " ".join(targets[row].line.split()) if targets else ""
-        return {name: self._joined(own) for name, own in rows.items()} | {"lines": packed(list(words.items()))}
+                decoder_read[line] = " ".join(targets[row].line.split()) if targets else ""
+        run = {name: self._joined(own) for name, own in rows.items()}
+        return run | {"lines": packed(list(decoder_read.items()))}
+
+    def _targets(self, batch: Batch, given: dict[int, Sentence] | None) -> list[Sentence]:
+        if self.decoding is None:
+            return []
+        return self.decoding.search(batch) if given is None else [given[line] for line in batch.lines]
 
     def _joined(self, rows: dict[int, np.ndarray]) -> np.ndarray:
         def fits(states: np.ndarray) -> bool:  # false of NaN too
@@ -220,8 +232,22 @@ class _Runs:
         return joined.astype(self._dtype, copy=False)
 
 
+def _in_runs(source: Text, lines: Iterable[int], size: int) -> list[list[int]]:
+    """Consecutive lines with about `size` words in each run."""
+    runs: list[list[int]] = []
+    words = size
+    for line in lines:
+        if words >= size:
+            runs.append([])
+            words = 0
+        runs[-1].append(line)
+        words += max(source.lines[line].count(" ") + 1, len(source.lines[line]) // _LETTERS_A_WORD)
+    return runs
+
+
 def _given_targets(model: GeneratorHubInterface, target: Text, lines: Iterable[int]) -> dict[int, Sentence]:
-    limit, sentences = token_limit(model, target=True), {}
+    limit = token_limit(model, target=True)
+    sentences = {}
     for index in lines:
         sentence = as_sentence(model, target.lines[index], target.where(index), target=True)
         if sentence.line.count(" ") >= limit or len(sentence.pieces) > limit:

@@ -25,7 +25,8 @@ class StateReader:
     def __init__(self, model: GeneratorHubInterface, sites: Sequence[str], pool: Pool = "last") -> None:
         if pool not in POOLS:
             raise InputError(f"there is no pooling '{pool}': choose from {', '.join(POOLS)}")
-        self._member, self._pool = only_member(model.models), pool
+        self._member = only_member(model.models)
+        self._pool = pool
         known = architecture_of(self._member).sites()
         self.sites = {name: site_named(known, name) for name in sites}
         self.needs_targets = any(map(in_decoder, sites))
@@ -36,22 +37,23 @@ class StateReader:
     ) -> dict[str, list[np.ndarray]]:
         """By site, then by row: words × neurons. Decoder sites need `decoding` and a target for each row."""
         steps: dict[str, list[Tensor]] = {name: [] for name in self.sites}
-        sides = {}
+        poolings = {}
         with ExitStack() as taps:
             for name, site in self.sites.items():
                 taps.enter_context(site.tap(partial(_keep, steps[name])))
             if self.needs_targets:
                 assert decoding is not None
-                sides[True] = _Pooling(targets, [decoding.follow(batch, targets).start] * len(targets), self._pool)
+                start = decoding.follow(batch, targets).start
+                poolings["decoder"] = _Pooling(targets, [start] * len(targets), self._pool)
             else:
                 with reading([self._member], batch.rows):
                     self._member.encoder.forward_torchscript(batch.sample["net_input"])
         if not all(map(in_decoder, self.sites)):
-            sides[False] = _Pooling(batch.sentences, source_starts(self._member, batch), self._pool)
+            poolings["encoder"] = _Pooling(batch.sentences, source_starts(self._member, batch), self._pool)
         for name, seen in steps.items():
             if not seen:
                 raise InputError(f"the model never passed through its site '{name}': choose another")
-        return {name: sides[in_decoder(name)].apply(seen) for name, seen in steps.items()}
+        return {name: poolings["decoder" if in_decoder(name) else "encoder"].apply(seen) for name, seen in steps.items()}
 
 
 def _keep(steps: list[Tensor], states: Tensor) -> Tensor:
@@ -62,12 +64,14 @@ def _keep(steps: list[Tensor], states: Tensor) -> Tensor:
 class _Pooling:
     def __init__(self, sentences: Sequence[Sentence], starts: Sequence[int], pool: Pool) -> None:
         pooled = [sentence.pooled(pool) for sentence in sentences]
-        places = [[place for span in spans for place in span] for spans in pooled]
-        rows = np.repeat(np.arange(len(places)), list(map(len, places)))
-        positions = np.fromiter(itertools.chain.from_iterable(places), int) + np.array(starts)[rows]
-        self._rows, self._positions = torch.from_numpy(rows), torch.from_numpy(positions)
-        self._pieces = np.array([len(span) for spans in pooled for span in spans], dtype=int)
-        self._sentence_ends = np.cumsum([len(spans) for spans in pooled])[:-1]
+        words = list(itertools.chain.from_iterable(pooled))  # the positions of each word's pooled pieces
+        words_by_row = list(map(len, pooled))
+        self._pieces = np.array(list(map(len, words)), dtype=int)
+        self._sentence_ends = np.cumsum(words_by_row)[:-1]
+        rows = np.arange(len(pooled)).repeat(words_by_row).repeat(self._pieces)
+        positions = np.fromiter(itertools.chain.from_iterable(words), int) + np.array(starts)[rows]
+        self._rows = torch.from_numpy(rows)
+        self._positions = torch.from_numpy(positions)
 
     def apply(self, steps: list[Tensor]) -> list[np.ndarray]:
         states = steps[0] if len(steps) == 1 else torch.cat(steps, dim=1)
