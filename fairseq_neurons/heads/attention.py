@@ -1,0 +1,97 @@
+"""`attention_weights`: where each head of each layer looks."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import torch
+from fairseq.hub_utils import GeneratorHubInterface
+from torch import Tensor
+
+from fairseq_neurons.heads.results import MAX_SAVED_WEIGHTS, Attention, SentenceAttention, looks_across
+from fairseq_neurons.heads.sites import sites_with_heads
+from fairseq_neurons.model.architectures import Site, architecture_of, in_decoder
+from fairseq_neurons.model.batches import Batch
+from fairseq_neurons.model.decoding import source_starts
+from fairseq_neurons.model.following import Following, read_sides
+from fairseq_neurons.model.identity import only_member, origin_of
+from fairseq_neurons.model.state import working
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.text.reading import TextLike
+
+
+def attention_weights(
+    model: GeneratorHubInterface,
+    source: TextLike,
+    target: TextLike | None = None,
+    output: AnyPath | None = None,
+    *,
+    sites: str | Iterable[str] = "all",
+    **generation: Any,
+) -> Attention:
+    """Token by token, while the decoder follows `target`, or else its own translation.
+
+    `generation` overrides the model's settings for that translation, by fairseq's names: beam=1.
+    """
+    source_text, target_text = read_sides(source, target)
+    if target_text is not None and generation:
+        raise InputError(f"{next(iter(generation))} is for the model's own translation: leave it or the target out")
+    with owning(output), working(model):
+        chosen = sites_with_heads(architecture_of(only_member(model.models)).sites(), sites)
+        following = Following(model, source_text, target_text, **generation)
+        sentences: list[SentenceAttention] = []
+        for batch in following.batches:
+            sentences += _attention_in(model, chosen, following, batch)
+            if output is not None and sum(sentence.size for sentence in sentences) > MAX_SAVED_WEIGHTS:
+                raise InputError(
+                    f"a file holds up to {MAX_SAVED_WEIGHTS:,} attention weights: give fewer lines or sites"
+                )
+        result = Attention(
+            origin=origin_of(model, source_text),
+            settings={"sites": list(chosen), "target": target_text and target_text.fingerprint},
+            sentences=sorted(sentences, key=lambda sentence: sentence.line),
+        )
+        if output is not None:
+            result.save(output)
+    return result
+
+
+@torch.no_grad()
+def _attention_in(
+    model: GeneratorHubInterface, sites: dict[str, Site], following: Following, batch: Batch
+) -> Iterator[SentenceAttention]:
+    member = only_member(model.models)
+    targets = following.targets(batch)
+    shown: dict[str, Tensor] = {}
+    with ExitStack() as taps:
+        for name, site in sites.items():
+            if site.attention is None:
+                raise InputError(f"the site '{name}' does not show its attention weights: choose another")
+            taps.enter_context(site.attention(partial(shown.__setitem__, name)))
+        following.decoding.follow(batch, targets)
+    start = [model.tgt_dict[token] for token in following.decoding.start(batch)]
+    tokens = batch.sample["net_input"]["src_tokens"]
+    for row, first_piece in enumerate(source_starts(member, batch)):
+        pieces = batch.sentences[row].readable
+        symbols = [model.src_dict[token] for token in tokens[row].tolist()]
+        symbols[first_piece : first_piece + len(pieces)] = pieces  # and not <unk>
+        source_places = tokens[row].ne(model.src_dict.pad()).nonzero()[:, 0].tolist()
+        target_tokens = [*start, *targets[row].readable]
+        target_places = list(range(len(target_tokens)))
+        weights = {}
+        for name in sites:
+            looking = target_places if in_decoder(name) else source_places
+            looked_at = source_places if looks_across(name) else looking
+            _check_square(name, shown[name])
+            weights[name] = shown[name][row][:, looking][:, :, looked_at].float().cpu().numpy()
+        yield SentenceAttention(batch.lines[row], [symbols[place] for place in source_places], target_tokens, weights)
+
+
+def _check_square(site: str, weights: Tensor) -> None:
+    if not looks_across(site) and weights.size(2) != weights.size(3):
+        raise InputError(
+            f"the heads of {site} look beyond their own side's tokens (--cross-self-attention): leave it out"
+        )

@@ -1,0 +1,93 @@
+"""Attention weights, by sentence, layer and head."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fairseq_neurons.runtime.figures import Drawing
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.results import Floats, Result
+from fairseq_neurons.runtime.tables import Table, fixed
+
+MAX_SAVED_WEIGHTS = 2_000_000
+_SENTENCES_DRAWN = 3
+
+
+def looks_across(site: str) -> bool:
+    """From the translation to the source."""
+    return site.endswith("cross_heads")
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceAttention:
+    line: int  # of the text, from 0
+    source_tokens: list[str]  # with end-of-sentence and any tags
+    target_tokens: list[str]  # that the decoder has read; having read one, it predicts the next
+    weights: dict[str, Floats]  # by site: heads × tokens that look × tokens looked at
+
+    def __post_init__(self) -> None:
+        for site, weights in self.weights.items():
+            if weights.shape[1:] != tuple(map(len, self.tokens_at(site))):
+                raise ValueError(f"the weights of {site} do not fit the tokens")
+
+    @property
+    def size(self) -> int:
+        return sum(weights.size for weights in self.weights.values())
+
+    def tokens_at(self, site: str) -> tuple[list[str], list[str]]:
+        """Those that look, and those that are looked at."""
+        looking = self.target_tokens if site.startswith("decoder") else self.source_tokens
+        return looking, self.source_tokens if looks_across(site) else looking
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Attention(Result):
+    kind = "attention"
+    noun = "a file of attention weights"
+    command = "heads"
+
+    origin: Origin
+    settings: dict[str, Any]
+    sentences: list[SentenceAttention]
+
+    def __post_init__(self) -> None:
+        if not self.sentences or any(list(each.weights) != self.sites for each in self.sentences):
+            raise ValueError(f"it needs sentences, all with the same sites; {self.cure()}")
+
+    def __repr__(self) -> str:
+        return f"Attention({len(self.sentences)} sentences, {len(self.sites)} sites)"
+
+    @property
+    def sites(self) -> list[str]:
+        return list(self.sentences[0].weights)
+
+    def records(self) -> list[dict[str, Any]]:
+        """A head's confidence is its largest weight, averaged over the tokens that look (Voita et al. 2019)."""
+        records = []
+        for site in self.sites:
+            largest = np.concatenate([each.weights[site].max(axis=2) for each in self.sentences], axis=1)
+            for head, confidence in enumerate(largest.mean(axis=1).tolist()):
+                records.append({"site": site, "head": head, "confidence": confidence})
+        return records
+
+    def tables(self) -> list[Table]:
+        rows = [[each["site"], str(each["head"]), fixed(each["confidence"], 2)] for each in self.records()]
+        note = "Confidence is a head's largest weight, averaged over the tokens that look."
+        return [Table("How sharply each head looks", [["site", "head", "confidence"], *rows], 1, note)]
+
+    def figures(self) -> list[Drawing]:
+        """For each of the first sentences, one for each kind of attention."""
+        from fairseq_neurons.heads.figures import draw_attention
+
+        kinds: dict[str, list[str]] = {}
+        for site in self.sites:
+            kinds.setdefault("cross" if looks_across(site) else site.partition(".")[0], []).append(site)
+        drawings = []
+        for sentence in self.sentences[:_SENTENCES_DRAWN]:
+            for kind, sites in kinds.items():
+                caption = f"Line {sentence.line + 1}: {kind} attention. Each row's token looks at the columns' tokens."
+                stem = f"attention-{sentence.line + 1}-{kind}"
+                drawings.append(Drawing(stem, caption, partial(draw_attention, sentence, sites)))
+        return drawings

@@ -1,0 +1,122 @@
+"""Keeping the states of one pass through a model, to write them into later passes or to take gradients by them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import torch
+from fairseq.models.fconv import FConvEncoder
+from torch import Tensor, nn
+
+from fairseq_neurons.model.architectures.base import Architecture, Change, Site, Tap
+from fairseq_neurons.model.gradients import frozen
+from fairseq_neurons.model.state import state_of
+from fairseq_neurons.runtime.errors import InputError
+
+States = list[Tensor]  # of one site: sentences × positions × neurons, and the same of its twin if it has one
+
+
+class Recording:
+    """Of one pass over whole sentences. A recurrent decoder's steps are joined into positions."""
+
+    def __init__(self, architecture: Architecture, sites: dict[str, Site], names: Iterable[str]) -> None:
+        self._architecture = architecture
+        self._sites = sites
+        self._steps: dict[str, list[list[Tensor]]] = {name: [[] for _ in _taps(sites[name])] for name in names}
+        self._probes: dict[str, list[list[Tensor]]] = {name: [[] for _ in kept] for name, kept in self._steps.items()}
+        self.states: dict[str, States] = {}
+
+    @contextmanager
+    def listening(self, *, for_gradients: bool = False) -> Iterator[None]:
+        """Run the model once inside this."""
+
+        def keep(steps: list[Tensor], probes: list[Tensor], states: Tensor) -> Tensor:
+            steps.append(states.detach().clone())  # the model may go on to change it in place
+            if not for_gradients:
+                return states
+            probes.append(torch.zeros_like(states, requires_grad=True))
+            return states + probes[-1]
+
+        with ExitStack() as taps:
+            for name in self._steps:
+                for tap, steps, probes in zip(
+                    _taps(self._sites[name]), self._steps[name], self._probes[name], strict=True
+                ):
+                    taps.enter_context(tap(partial(keep, steps, probes)))
+            yield
+        for name, memories in self._steps.items():
+            if not all(memories):
+                raise InputError(f"the model never passed through its site '{name}': choose another")
+            self.states[name] = [torch.cat(steps, dim=1) for steps in memories]
+            for steps in memories:
+                steps.clear()
+
+    def gradients(self, total: Tensor) -> dict[str, States]:
+        """Of a number that the pass computed, by the states at every site, from one backward pass."""
+        probes: list[Tensor] = []
+        for memories in self._probes.values():
+            for steps in memories:
+                probes += steps
+        found = iter(torch.autograd.grad(total, probes, allow_unused=True))
+
+        def joined(steps: list[Tensor]) -> Tensor:
+            pairs = zip(steps, found, strict=False)
+            return torch.cat([torch.zeros_like(probe) if slope is None else slope for probe, slope in pairs], dim=1)
+
+        return {name: list(map(joined, memories)) for name, memories in self._probes.items()}
+
+    @contextmanager
+    def resuming(self, site: str, rows: Tensor | None = None) -> Iterator[None]:
+        """Spare a later pass over these rows the layers that come before `site`, where the architecture allows it."""
+        edited = state_of(self._architecture.model).current.edits  # an edit insists that every pass reaches its site
+        shortcuts = {} if edited else self._architecture.shortcuts(site)
+        with ExitStack() as blocks:
+            for name, skipping in shortcuts.items():
+                if name in self.states:
+                    earlier = [states if rows is None else states[rows] for states in self.states[name]]
+                    blocks.enter_context(skipping)
+                    blocks.enter_context(writing(self._sites[name], earlier))
+            yield
+
+
+@contextmanager
+def writing(site: Site, new: States, where: Tensor | None = None) -> Iterator[None]:
+    """For one pass, put `new` in place of the site's states: all of them, or those that the mask `where` marks."""
+
+    def write(values: Tensor, states: Tensor, positions: slice) -> Tensor:
+        if where is None:
+            return values[:, positions].clone()
+        return torch.where(where[:, positions], values[:, positions], states)
+
+    with ExitStack() as taps:
+        for tap, values in zip(_taps(site), new, strict=True):
+            taps.enter_context(tap(_counting_positions(partial(write, values))))
+        yield
+
+
+@contextmanager
+def true_gradients(member: nn.Module) -> Iterator[None]:
+    """`frozen`, and without the factor by which fconv shrinks the gradient that enters its encoder in training."""
+    with ExitStack() as undo:
+        undo.enter_context(frozen(member))
+        for encoder in member.modules():
+            if isinstance(encoder, FConvEncoder):
+                undo.callback(setattr, encoder, "num_attention_layers", encoder.num_attention_layers)
+                encoder.num_attention_layers = 0.5  # the factor is 1 / (2 × this), and nothing else reads it
+        yield
+
+
+def _taps(site: Site) -> list[Tap]:
+    return [site.tap] if site.twin is None else [site.tap, site.twin]
+
+
+def _counting_positions(change: Callable[[Tensor, slice], Tensor]) -> Change:
+    seen = 0
+
+    def apply(states: Tensor) -> Tensor:
+        nonlocal seen
+        positions = slice(seen, seen + states.size(1))
+        seen = positions.stop
+        return change(states, positions)
+
+    return apply
