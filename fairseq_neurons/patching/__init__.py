@@ -1,0 +1,1 @@
+"""Where is a difference between two inputs carried?"""

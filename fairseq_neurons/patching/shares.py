@@ -1,0 +1,52 @@
+"""From what patches add to single pairs to the share of the difference that they restore, with its interval."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fairseq_neurons.runtime.intervals import resampled_sums
+
+NO_DIFFERENCE = 1e-4  # a mean, in nats; below it a share would be a ratio of rounding errors
+_DIGITS = 6  # of which float32 knows no more
+
+
+def shares(gains: np.ndarray, differences: np.ndarray, seed: int) -> dict[int, dict[str, Any]]:
+    """The fields of an `Effect` for each column of `gains`: pairs × patches, NaN where a pair has no such patch.
+
+    Gains and differences are each summed over the pairs before one is divided by the other. A column whose pairs show
+    no difference has no share.
+    """
+    present = ~np.isnan(gains)
+    statistics = np.stack([np.where(present, gains, 0), present * differences[:, None]], axis=1)
+    sums = resampled_sums(statistics, seed) if len(gains) > 1 and gains.size else statistics
+    found = {}
+    for column, pairs in enumerate(present.sum(axis=0).tolist()):
+        gain, difference = sums[:, :, column].T
+        if abs(difference[0]) <= NO_DIFFERENCE * pairs:
+            continue
+        effect, *resampled = gain[difference != 0] / difference[difference != 0]
+        low, high = map(_rounded, np.percentile(resampled, [2.5, 97.5])) if pairs > 1 else (None, None)
+        found[column] = {"effect": _rounded(effect), "low": low, "high": high, "pairs": pairs}
+    return found
+
+
+def joined(tables: Sequence[np.ndarray]) -> np.ndarray:
+    """One below the other, the narrower filled up with NaN."""
+    width = max(table.shape[1] for table in tables)
+    return np.concatenate(
+        [np.pad(each, [(0, 0), (0, width - each.shape[1])], constant_values=np.nan) for each in tables]
+    )
+
+
+def centred(by_word: np.ndarray, centres: Sequence[int]) -> np.ndarray:
+    """Each pair's row, shifted so that its word `centres[row]` stands in the column `max(centres)`."""
+    middle = max(centres)
+    shifted = np.full((len(by_word), by_word.shape[1] + middle), np.nan)
+    for row, centre in enumerate(centres):
+        shifted[row, middle - centre : middle - centre + by_word.shape[1]] = by_word[row]
+    return shifted
+
+
+def _rounded(share: float) -> float:
+    return round(float(share), _DIGITS) + 0.0
