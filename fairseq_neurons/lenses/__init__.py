@@ -1,0 +1,1 @@
+"""What would the model say if it stopped at an earlier layer?"""
