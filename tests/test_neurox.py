@@ -26,7 +26,7 @@ def test_export_has_neuroxs_layout_and_comes_back_whole(model, tmp_path):
         index = json.loads(file["sentence_to_index"][0])
         joined = np.concatenate([file[name][()] for name in index.values()], axis=1)
     assert list(index.items())[:2] == [("Hello, Ana.", "0"), ("Hello, Ana. (Occurrence 2)", "1")]
-        assert list(index.values()) == list(map(str, range(len(index))))  # NeuroX counts up, past blank lines too
+    assert list(index.values()) == list(map(str, range(len(index))))  # NeuroX counts up, past blank lines too
     np.testing.assert_array_equal(joined, [store.activations for store in stores])
     main([str(tmp_path / "m.hdf5"), "--output", str(tmp_path / "back.store")])
     for layer, store in enumerate(stores):
