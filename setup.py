@@ -46,7 +46,7 @@ setup(
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     license="MIT",
-    python_requires=">=3.10",
+    python_requires=">=3.10,<3.14",
     packages=find_packages(include=["fairseq_neurons", "fairseq_neurons.*"]),
     package_data={
         "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
