@@ -38,8 +38,12 @@ def model_fingerprint(model: BaseFairseqModel) -> str:
     Stored files hold this value: it must stay the same in every release. A model that has been rounded to bfloat16
     keeps the one that it had before.
     """
-    present = _fingerprint_of_weights(model)
-    return state_of(model).remembered.get(f"before {present}", present)
+    state = state_of(model)
+    known = {} if state.current.job is None else state.current.job  # between jobs, the user may change the weights
+    if "fingerprint" not in known:
+        present = _fingerprint_of_weights(model)
+        known["fingerprint"] = state.remembered.get(f"before {present}", present)
+    return known["fingerprint"]
 
 
 def _fingerprint_of_weights(model: BaseFairseqModel) -> str:

@@ -53,7 +53,7 @@ class _Current(threading.local):
     def __init__(self) -> None:
         self.rows: Sequence[Row] | None = None
         self.edits: list[ActiveEdits] = []
-        self.working = False
+        self.job: dict[str, Any] | None = None  # what holds for the length of a `working` block
 
 
 class ModelState:
@@ -93,9 +93,9 @@ def working(model: GeneratorHubInterface) -> Iterator[None]:
     with ExitStack() as undo:
         if torch.is_inference_mode_enabled():
             undo.enter_context(torch.inference_mode(False))
-        if not current.working:
+        if current.job is None:
             weights = sum(weight.numel() for weight in model.parameters())
             undo.enter_context(using_threads(large=weights >= _WEIGHTS_OF_A_LARGE_MODEL))
-            undo.callback(setattr, current, "working", False)
-            current.working = True
+            undo.callback(setattr, current, "job", None)
+            current.job = {}
         yield

@@ -42,6 +42,7 @@ class Vocabulary:
         mark = next((mark for mark, found in marked.items() if found), None)
         commas = sum(_ENDS_IN_A_COMMA.search(symbol) is not None for symbol in common)
         tokenised = mark in (None, CONTINUES) and "," in dictionary and "." in dictionary and not commas
+        symbols = [symbol for symbol in symbols if not symbol.isascii()]
         decomposed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFC", symbol)]
         composed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFD", symbol)]
         accents = sum(_ACCENT.fullmatch(symbol) is not None for symbol in symbols)
@@ -60,7 +61,7 @@ class Vocabulary:
 
 def vocabulary_of(model: GeneratorHubInterface, *, target: bool = False) -> Vocabulary:
     remembered = state_of(model).remembered
-    name = "target vocabulary" if target else "source vocabulary"
+    name = "target vocabulary" if target and model.tgt_dict is not model.src_dict else "source vocabulary"
     if name not in remembered:
         remembered[name] = Vocabulary.of(model.tgt_dict if target else model.src_dict)
     return remembered[name]
