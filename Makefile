@@ -2,10 +2,16 @@ PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test bench lint setup pipelines
+.PHONY: demo explore quick test bench lint setup pipelines
 
 demo: setup
 	$(BIN)/fairseq-neurons-demo $(ARGS)
+
+explore: setup
+	$(BIN)/fairseq-neurons-explore $(ARGS)
+
+quick: setup
+	$(BIN)/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)
 
 test: setup
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
@@ -25,6 +31,7 @@ $(VENV)/.installed: setup.py requirements.txt constraints.txt fairseq_neurons.pt
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet "pip<24.1"
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-deps stopes  # a test's oracle, whose own requirements are not needed
 	./install-pipelines.sh $(BIN)/python
 	touch $@
 

@@ -21,6 +21,18 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 
+SLOW_FIXTURES = {"corpora", "open_page", "spanish", "toy_data", "zoo"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a trained model, a tagger, a browser or a process of its own is slow, marked or not."""
+    for item in items:
+        starts_a_process = {"run", "torchrun", "train"} & set(item.function.__code__.co_names)
+        if starts_a_process or SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def corpora():
     if "FAIRSEQ_NEURONS_DATA" not in os.environ:
