@@ -50,10 +50,8 @@ def in_turns(*jobs: Callable[[], Any], rounds: int = 3) -> list[Any]:
 
 
 def row(job: str, beside: str, measured: str, target: str, met: bool | None) -> None:
-    print(
-        f"| {job} | {beside} | {measured} | {target}{': **missed**' if met is not None and not met else ''} |",
-        flush=True,
-    )
+    verdict = ": **not met**" if met is not None and not met else ""
+    print(f"| {job} | {beside} | {measured} | {target}{verdict} |", flush=True)
 
 
 def ratio(job: str, beside: str, ours: float, theirs: float, at_most: float | None) -> None:

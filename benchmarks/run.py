@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-GROUPS = ("ranking", "probing", "generation", "extraction", "charcnn", "relevance", "startup")
+GROUPS = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"run", "measuring"})
 
 
 def main() -> None:
@@ -18,7 +18,7 @@ def main() -> None:
         parser.error(f"there is no benchmark '{group}'")
     environment = os.environ | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    print("| job | beside | measured | target |\n|---|---|---|---|", flush=True)
+    print("| job | beside | measured | bound |\n|---|---|---|---|", flush=True)
     for group in groups:
         with tempfile.TemporaryDirectory() as folder:
             script = Path(__file__).with_name(f"{group}.py")
