@@ -9,13 +9,16 @@ import sacrebleu
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.decomposition import PCA
 from support import refusal, run, write_lines
 
 from fairseq_neurons import (
     BUNDLE,
     Erase,
     InputError,
+    ProjectOut,
     Ranking,
+    Store,
     erasure_sweep,
     evaluate,
     extract,
@@ -55,7 +58,9 @@ def finished(command, tmp_path_factory):
 def test_every_score_is_sacrebleus_for_the_saved_translation(finished, sample):
     folder, result = finished
     saved, references = json.loads((folder / "erasure.json").read_text()), [sample[1][:12]]
-    assert len(saved["points"]) == 2 * 2 + 2 * 3 + 2 * 2
+    assert (
+        len(saved["points"]) == 2 * 2 + 2 * 3 + 2 * 2 + 2 * 2 + 2
+    )  # the last: random directions, and principal components
     metric = sacrebleu.BLEU()
     for point in [saved["untouched"], *saved["points"]]:
         translations = lines(folder / point["translations"])
@@ -64,10 +69,12 @@ def test_every_score_is_sacrebleus_for_the_saved_translation(finished, sample):
         assert point["chrf"] == pytest.approx(sacrebleu.corpus_chrf(translations, references).score)
         assert point["bleu_change"] == pytest.approx(bleu.score - saved["untouched"]["bleu"])
     assert saved["signatures"]["bleu"] == str(metric.get_signature())
-    assert saved["signatures"]["bleu"] in result.stdout and "[15/15]" in result.stderr
+    assert saved["signatures"]["bleu"] in result.stdout and "[21/21]" in result.stderr
     for band in saved["random_band"]:
         bleu = [
-            point["bleu"] for point in saved["points"] if point["end"] == "random" and point["count"] == band["count"]
+            point["bleu"]
+            for point in saved["points"]
+            if point["ranking"].startswith("random-") and point["count"] == band["count"]
         ]
         assert [band["lowest"], band["mean"], band["highest"]] == pytest.approx([min(bleu), np.mean(bleu), max(bleu)])
     assert saved["random_band"][-1]["lowest"] < saved["random_band"][-1]["highest"]
@@ -162,6 +169,21 @@ def test_a_rerun_leaves_one_result_and_the_users_files(model, rankings, sample, 
     expected |= {tmp_path / point.translations for point in (second.untouched, *second.points)}
     assert {path for path in tmp_path.rglob("*.*") if path.parent.name != "progress"} == expected
     assert load_result(tmp_path / "erasure.json") == second
+
+
+def test_directions_stand_beside_principal_components_and_random_ones(model, rankings, sample, tmp_path):
+    source, reference = (side[:40] for side in sample)
+    options = {"amounts": [5], "random_rankings": 1, "metrics": "loss"}
+    sweep = erasure_sweep(model, [rankings / "model1.svcca.model2.json"], source, reference, tmp_path, **options)
+    components = PCA(5, svd_solver="full").fit(extract(model, source, tmp_path / "a.store").activations).components_
+    with intervene(model, ProjectOut(components)):
+        expected = evaluate(model, source, reference, metrics="loss")["loss"].value
+    (principal,), (band,) = sweep.principal("directions at encoder"), sweep.random_band
+    assert principal.score.loss == pytest.approx(expected, abs=1e-3) and band.count == 5 and band.mean < expected
+    assert [row[0] for row in sweep.table()[-2:]] == ["principal components", "random directions"]
+    own = load_ranking(rankings / "model1.pca.json")
+    stock = PCA(3, svd_solver="full").fit(Store(rankings / "model1.store").activations)
+    assert own.scores[:3] == pytest.approx(stock.explained_variance_, rel=1e-3)
 
 
 def test_a_sweep_under_an_edit_is_never_the_untouched_models(model, rankings, sample, tmp_path):

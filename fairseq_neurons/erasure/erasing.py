@@ -13,6 +13,8 @@ from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.model.architectures import Site, has_decoder_start
 from fairseq_neurons.model.encoder_cache import encoding_once
 from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.runtime.jobs import Parts
+from fairseq_neurons.runtime.team import team
 
 
 class Eraser:
@@ -41,15 +43,43 @@ class Eraser:
         return Erase(chosen, site=site, mean=self._means.get(site), decoder_start=self._starts[site])
 
 
+def principal_directions(translator: Translator, parts: Parts, site: str) -> np.ndarray:
+    """Neurons × directions, by falling variance. They are kept, so that every run and process has the same bits."""
+    key = ["principal directions", site]
+
+    def compute() -> None:
+        if parts.find(key) is None:
+            parts.save(key, {"directions": np.linalg.eigh(_covariance(translator, site))[1][:, ::-1]})
+
+    team().once(compute)
+    return (parts.load(key) or {})["directions"]
+
+
+def _covariance(translator: Translator, site: str) -> np.ndarray:
+    total = products = np.zeros(1)
+    words = 0
+    for by_site in _word_states(translator, [site]):
+        total = total + by_site[site].sum(axis=0)
+        products = products + by_site[site].T @ by_site[site]
+        words += len(by_site[site])
+    mean = total / max(words, 1)
+    return products / max(words, 1) - np.outer(mean, mean)
+
+
 def _mean_states(translator: Translator, sites: list[str]) -> dict[str, np.ndarray]:
-    """Over the words of the source, or in the decoder of its translation."""
-    reader = StateReader(translator.model, sites)
-    totals = {site: np.zeros(reader.sites[site].width) for site in sites}
+    totals = dict.fromkeys(sites, np.zeros(1))
     words = dict.fromkeys(sites, 0)
-    for batch in translator.batches:
-        targets = translator.decoding.search(batch) if reader.needs_targets else ()
-        for site, rows in reader.read(batch, translator.decoding, targets).items():
-            states = np.concatenate(rows)
-            totals[site] += states.sum(axis=0, dtype=float)
+    for by_site in _word_states(translator, sites):
+        for site, states in by_site.items():
+            totals[site] = totals[site] + states.sum(axis=0)
             words[site] += len(states)
     return {site: totals[site] / words[site] for site in sites}
+
+
+def _word_states(translator: Translator, sites: list[str]) -> Iterator[dict[str, np.ndarray]]:
+    """Batch by batch: of the words of the source, or in the decoder of its translation."""
+    reader = StateReader(translator.model, sites)
+    for batch in translator.batches:
+        targets = translator.decoding.search(batch) if reader.needs_targets else ()
+        read = reader.read(batch, translator.decoding, targets)
+        yield {site: np.concatenate(rows).astype(float) for site, rows in read.items()}

@@ -2,12 +2,13 @@
 
 import math
 import textwrap
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fairseq_neurons.erasure.results import Sweep
-from fairseq_neurons.runtime.figures import BLUE, GREY, RED, WIDTH, save_figure, style
+from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 
 
@@ -31,7 +32,11 @@ def plot_erasure(sweep: Sweep, output: AnyPath | None = None, *, metric: str | N
         assert first is not None
         if first.dataLim.ymin >= 0:
             first.set_ylim(bottom=0)
-        figure.legend(*first.get_legend_handles_labels(), loc="outside lower center", ncols=4 if count > 1 else 2)
+        keys: dict[str, Any] = {}
+        for axes in figure.axes:
+            handles, labels = axes.get_legend_handles_labels()
+            keys |= dict(zip(labels, handles, strict=True))
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=5 if count > 1 else 2, fontsize=7)
     save_figure(figure, output, "erasure" if scale == sweep.scale() else f"erasure.{scale.name}")
     return figure
 
@@ -45,13 +50,16 @@ def _panel(axes: Axes, sweep: Sweep, ranking: str, metric: str) -> None:
         scores = [point.score.interval(metric) for point in points]
         axes.plot(percent, [score.value for score in scores], line, color=colour, label=f"from the {end}", zorder=3)
         axes.vlines(percent, [score.low for score in scores], [score.high for score in scores], colour, linewidth=0.8)
+    if points[-1].method != "pca" and (principal := sweep.principal(points[-1].pool)):
+        principal = [sweep.untouched, *principal]
+        values = [point.score.figures[metric] for point in principal]
+        axes.plot([point.percent for point in principal], values, "^-.", color=GREEN, label="top principal components")
     untouched = sweep.untouched.score.figures[metric]
     if band := sweep.band(points[-1].pool, metric):
         percent = [0, *(each.percent for each in band)]
         lowest = [untouched, *(each.lowest for each in band)]
         highest = [untouched, *(each.highest for each in band)]
-        units = " or ".join(dict.fromkeys(point.unit for point in sweep.points if point.end == "random"))
-        label = f"random {units} (range of {sweep.settings['random_rankings']})"
+        label = f"at random (range of {sweep.settings['random_rankings']})"
         axes.fill_between(percent, lowest, highest, color=GREY, alpha=0.4, linewidth=0.6, label=label)
     axes.axhline(untouched, color="black", linewidth=0.7, linestyle=":", label="untouched")
     how = "erased" if sweep.settings["replacement"] == "zero" else "set to their mean"

@@ -1,6 +1,6 @@
 """The list of erasures that make up a sweep."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -16,7 +16,7 @@ if TYPE_CHECKING:  # --help reads this module, and does without torch
 
 DEFAULT_AMOUNTS = ("1%", "5%", "10%", "20%", "40%")
 MAX_RANDOM_RANKINGS = 1000
-End = Literal["top", "bottom", "random", "none"]
+End = Literal["top", "bottom", "random", "pca", "none"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Placed:
     @property
     def pool(self) -> str:
         """What its random baseline is drawn from."""
-        return f"{'heads' if self.ranking.heads else 'neurons'} at {','.join(self.sites)}"
+        return f"{self.ranking.unit} at {','.join(self.sites)}"
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _at(ranking: Ranking, sites: tuple[str, ...], *, renamed: bool) -> Placed:
 
 
 def plan_erasures(rankings: Sequence[Placed], sites: Mapping[str, "Site"], plan: Plan) -> list[Erasure]:
-    """The untouched model, each ranking from both ends, then random orders of what each was chosen from."""
+    """The untouched model, and each ranking from both ends."""
     first = rankings[0].sites[0]
     everything = Placed(_in_order("untouched", "none", np.arange(sites[first].width)), (first,))
     erasures = [Erasure(everything, everything.ranking.top(0), "none", "0")]
@@ -123,11 +123,37 @@ def plan_erasures(rankings: Sequence[Placed], sites: Mapping[str, "Site"], plan:
         for amount in dict.fromkeys(plan.amounts if ranking.directions is None else ["0", *plan.amounts]):
             erasures.append(Erasure(placed, ranking.top(amount), "top", amount))
             erasures.append(Erasure(placed, ranking.bottom(amount), "bottom", amount))
-    pools = {placed.pool: placed for placed in rankings}
-    for number, placed in enumerate(pools.values()):
-        for shuffled in _shuffles(placed, sites, plan, prefix=f"random{number + 1 if number else ''}"):
-            erasures += [Erasure(shuffled, shuffled.ranking.top(each), "random", each) for each in plan.amounts]
     return erasures
+
+
+def plan_baselines(
+    rankings: Sequence[Placed], sites: Mapping[str, "Site"], plan: Plan, principal: Callable[[str], np.ndarray]
+) -> list[Erasure]:
+    """Random orders of what each ranking was chosen from. Directions also get the site's principal components."""
+    pools: dict[str, Placed] = {}
+    for placed in rankings:
+        pools.setdefault(placed.pool, placed)
+    erasures = []
+    for number, placed in enumerate(pools.values()):
+        suffix = str(number + 1) if number else ""
+        if placed.ranking.directions is None:
+            for shuffled in _shuffles(placed, sites, plan, f"random{suffix}"):
+                erasures += [Erasure(shuffled, shuffled.ranking.top(each), "random", each) for each in plan.amounts]
+            continue
+        width = len(placed.ranking.directions)
+        for draw in range(1, plan.random_rankings + 1):
+            basis, _ = np.linalg.qr(np.random.default_rng([plan.seed, draw, 2]).normal(size=(width, width)))
+            erasures += _as_many_as(placed, f"random{suffix}-{draw}", basis, "random", plan)
+        if not any(other.ranking.method == "pca" and other.pool == placed.pool for other in rankings):
+            erasures += _as_many_as(placed, f"pca{suffix}", principal(placed.sites[0]), "pca", plan)
+    return erasures
+
+
+def _as_many_as(placed: Placed, name: str, basis: np.ndarray, end: End, plan: Plan) -> list[Erasure]:
+    """Erasures of the first directions of `basis`: at each amount, as many as `placed` loses."""
+    ranking = Ranking(name=name, method=end, directions=basis, scores=np.zeros(len(basis)))
+    counts = {amount: len(placed.ranking.top(amount)) for amount in plan.amounts}
+    return [Erasure(Placed(ranking, placed.sites), ranking.top(count), end, amount) for amount, count in counts.items()]
 
 
 def _shuffles(placed: Placed, sites: Mapping[str, "Site"], plan: Plan, prefix: str) -> Iterator[Placed]:

@@ -17,6 +17,7 @@ from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table, fixed
 
 _AMOUNT_IN_FINDINGS = "10%"
+_SITES_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -105,18 +106,16 @@ class Sweep(Result):
 
     @property
     def rankings(self) -> list[str]:
-        return list(dict.fromkeys(point.ranking for point in self.points if point.end != "random"))
+        return list(dict.fromkeys(point.ranking for point in self.points if point.end == "top"))
 
     @property
     def titles(self) -> dict[str, str]:
         """Each ranking's name for people, with its site if that differs among them."""
-        firsts = {name: self.curve(name, "top")[0] for name in self.rankings}
-        sites = {name: point.pool.partition(" ")[2] for name, point in firsts.items()}
-        titles = {name: title(name.partition("@")[0], point.method, point.unit) for name, point in firsts.items()}
-        if len(set(sites.values())) > 1:
-            titles = {
-                name: f"{own} {sites[name] if len(sites[name]) < 40 else ''}".strip() for name, own in titles.items()
-            }
+        titles = {}
+        for name in self.rankings:
+            point = self.curve(name, "top")[0]
+            at = f" {_where(point.pool)}" if self._several_sites else ""
+            titles[name] = title(name.partition("@")[0], point.method, point.unit) + at
         return titles if len(set(titles.values())) == len(titles) else {name: name for name in titles}
 
     @property
@@ -139,8 +138,14 @@ class Sweep(Result):
 
     @property
     def random_band(self) -> list[Band]:
-        """Of the first metric, beside the first ranking."""
-        return self.band(self.points[0].pool)
+        """Of the first metric: for the first ranking of neurons, or if there is none, for the first ranking."""
+        pools = [point.pool for point in self.points if point.unit == "neurons"]
+        return self.band((pools or [self.points[0].pool])[0])
+
+    def principal(self, pool: str) -> list[Point]:
+        """The erasures of the model's own principal components that stand beside these directions."""
+        own = [point for point in self.points if point.pool == pool and point.method == "pca" and point.end != "bottom"]
+        return sorted(own, key=lambda point: point.count)
 
     def band(self, pool: str, metric: str | None = None) -> list[Band]:
         by_amount = defaultdict(list)
@@ -164,14 +169,18 @@ class Sweep(Result):
             for end in ("top", "bottom"):
                 values = {point.amount: point.score.figures[scale.name] for point in self.curve(ranking, end)}
                 rows.append([ranking, end, *(fixed(values[amount], scale.digits) for amount in amounts)])
-        pools = list(dict.fromkeys(point.pool for point in self.points if point.end == "random"))
-        for pool in pools:
-            means = {each.amount: each.mean for each in self.band(pool, metric)}
-            unit = pool.partition(" ")[0] or "neurons"
-            label = f"random {pool if len(pools) > 1 and len(pool) < 50 else unit}"
-            figures = [fixed(means[amount], scale.digits) for amount in amounts]
-            rows.append([label, f"mean of {self.settings['random_rankings']}", *figures])
+        for pool in dict.fromkeys(point.pool for point in self.points):
+            at = f" {_where(pool)}" if self._several_sites else ""
+            if values := {x.amount: x.score.figures[scale.name] for x in self.principal(pool) if x.end == "pca"}:
+                rows.append([f"principal components{at}", "top", *(fixed(values[x], scale.digits) for x in amounts)])
+            if values := {each.amount: each.mean for each in self.band(pool, metric)}:
+                label = [f"random {_unit(pool)}{at}", f"mean of {self.settings['random_rankings']}"]
+                rows.append([*label, *(fixed(values[amount], scale.digits) for amount in amounts)])
         return rows
+
+    @property
+    def _several_sites(self) -> bool:
+        return len({_where(point.pool) for point in self.points}) > 1
 
     def tables(self) -> list[Table]:
         tables = []
@@ -199,8 +208,11 @@ class Sweep(Result):
             sentence += f", and the bottom {amount} to {after[1]}"
             for band in self.band(top.pool):
                 if band.amount == amount:
-                    unit = top.pool.partition(" ")[0] or "neurons"
-                    sentence += f"; a random {amount} of the {unit} takes it to {fixed(band.mean, scale.digits)}"
+                    sentence += f"; as many random {_unit(top.pool)} take it to {fixed(band.mean, scale.digits)}"
+            for point in self.principal(top.pool):
+                if point.amount == amount and point is not top:
+                    value = fixed(point.score.figures[scale.name], scale.digits)
+                    sentence += f"; the model's own top principal components take it to {value}"
             sentences.append(f"{sentence}.")
         return sentences
 
@@ -238,6 +250,16 @@ class Sweep(Result):
         origin = {name: settings.get(name) for name in ("model", "checkpoint", "site")}  # where format 1 has it
         points = {"untouched": _nested(fields["untouched"]), "points": list(map(_nested, fields["points"]))}
         return {"origin": origin} | fields | points
+
+
+def _unit(pool: str) -> str:
+    """Format 1 has one pool, of neurons, and no name for it."""
+    return pool.partition(" ")[0] or "neurons"
+
+
+def _where(pool: str) -> str:
+    sites = pool.partition(" at ")[2].split(",")
+    return f"at {','.join(sites)}" if len(sites) <= _SITES_NAMED else f"at {len(sites)} sites"
 
 
 def _nested(row: dict[str, Any]) -> dict[str, Any]:

@@ -14,11 +14,11 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.activations.ranking import Amount, Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.erasure import record
-from fairseq_neurons.erasure.erasing import Eraser
+from fairseq_neurons.erasure.erasing import Eraser, principal_directions
 from fairseq_neurons.erasure.evaluation import Examiner, ModelOutputs, read_material, warn_if_swapped
 from fairseq_neurons.erasure.metrics import Metrics, make_metrics
 from fairseq_neurons.erasure.metrics.base import Material, Metric
-from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS, Erasure, Placed, Plan, place, plan_erasures
+from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS, Erasure, Placed, Plan, place, plan_baselines, plan_erasures
 from fairseq_neurons.erasure.results import POINT_FIELDS, Point, Scale, Score, Sweep
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.model.identity import edit_descriptions, only_member, origin_of, preprocessing, resumable_on
@@ -104,6 +104,8 @@ class _Run:
             record.check_same_run(folder, run)
         eraser = Eraser(self._examiner.translator, self._sites, self._plan)
         with resumable_on(self._model, folder / "progress", run | {"site": None}, lasting=True) as parts:
+            principal = partial(principal_directions, self._examiner.translator, parts)
+            self._erasures += plan_baselines(self._rankings, self._sites, self._plan, principal)
             outputs = partial(self._outputs, eraser, parts)
             # First, because it meets whatever is wrong with the texts.
             (untouched,) = team().map(lambda erasure: self._measure(outputs(erasure), 0), self._erasures[:1])

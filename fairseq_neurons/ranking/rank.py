@@ -23,8 +23,9 @@ from fairseq_neurons.runtime.threads import using_threads
 logger = logging.getLogger(__name__)
 
 CROSS_MODEL = ("maxcorr", "mincorr", "linreg", "svcca")
-METHODS = (*CROSS_MODEL, "variance", "random")
+METHODS = (*CROSS_MODEL, "pca", "variance", "random")
 _FILE_NAME = re.compile(rf"(?P<store>.+)\.(?P<method>{'|'.join(METHODS)})(?:\..+)?\.json")
+_OF_DIRECTIONS = ("svcca", "pca")
 _ROWS_SAMPLED = 8
 ENOUGH_WORDS_A_NEURON = 20  # below this, noise alone has a top canonical correlation above 0.43
 
@@ -42,7 +43,7 @@ def rank(
     """Rank every store against the others, in one pass over them.
 
     The keys, such as "model1.maxcorr" and "model1.svcca.model2", are the stems of the files written to `output`.
-    `kept_variance` and `standardize` are for the PCA in SVCCA, and `seed` is for the random baseline.
+    `kept_variance` and `standardize` are for PCA and SVCCA, and `seed` is for the random baseline.
     """
     methods = chosen_methods(methods, METHODS, "ranking method")
     check_kept_variance(kept_variance)
@@ -58,7 +59,10 @@ def rank(
             warn_if_few_words(opened)
         rankings: list[Ranking] = []
         for name in methods:
-            rankings += ranker.directions(kept_variance, standardize) if name == "svcca" else ranker.neurons(name, seed)
+            if name in _OF_DIRECTIONS:
+                rankings += getattr(ranker, name)(kept_variance, standardize)
+            else:
+                rankings += ranker.neurons(name, seed)
         if output is not None and team().leads:
             with replacing(output, _superseded(Path(output), ranker)) as staging:
                 for ranking in rankings:
@@ -108,7 +112,21 @@ class _Ranker:
                 settings={"seed": seed} if method == "random" else {},
             )
 
-    def directions(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
+    def pca(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
+        """The components that SVCCA starts from, in their own order."""
+        for model in self.models:
+            components = principal_components(self.moments, model, kept_variance=kept_variance, standardize=standardize)
+            yield self._ranking(
+                model,
+                [],
+                name=f"{self.names[model]}.pca",
+                method="pca",
+                directions=components.whitener,
+                scores=components.variances,
+                settings={"kept_variance": kept_variance, "standardize": standardize},
+            )
+
+    def svcca(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
         components = [
             principal_components(self.moments, model, kept_variance=kept_variance, standardize=standardize)
             for model in self.models
@@ -167,7 +185,7 @@ def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
     if cross_model and len(stores) == 1:
         raise InputError(
             f"{stores[0].path} is only one store, and {cross_model[0]} compares models: "
-            "give at least two (checkpoints of one run will do), or use --method variance,random"
+            "give at least two (checkpoints of one run will do), or use --method pca,variance,random"
         )
     check_same_text(stores)
     for store in stores:
