@@ -9,30 +9,48 @@ from collections.abc import Callable, Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
-from torch.autograd import forward_ad
+
+Change = Callable[[Tensor], Tensor]  # of sentences × positions × neurons
 
 
 class Graph:
     """Of one sentence: every tensor is positions × neurons. `edits` are by site, and take a batch."""
 
     def __init__(
-        self, edits: Mapping[str, Sequence[Callable[[Tensor], Tensor]]], *, gates: str, biases: str, epsilon: float
+        self,
+        edits: Mapping[str, Sequence[Change]],
+        *,
+        gates: str,
+        biases: str,
+        epsilon: float,
+        edits_take: torch.dtype = torch.float32,
     ) -> None:
-        self._edits, self._gates, self._biases, self._epsilon = edits, gates, biases, epsilon
+        self._edits = edits
+        self._edits_take = edits_take  # the model's own precision, which a user's function may count on
+        self._gates = gates
+        self._biases = biases
+        self._epsilon = epsilon
         # Where the inputs nearly cancel, Ding's rule hands them huge shares of either sign, which float32 would lose.
         self.dtype = torch.float64 if biases == "conserve" else torch.float32
         self._weights: dict[Tensor, Tensor] = {}
         self.states: dict[str, list[Tensor]] = defaultdict(list)  # by name, in the order of their positions
 
     def at(self, name: str, states: Tensor) -> Tensor:
-        """A site or another state that can be explained. An edit counts as a linear map, and what it adds as a bias."""
+        """A site or another state that can be explained.
+
+        An edit counts as the linear map that fits it best at these states, and what else it adds as a bias.
+        """
         for edit in self._edits.get(name, ()):
-            with forward_ad.dual_level():
-                edited, linear = forward_ad.unpack_dual(edit(forward_ad.make_dual(states, states.detach())[None])[0])
-            assert linear is not None
-            states = torch.where(edited == states, edited, self._shared_out(edited, linear.detach()))
+            given = states.to(self._edits_take)
+            edited = edit(given[None])[0].to(self.dtype)
+            contributed = linear_part(edited, states)(states.detach()) if self._biases == "conserve" else edited
+            states = torch.where(edited == given, edited, self._shared_out(edited, contributed))
         self.states[name].append(states)
         return states
+
+    def edits_not_met(self) -> list[str]:
+        """The sites with an edit that the pass has not been through."""
+        return [name for name in self._edits if name not in self.states]
 
     def weight(self, parameter: Tensor) -> Tensor:
         """As a constant. It is copied only if the model has another precision."""
@@ -74,6 +92,24 @@ class Graph:
         denominator = contributed if self._biases == "conserve" else constant
         stabiliser = torch.full_like(denominator, self._epsilon).copysign(denominator)
         return _with_gradient(constant, value, constant / (denominator + stabiliser))
+
+
+def linear_part(outputs: Tensor, inputs: Tensor) -> Change:
+    """The Jacobian of `outputs` by `inputs`, as a function.
+
+    It comes from two backward passes, since a user's function may lack forward derivatives.
+    """
+    pulling = torch.zeros_like(outputs, requires_grad=True)
+    pulled = None
+    if outputs.requires_grad:
+        (pulled,) = torch.autograd.grad(outputs, inputs, pulling, create_graph=True, allow_unused=True)
+
+    def apply(direction: Tensor) -> Tensor:
+        if pulled is None or not pulled.requires_grad:
+            return torch.zeros_like(outputs)
+        return torch.autograd.grad(pulled, pulling, direction, retain_graph=True)[0]
+
+    return apply
 
 
 def _with_gradient(value: Tensor, inputs: Tensor, gradient: Tensor) -> Tensor:

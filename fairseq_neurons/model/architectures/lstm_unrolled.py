@@ -20,25 +20,31 @@ def _step(graph: Graph, weights: Sequence[Tensor], from_input: Tensor, state: St
     """`from_input` is the input times its weights."""
     _, recurrent, input_bias, recurrent_bias = map(graph.weight, weights)
     hidden, cell = state
-    admit, keep, candidate, emit = graph.total(from_input + hidden @ recurrent.T, input_bias + recurrent_bias).chunk(
-        4, dim=1
-    )
+    summed = graph.total(from_input + hidden @ recurrent.T, input_bias + recurrent_bias)
+    admit, keep, candidate, emit = summed.chunk(4, dim=1)
     cell = graph.total(graph.gated(keep, cell) + graph.gated(admit, graph.activation(torch.tanh, candidate)))
     return graph.gated(emit, graph.activation(torch.tanh, cell)), cell
 
 
+def _direction(graph: Graph, weights: Sequence[Tensor], inputs: Tensor, *, backward: bool) -> tuple[Tensor, State]:
+    """One direction of one encoder layer: its hidden states in the order of the words, and its last state."""
+    order = -1 if backward else 1
+    nothing = inputs.new_zeros(1, weights[1].size(1))
+    state = (nothing, nothing)
+    steps = []
+    for from_input in (inputs @ graph.weight(weights[0]).T).split(1)[::order]:
+        state = _step(graph, weights, from_input, state)
+        steps.append(state[0])
+    return torch.cat(steps[::order]), state
+
+
 def _encode(encoder: Any, graph: Graph, states: Tensor) -> tuple[Tensor, list[State]]:
-    directions, starts = 1 + encoder.bidirectional, []
+    directions = 1 + encoder.bidirectional
+    starts = []
     for layer in range(encoder.num_layers):
-        outputs, ends = [], []
-        for direction, order in enumerate((1, -1)[:directions]):
-            weights = encoder.lstm.all_weights[layer * directions + direction]
-            state, steps = (states.new_zeros(1, encoder.hidden_size),) * 2, []
-            for from_input in (states @ graph.weight(weights[0]).T).split(1)[::order]:
-                state = _step(graph, weights, from_input, state)
-                steps.append(state[0])
-            outputs.append(torch.cat(steps[::order]))
-            ends.append(state)
+        weights = encoder.lstm.all_weights[layer * directions : (layer + 1) * directions]
+        halves = [_direction(graph, own, states, backward=number == 1) for number, own in enumerate(weights)]
+        outputs, ends = zip(*halves, strict=True)
         states = graph.at(f"encoder.{layer}", torch.cat(outputs, dim=1))
         hidden, cell = (graph.at(f"encoder.{layer}.start", torch.cat(part, dim=1)) for part in zip(*ends, strict=True))
         starts.append((hidden, cell))
@@ -55,7 +61,8 @@ def _decode(decoder: Any, graph: Graph, target: Tensor, memory: Tensor, states: 
             (graph.linear(decoder.encoder_hidden_proj, hidden), graph.linear(decoder.encoder_cell_proj, cell))
             for hidden, cell in states
         ]
-    fed, outputs = target.new_zeros(1, decoder.hidden_size), []
+    fed = target.new_zeros(1, decoder.hidden_size)
+    outputs = []
     for word in target.split(1):
         inputs = torch.cat([word, fed], dim=1)
         for layer, unit in enumerate(decoder.layers):
@@ -64,7 +71,7 @@ def _decode(decoder: Any, graph: Graph, target: Tensor, memory: Tensor, states: 
             hidden = graph.at(f"decoder.{layer}", hidden)
             inputs = graph.total(hidden + states[layer][0]) if decoder.residuals else hidden
             states[layer] = hidden, cell
-        fed = _attend(decoder.attention, graph, hidden, memory)
+        fed = hidden if decoder.attention is None else _attend(decoder.attention, graph, hidden, memory)
         outputs.append(fed)
     features = torch.cat(outputs)
     return graph.linear(decoder.additional_fc, features) if hasattr(decoder, "additional_fc") else features

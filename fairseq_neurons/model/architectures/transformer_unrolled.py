@@ -9,23 +9,25 @@ from torch import Tensor
 
 from fairseq_neurons.model.architectures.graph import Graph
 
-Added = tuple[Tensor, Tensor | None]  # to the residual stream: what depends on the input, and what does not
+Added = tuple[Tensor, Tensor]  # to the residual stream: what depends on the input, and what does not
 
 
 def unroll(model: Any, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
     memory = graph.at("encoder", _stack(graph, "encoder", model.encoder, source, None))
-    features, narrowing = _stack(graph, "decoder", model.decoder, target, memory), model.decoder.project_out_dim
+    features = _stack(graph, "decoder", model.decoder, target, memory)
+    narrowing = model.decoder.project_out_dim
     return features if narrowing is None else graph.linear(narrowing, features)
 
 
 def _stack(graph: Graph, side: str, stack: Any, states: Tensor, memory: Tensor | None) -> Tensor:
     for number, layer in enumerate(stack.layers):
         block = partial(_block, graph, layer.normalize_before)
-        itself = partial(_attend, graph, layer.self_attn, causal=memory is not None)
+        itself = partial(_attend, graph, layer.self_attn, f"{side}.{number}.heads", causal=memory is not None)
         states = block(layer.self_attn_layer_norm, itself, states)
         if memory is not None:
             name = "context" if layer is stack.layers[-1] else None
-            source = partial(_attend, graph, layer.encoder_attn, memory=memory, name=name)
+            site = f"{side}.{number}.cross_heads"
+            source = partial(_attend, graph, layer.encoder_attn, site, memory=memory, name=name)
             states = block(layer.encoder_attn_layer_norm, source, states)
         states = block(layer.final_layer_norm, partial(_feed_forward, graph, layer, f"{side}.{number}.ffn"), states)
         states = graph.at(f"{side}.{number}", states)
@@ -39,15 +41,14 @@ def _block(graph: Graph, norm_first: bool, norm: Any, branch: Callable[[Tensor],
 
 
 def _feed_forward(graph: Graph, layer: Any, site: str, states: Tensor) -> Added:
-    """Where no hidden unit fires, it only adds its bias, and relevance that went there could not go on."""
     hidden = graph.at(site, graph.activation(layer.activation_fn, graph.linear(layer.fc1, states)))
-    added, firing = graph.linear(layer.fc2, hidden), hidden.any(dim=1, keepdim=True)
-    return added * firing, added.detach() * ~firing
+    return _split_off_bias(graph.linear(layer.fc2, hidden), hidden)
 
 
 def _attend(
     graph: Graph,
     attention: Any,
+    site: str,
     states: Tensor,
     *,
     memory: Tensor | None = None,
@@ -63,5 +64,12 @@ def _attend(
         if causal:
             scores += torch.full_like(scores[0], -torch.inf).triu(1)
     mixed = graph.total(scores.softmax(dim=2) @ by_head(attention.v_proj, memory))
-    context = graph.linear(attention.out_proj, mixed.transpose(0, 1).flatten(1))
-    return context if name is None else graph.at(name, context), None
+    heads = graph.at(site, mixed.transpose(0, 1).flatten(1))
+    context = graph.linear(attention.out_proj, heads)
+    return _split_off_bias(context if name is None else graph.at(name, context), heads)
+
+
+def _split_off_bias(added: Tensor, inputs: Tensor) -> Added:
+    """Where all its inputs are zero, a linear map only adds its bias, and relevance that went there could not go on."""
+    firing = inputs.any(dim=1, keepdim=True)
+    return added * firing, added.detach() * ~firing
