@@ -52,6 +52,7 @@ setup(
         "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
         "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
+        "fairseq_neurons.relevance": ["flags.json"],
         "fairseq_neurons.report": ["templates/*"],
         "fairseq_neurons.explorer": ["static/*", "static/*/*"],
     },

@@ -23,8 +23,8 @@ from fairseq_neurons import (
     write_report,
 )
 from fairseq_neurons.cli.relevance import main
-from fairseq_neurons.relevance.flags import Negations, flags_of
 
+pytestmark = pytest.mark.slow
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--cpu", "--max-len-b", 30]
 UNROLLED = ["lstm", "post-norm", "pre-norm"]
 
@@ -163,19 +163,6 @@ def test_the_last_layers_ranking_follows_from_the_stock_output_layer(model, tmp_
     np.testing.assert_allclose(ranking.scores, expected[ranking.neurons], atol=1e-3)
 
 
-def test_each_flag_on_a_planted_matrix():
-    def flags(source, target, owed):
-        matrix = np.eye(len(source.split()) + 1)[owed][:, :-1]  # the last is no source word
-        return {(x.kind, x.word) for x in flags_of(source.split(), target.split(), matrix, Negations(("en", "es")))}
-
-    assert flags("I never eat", "yo nunca como", [0, 1, 2]) == set() == flags("very very", "muy muy", [0, 1])
-    assert flags("I eat bread", "yo como", [0, 1]) == {("omitted", 2)}
-    assert flags("I eat", "yo como como", [0, 1, 1]) == {("repeated", 2)}
-    assert flags("I eat", "yo como pan", [0, 1, 2]) == {("unrelated", 2)}
-    assert flags("I don't eat", "yo sí como", [0, 1, 2]) == {("lost negation", 1)}
-    assert flags("I eat", "yo no como", [0, 1, 1]) == {("added negation", 1)}
-
-
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     folder = tmp_path_factory.mktemp("relevance")
@@ -212,7 +199,7 @@ def test_pointing_at_a_word_lights_up_its_causes(written, open_page, tmp_path):
 def test_bad_input_gets_one_line(zoo, tmp_path, capsys):
     text, long = write_lines(tmp_path / "en", ["Hello.", "Bye."]), write_lines(tmp_path / "long", ["Hi.", "a " * 600])
     for flags, expected in [
-        ([*zoo.flags("fconv"), "--input", text], "fconv"),
+        ([*zoo.flags("fconv"), "--input", text], "fconv; use --method attention or gradient"),
         ([*MODEL, "--input", long], "long, line 2 is longer than relevance's limit of 512"),
         ([*MODEL, "--input", text, "--target", write_lines(tmp_path / "es", ["Hola."])], "has 2 lines but"),
         ([*MODEL, "--input", text, "--states", "backward"], "no backward state"),
@@ -220,7 +207,7 @@ def test_bad_input_gets_one_line(zoo, tmp_path, capsys):
         ([*MODEL, "--input", text, "--set-neurons", "1=1", "--at-words", 9], "never applied"),
     ]:
         assert expected in refusal(main, [*flags, "--output", tmp_path / "out"], capsys)
-    assert not (tmp_path / "out").exists()
+    assert not list(tmp_path.glob("out/*"))
 
 
 def test_a_model_that_computes_something_else_is_refused():

@@ -1,1 +1,1 @@
-"""Layer-wise relevance propagation (Ding et al. 2017), and the errors of translation that it points to."""
+"""Which words caused this one? Six methods of attribution, and the errors of translation that they point to."""

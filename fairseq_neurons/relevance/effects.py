@@ -1,21 +1,42 @@
 """A neuron's effect on translations, from its relevance to their words."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 
+@dataclass(frozen=True, eq=False)
+class NeuronRelevance:
+    """In one sentence. Each is output words × neurons."""
+
+    to_logits: np.ndarray
+    to_log_probabilities: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Effects:
-    """Two figures count alike. The first alone does no better than variance at finding neurons whose erasure hurts,
-    and the second alone ranks last the neurons that steer attention, which relevance does not follow."""
+    """Sums over output words, with a number for each neuron.
 
-    def __init__(self, width: int) -> None:
-        self._supplied, self._decided, self.words = np.zeros(width), np.zeros(width), 0
+    The two figures count alike. The first alone does no better than variance at finding neurons whose erasure hurts,
+    and the second alone ranks last the neurons that steer attention, which relevance does not follow.
+    """
 
-    def add(self, to_logits: np.ndarray, to_log_probabilities: np.ndarray) -> None:
-        """Each is output words × neurons."""
+    supplied: np.ndarray
+    decided: np.ndarray
+    words: int
+
+    @classmethod
+    def of(cls, relevance: NeuronRelevance, output_words: Sequence[int] | None) -> "Effects":
+        words = [word for word in range(len(relevance.to_logits)) if output_words is None or word in output_words]
+        to_logits = relevance.to_logits[words]
         sizes = np.abs(to_logits).sum(axis=1, keepdims=True)
-        self._supplied += (to_logits / np.where(sizes > 0, sizes, 1)).sum(axis=0)
-        self._decided += np.square(to_log_probabilities.clip(min=0)).sum(axis=0)
-        self.words += len(to_logits)
+        supplied = to_logits / np.where(sizes > 0, sizes, 1)
+        decided = np.square(relevance.to_log_probabilities[words].clip(min=0))
+        return cls(supplied.sum(axis=0), decided.sum(axis=0), len(words))
+
+    def __add__(self, other: "Effects") -> "Effects":
+        return Effects(self.supplied + other.supplied, self.decided + other.decided, self.words + other.words)
 
     def scores(self) -> np.ndarray:
-        return self._supplied / (self._supplied.std() or 1) + self._decided / (self._decided.std() or 1)
+        return self.supplied / (self.supplied.std() or 1) + self.decided / (self.decided.std() or 1)

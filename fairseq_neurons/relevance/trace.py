@@ -1,8 +1,8 @@
-"""Relevance over a text: each sentence's matrices and flags, and the neurons that carried the translations."""
+"""Attribution over a text: each sentence's matrices and flags, and the neurons that carried the translations."""
 
 import logging
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -10,25 +10,31 @@ import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.model.architectures import architecture_of, check_unrollable, site_named
-from fairseq_neurons.model.batches import as_sentence, make_batches, token_limit, tokenise
+from fairseq_neurons.model.batches import as_sentence
 from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.identity import checkpoint_name, languages, model_fingerprint, only_member, preprocessing
-from fairseq_neurons.model.tokens import token_ids
-from fairseq_neurons.ranking.rank import chosen_methods
+from fairseq_neurons.model.identity import origin_of, resumable_on
+from fairseq_neurons.model.state import working
 from fairseq_neurons.relevance.effects import Effects
-from fairseq_neurons.relevance.flags import Negations, flags_of
-from fairseq_neurons.relevance.results import Contrast, Relevance, Trace
-from fairseq_neurons.relevance.rules import MAX_SENTENCES, MAX_TOKENS, STATES, Rules, default_epsilon
-from fairseq_neurons.relevance.tracing import Tracing
+from fairseq_neurons.relevance.inputs import Corpus, Sentences, Texts
+from fairseq_neurons.relevance.methods import DEFAULT
+from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.request import Request, negation_words, options_for
+from fairseq_neurons.relevance.results import Relevance, ranking_name
+from fairseq_neurons.relevance.tracer import Traced, Tracer
+from fairseq_neurons.relevance.traces import Trace
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint
+from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.progress import progress_bar
-from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
+from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.words import Sentence
 
 logger = logging.getLogger(__name__)
+
+PARTS = "relevance.parts"
+SENTENCES_IN_A_PART = 100
 
 
 def trace_relevance(
@@ -36,166 +42,159 @@ def trace_relevance(
     text: TextLike,
     output: AnyPath | None = None,
     *,
+    method: str = DEFAULT,
     target: TextLike | None = None,
     contrast: TextLike | None = None,
     states: Sequence[str] | str = (),
-    site: str = "encoder",
+    site: str | None = None,
     neuron: int | None = None,
     output_words: Sequence[int] | None = None,
-    gate_rule: str = Rules.gates,
-    bias_rule: str = Rules.biases,
+    gate_rule: str | None = None,
+    bias_rule: str | None = None,
     epsilon: float | None = None,
-    negations: Sequence[str] = (),
+    steps: int | None = None,
+    negations: Sequence[str] | str = (),
     progress: bool = False,
     **generation: Any,
 ) -> Relevance:
     """Trace each word of `target`, or else of the model's own translation, back to the words that caused it.
 
-    It also traces `states`, and `neuron` of `site`, and ranks that site's neurons by their relevance to the
-    `output_words` (default: all). `contrast` is another translation: the first word that differs is traced against it.
-    Edits apply inside `intervene`. Other keywords are fairseq's generation settings, such as beam=1.
+    `method` is lrp, alti, attention, gradient, integrated-gradients or occlusion. `contrast` is another translation:
+    the first word that differs is traced against it. lrp also traces `states`, and `neuron` of `site` (default:
+    encoder), and ranks that site's neurons by their relevance to the `output_words` (default: all).
+
+    Edits apply inside `intervene`. With `output`, a run that was stopped resumes. Other keywords are fairseq's
+    generation settings, such as beam=1.
     """
-    member = only_member(model.models)
-    rules = Rules(gate_rule, bias_rule, default_epsilon(gate_rule, bias_rule) if epsilon is None else epsilon)
-    check_unrollable(member)
-    width = site_named(architecture_of(member).sites(), site).width
-    if neuron is not None and not 0 <= neuron < width:
-        raise InputError(f"neuron {neuron} is out of range: {site} has {width} neurons, so use 0 to {width - 1}")
-    asked = chosen_methods(states, [*STATES, "output", "all"], "state")
-    source, given = (as_text(text), None) if target is None else as_parallel(text, target, blanks_must_match=True)
-    others = {} if contrast is None else _contrasts(model, source, as_text(contrast, "the contrast"))
-    decoding = Decoding(model, **generation)
-    pairs = _pairs(decoding, source, given, progress)
-    if output_words is not None and not any(
-        0 <= word < len(target.spans) for _, target in pairs.values() for word in output_words
-    ):
-        raise InputError(f"no translation has the output words {list(output_words)[:9]}: count them from 0")
-    tracer = _Tracer(decoding, rules, asked, site, neuron, Negations(languages(model), tuple(negations)))
-    if not tracer.negations.known:
-        logger.warning("no negation is flagged, since these languages have no built-in list: give --negations WORD,...")
-    traces, effects = list(map(Trace.blank, range(len(source.lines)))), Effects(width)
-    with progress_bar("tracing", len(pairs), "sentences", wanted=progress) as bar:
-        for line, pair in pairs.items():
-            traces[line], carried = tracer.trace(line, *pair, others.get(line))
-            if output_words is not None:
-                carried = carried[:, [word for word in set(output_words) if 0 <= word < carried.shape[1]]]
-            effects.add(*carried)
-            bar.update()
-    if same := [others[line] for line in pairs if line in others and traces[line].contrast is None]:
-        logger.warning(f"{same[0].where} is the translation itself, so it has no contrast ({len(same):,} such)")
-    lost = [trace.line for trace in traces if rules.biases == "conserve" and trace.output.conservation_error > 1]
-    if lost:
-        logger.warning(
-            f"{source.where(lost[0])}: relevance is far from conserved, since inputs nearly cancel ({len(lost):,} "
-            "such); use --bias-rule absorb"
-        )
-    name, text_name = checkpoint_name(model), Path(source.name).name
-    origin = Origin(model_fingerprint(member), name, source.fingerprint, text_name, site, preprocessing(model))
-    settings = asdict(rules) | {"target": "given" if given else "own", "generation_settings": decoding.settings}
-    scores = effects.scores()
-    order = np.argsort(-scores, kind="stable")
-    ranking = Ranking(
-        name=f"{Path(name or 'model').stem}.relevance",
-        method="relevance",
-        neurons=order,
-        scores=scores[order],
-        width=width,
-        words=effects.words,
-        origin=origin,
-        settings=settings | {"output_words": None if output_words is None else sorted(map(int, output_words))},
-    )
-    del settings["generation_settings"]  # long, and it would stand on every line
-    result = Relevance(traces, origin, settings | {"beam": decoding.settings["beam"]}, ranking)
-    if output is not None:
-        result.save(Path(output))
-    return result
+    keywords = {
+        "contrast": contrast,
+        "states": states or None,
+        "site": site,
+        "neuron": neuron,
+        "output_words": output_words,
+        "gate_rule": gate_rule,
+        "bias_rule": bias_rule,
+        "epsilon": epsilon,
+        "steps": steps,
+    }
+    request = Request(method, options_for(method, keywords), negation_words(negations), generation, progress)
+    return trace_texts(model, Texts.read(text, target, contrast), request, None if output is None else Path(output))
 
 
-@dataclass(frozen=True)
-class _Tracer:
-    decoding: Decoding
-    rules: Rules
-    states: Sequence[str]
-    site: str
-    neuron: int | None
-    negations: Negations
-
-    def trace(self, line: int, source: Sentence, target: Sentence, other: Sentence | None) -> tuple[Trace, np.ndarray]:
-        tracing = Tracing(self.decoding, self.rules, line, source, target)
-        for name in self.states:
-            if name in STATES and not tracing.has(name):
-                raise InputError(
-                    f"this model has no {name} state: choose from {', '.join(filter(tracing.has, STATES))}"
-                )
-        wanted = [name for name in STATES if tracing.has(name) and {name, "all"} & {*self.states}]
-        states = {name: tracing.of_state(name) for name in wanted}
-        if self.neuron is not None:
-            states[f"{self.site}:{self.neuron}"] = tracing.of_neuron(self.site, self.neuron)
-        output, carried = tracing.of_output(self.site)
-        probability = np.exp(tracing.log_probabilities[:-1] @ target.membership)
-        trace = Trace(line, source.line.split(), target.line.split(), output, tracing.attention, probability, states)
-        flags = flags_of(trace.source, trace.target, output.source, self.negations)
-        contrast = None if other is None else self._contrast(tracing, target, other)
-        return replace(trace, flags=flags, contrast=contrast), carried
-
-    def _contrast(self, tracing: Tracing, target: Sentence, other: Sentence) -> Contrast | None:
-        ours, dictionary = tracing.tokens.tolist(), self.decoding.model.tgt_dict
-        theirs = [*token_ids(other.pieces, dictionary), ours[-1]]
-        for piece, (token, instead) in enumerate(zip(ours, theirs, strict=False)):
-            if token != instead:
-                word, other_word = (sum(span.stop <= piece for span in each.spans) for each in (target, other))
-                spelled = " ".join(other.line.split()[other_word : other_word + 1])
-                if instead == dictionary.unk() and dictionary.unk_word not in spelled:
-                    raise InputError(f"{other.where}: the model cannot write '{spelled[:40]}'; contrast another word")
-                return Contrast(word, spelled, tracing.of_contrast(piece, instead))
-        return None
+def trace_texts(
+    model: GeneratorHubInterface,
+    texts: Texts,
+    request: Request,
+    output: Path | None,
+    check_edits: Callable[[], None] | None = None,
+) -> Relevance:
+    """Nothing is saved if `check_edits` raises InputError, once the model has read all the text."""
+    with working(model), owning(output):
+        job = _Job(model, texts, request, keeps_parts=output is not None)
+        if output is None:
+            return job.run(Parts(None, None))
+        with resumable_on(model, output / PARTS, job.key) as parts:
+            result = job.run(parts)
+            try:
+                if check_edits and not parts.resumed:  # an edit may have acted in a part that was kept
+                    check_edits()
+            except InputError as error:
+                refusal = error  # raised below, or a rerun would resume from these parts and pass
+            else:
+                result.save(output)
+                return result
+        raise refusal
 
 
-def _contrasts(model: GeneratorHubInterface, source: Text, contrast: Text) -> dict[int, Sentence]:
-    """A blank line asks for none."""
-    if any(contrast.lines[len(source.lines) :]) or any(source.lines[len(contrast.lines) :]):
-        raise InputError(
-            f"{source.name} has {len(source.lines):,} lines but {contrast.name} has {len(contrast.lines):,}: "
-            "give a line for each, blank where there is no contrast"
-        )
-    for line in (
-        line for line, pair in enumerate(zip(source.lines, contrast.lines, strict=False)) if pair[1] and not pair[0]
-    ):
-        raise InputError(f"{source.where(line)} is blank, but not in {contrast.name}: make the files line up")
-    return dict(_target_sentences(model, contrast))
+class _Job:
+    def __init__(self, model: GeneratorHubInterface, texts: Texts, request: Request, *, keeps_parts: bool) -> None:
+        self._keeps_parts = keeps_parts
+        self._model = model
+        self._texts = texts
+        self._request = request
+        self._decoding = Decoding(model, **request.generation)
+        self._tracer = Tracer(self._decoding, request)
+        self._corpus = Corpus(model, texts)
 
+    @property
+    def key(self) -> list[Any]:
+        """All that decides the parts, besides the model and its edits."""
+        request = self._request
+        texts = [text and lines_fingerprint(text.lines) for text in vars(self._texts).values()]
+        return [texts, request.method, asdict(request.options), request.negations, self._decoding.settings]
 
-def _pairs(
-    decoding: Decoding, source: Text, given: Text | None, progress: bool
-) -> dict[int, tuple[Sentence, Sentence]]:
-    """Every length is checked before anything is traced."""
-    model = decoding.model
-    if (count := sum(map(bool, source.lines))) > MAX_SENTENCES:
-        raise InputError(f"{source.name} has {count:,} sentences, and the limit is {MAX_SENTENCES:,}: use a part of it")
-    sources = dict(tokenise(model, source))
-    for sentence in sources.values():
-        _check_length(sentence, MAX_TOKENS)
-    if given:
-        targets = dict(_target_sentences(model, given.keeping(sources)))
-    else:
-        targets, batches = {}, make_batches(model, sources.items())
-        with progress_bar("translating", len(batches), "batches", wanted=progress) as bar:
+    def run(self, parts: Parts) -> Relevance:
+        pairs = self._corpus.pairs(self._corpus.targets or self._translations(parts))
+        self._check_output_words(pairs)
+        pairs.sort(key=lambda pair: len(pair.source.pieces))  # so that a batch has little padding
+        traced = Traced([], None)
+        with progress_bar("tracing", len(pairs), "sentences", wanted=self._request.progress) as bar:
+            for first in range(0, len(pairs), SENTENCES_IN_A_PART):
+                traced.extend(self._part(parts, pairs[first : first + SENTENCES_IN_A_PART], bar.update))
+        return self._result(traced)
+
+    def _translations(self, parts: Parts) -> Sentences:
+        batches = self._decoding.batches(self._corpus.sources.items())
+        found = {}
+        with progress_bar("translating", len(batches), "batches", wanted=self._request.progress) as bar:
             for batch in batches:
-                targets |= zip(batch.lines, decoding.search(batch), strict=True)
+                kept = parts.kept(["translated", batch.lines], lambda: _spelled(self._decoding.search(batch)))  # noqa: B023
+                for line, (words, where, pieces) in zip(batch.lines, kept, strict=True):
+                    found[line] = as_sentence(self._model, words, where, pieces, target=True)
                 bar.update()
-        for sentence in targets.values():
-            _check_length(sentence, MAX_TOKENS)
-    return {line: (sentence, targets[line]) for line, sentence in sources.items()}
+        return found
+
+    def _check_output_words(self, pairs: Sequence[Pair]) -> None:
+        words = self._request.options.insides.output_words
+        longest = max(len(pair.target.spans) for pair in pairs)
+        if words is not None and not any(0 <= word < longest for word in words):
+            raise InputError(f"no translation has the output words {list(words[:9])}: count them from 0")
+
+    def _part(self, parts: Parts, pairs: Sequence[Pair], advance: Callable[[int], object]) -> Traced:
+        key = ["traced", [(pair.line, pair.target.pieces) for pair in pairs]]
+        if (found := parts.find(key)) is not None:
+            advance(len(pairs))
+            return Traced.from_arrays(found)
+        traced = self._tracer.trace(pairs, advance)
+        if self._keeps_parts:
+            parts.save(key, traced.to_arrays())
+        return traced
+
+    def _result(self, traced: Traced) -> Relevance:
+        by_line = {trace.line: trace for trace in traced.traces}
+        traces = [by_line.get(line) or Trace.blank(line) for line in range(len(self._texts.source.lines))]
+        site = self._request.options.insides.site if traced.effects else None
+        origin = origin_of(self._model, self._texts.source, site)
+        settings = {"method": self._request.method, **self._tracer.method.settings}
+        settings["target"] = "own" if self._texts.target is None else "given"
+        if settings.get("biases") == "conserve":
+            self._warn_if_not_conserved(traces)
+        ranking = traced.effects and self._ranking(traced.effects, origin, settings)
+        return Relevance(traces, origin, settings | {"beam": self._decoding.settings["beam"]}, ranking)
+
+    def _warn_if_not_conserved(self, traces: Sequence[Trace]) -> None:
+        if lost := [trace.line for trace in traces if trace.output.conservation_error > 1]:
+            logger.warning(
+                f"{self._texts.source.where(lost[0])}: relevance is far from conserved, since inputs nearly cancel "
+                f"({len(lost):,} such); use --bias-rule absorb"
+            )
+
+    def _ranking(self, effects: Effects, origin: Origin, settings: dict[str, Any]) -> Ranking:
+        scores = effects.scores()
+        order = np.argsort(-scores, kind="stable")
+        words = self._request.options.insides.output_words
+        more = {"generation_settings": self._decoding.settings, "output_words": None if words is None else list(words)}
+        return Ranking(
+            name=ranking_name(origin),
+            method="relevance",
+            neurons=order,
+            scores=scores[order],
+            width=len(scores),
+            words=effects.words,
+            origin=origin,
+            settings=settings | more,
+        )
 
 
-def _target_sentences(model: GeneratorHubInterface, text: Text) -> Iterator[tuple[int, Sentence]]:
-    limit = min(MAX_TOKENS, token_limit(model, target=True))
-    for line, words in enumerate(text.lines):
-        if words:
-            yield line, _check_length(as_sentence(model, words, text.where(line)), limit)
-
-
-def _check_length(sentence: Sentence, limit: int) -> Sentence:
-    if sentence.line.count(" ") >= limit or len(sentence.pieces) > limit:
-        raise InputError(f"{sentence.where} is longer than relevance's limit of {limit} tokens: split it")
-    return sentence
+def _spelled(translations: Sequence[Sentence]) -> list[tuple[str, str, list[str]]]:
+    return [(each.line, each.where, each.pieces) for each in translations]

@@ -1,0 +1,86 @@
+"""What a method of attribution is given, and what it hands back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+from fairseq.models import BaseFairseqModel
+
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.relevance.effects import NeuronRelevance
+from fairseq_neurons.relevance.forcing import Forced
+from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.settings import Options
+from fairseq_neurons.relevance.traces import Shares
+
+
+@dataclass(frozen=True, eq=False)
+class Amounts:
+    """A row for each value explained, in that value's units."""
+
+    source: np.ndarray  # rows × the source's segments
+    target: np.ndarray  # rows × the translation's segments
+    other: np.ndarray  # of end-of-sentence, the decoder's first input and language tags
+    value: np.ndarray
+
+    @classmethod
+    def of_positions(
+        cls, pair: Pair, starts: tuple[int, int], source: np.ndarray, target: np.ndarray, value: np.ndarray
+    ) -> "Amounts":
+        """From rows × the positions of each side, in which the first pieces stand at `starts`."""
+        of_source = source[:, starts[0] :][:, : len(pair.source.pieces)] @ pair.source_segments.membership
+        of_target = target[:, starts[1] :][:, : len(pair.target.pieces)] @ pair.target_segments.membership
+        other = source.sum(axis=1) + target.sum(axis=1) - of_source.sum(axis=1) - of_target.sum(axis=1)
+        return cls(of_source, of_target, other, value)
+
+    def rows(self, wanted: slice) -> "Amounts":
+        return Amounts(self.source[wanted], self.target[wanted], self.other[wanted], self.value[wanted])
+
+    def merged(self, membership: np.ndarray) -> "Amounts":
+        """With the rows added up in groups. `membership` is rows × groups."""
+        return Amounts(*(membership.T @ part for part in (self.source, self.target, self.other, self.value)))
+
+    def shares(self, pair: Pair) -> Shares:
+        source = self.source @ pair.source_segments.to_words
+        target = self.target @ pair.target_segments.to_words
+        return Shares.of(source, target, self.other, self.value)
+
+
+@dataclass(frozen=True, eq=False)
+class Attribution:
+    output: Amounts  # a row for each segment of the translation
+    contrast: Amounts | None = None  # one row, if the pair has a rival
+    states: dict[str, Amounts] = field(default_factory=dict)  # a row for each word
+    neurons: NeuronRelevance | None = None
+
+
+class Method(ABC):
+    title: ClassVar[str]
+    keywords: ClassVar[tuple[str, ...]] = ()  # those of `trace_relevance` that it honours and not every method does
+
+    def __init__(self, decoding: Decoding, options: Options) -> None:
+        self.decoding = decoding
+        self.options = options
+        self.member = only_member(decoding.model.models)
+
+    @staticmethod
+    @abstractmethod
+    def check(member: BaseFairseqModel) -> None:
+        """Raises InputError with the reason, if the method cannot follow this model."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options that it used, for the record."""
+        return {}
+
+    def watching(self, pairs: Sequence[Pair]) -> AbstractContextManager[object]:
+        """Goes round the pass that precedes each call of `attribute`, for a method that can use that pass."""
+        return nullcontext()
+
+    @abstractmethod
+    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
+        """One for each row of the batch that the model has just read."""

@@ -1,0 +1,186 @@
+"""Layer-wise relevance propagation (Ding et al. 2017). Each sentence is traced alone."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+import torch
+from fairseq.models import BaseFairseqModel
+from torch import Tensor, nn
+
+from fairseq_neurons.interventions.editor import edits_again
+from fairseq_neurons.model.architectures import Architecture, architecture_of, in_decoder, site_named
+from fairseq_neurons.model.architectures.graph import Graph
+from fairseq_neurons.model.architectures.word_vectors import INPUT_SITES
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.gradients import check_has_gradients
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.relevance.effects import NeuronRelevance
+from fairseq_neurons.relevance.forcing import Forced
+from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
+from fairseq_neurons.relevance.methods.function_edits import check_differentiable
+from fairseq_neurons.relevance.methods.replay import Replay
+from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.settings import STATES, Options, Propagation
+from fairseq_neurons.runtime.errors import InputError
+
+_NUMBERS_AT_ONCE = 1 << 23  # in the gradients of the inputs, over the backward passes of one batch
+_OF_THE_SOURCE = ("forward", "backward", "encoder")
+
+
+class LayerwiseRelevance(Method):
+    """It explains logits, and can explain and rank what lies inside the model too."""
+
+    title = "layer-wise relevance"
+    keywords = ("contrast", "states", "site", "neuron", "output_words", "gate_rule", "bias_rule", "epsilon")
+
+    @staticmethod
+    def check(member: BaseFairseqModel) -> None:
+        architecture = architecture_of(member)
+        if type(architecture).unrolled is Architecture.unrolled or "decoder" not in architecture.sites():
+            name = " or ".join(architecture.names) or type(member).__name__
+            raise InputError(f"layer-wise relevance cannot follow the architecture {name}")
+        if member.decoder.adaptive_softmax is not None:
+            raise InputError("layer-wise relevance explains logits, and an adaptive softmax has none")
+
+    def __init__(self, decoding: Decoding, options: Options) -> None:
+        super().__init__(decoding, options)
+        check_has_gradients(self.member)
+        site, neuron = options.insides.site, options.insides.neuron
+        width = site_named(architecture_of(self.member).sites(), site).width
+        if neuron is not None and not 0 <= neuron < width:
+            raise InputError(f"neuron {neuron} is out of range: {site} has {width} neurons, so use 0 to {width - 1}")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return asdict(self.options.propagation)
+
+    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
+        return (self._of_one(forced.pair) for forced in batch)
+
+    @torch.enable_grad()
+    def _of_one(self, pair: Pair) -> Attribution:
+        check_differentiable(self.decoding, pair)
+        insides = self.options.insides
+        unrolled = Unrolled(self.decoding, self.options.propagation, pair)
+        available = [name for name in STATES if name in unrolled.graph.states]
+        for name in insides.states:
+            if name in STATES and name not in available:
+                raise InputError(f"this model has no {name} state: choose from {', '.join(available)}")
+        if insides.site not in unrolled.graph.states:
+            raise InputError(f"layer-wise relevance does not pass through the site {insides.site}: choose another")
+        states = {name: unrolled.of_state(name) for name in available if {name, "all"} & {*insides.states}}
+        if insides.neuron is not None:
+            states[f"{insides.site}:{insides.neuron}"] = unrolled.of_neuron(insides.site, insides.neuron)
+        output, neurons = unrolled.of_output(insides.site)
+        contrast = None if pair.rival is None else unrolled.of_contrast(pair.rival.piece, pair.rival.token)
+        return Attribution(output, contrast, states, neurons)
+
+
+class Unrolled:
+    """Runs the stock model for the input vectors, then the unrolled pass from those, under any active edits."""
+
+    def __init__(self, decoding: Decoding, propagation: Propagation, pair: Pair) -> None:
+        member = only_member(decoding.model.models)
+        architecture = architecture_of(member)
+        self._pair = pair
+        self._stock = Replay(decoding, pair)
+        self._output_layer = architecture.output_layer()
+        precision = self._stock.features.dtype
+        self.graph = Graph(edits_again(member), edits_take=precision, **asdict(propagation))
+        self._inputs = [vectors[0].to(self.graph.dtype, copy=True).requires_grad_() for vectors in self._stock.inputs]
+        self._features = self.graph.at("decoder", architecture.unrolled(self.graph, *self._inputs))
+        self.graph.states |= {name: [vectors] for name, vectors in zip(INPUT_SITES, self._inputs, strict=True)}
+        for site in self.graph.edits_not_met():
+            raise InputError(f"layer-wise relevance does not pass through the edit at {site}: use --method occlusion")
+        expected = self._stock.features[0].to(self._features)
+        if not torch.dist(self._features, expected) <= 0.05 * expected.norm():
+            raise InputError(
+                f"this model does not compute what fairseq's stock {architecture.names[-1]} does, so relevance cannot "
+                "follow it: use --method occlusion, or give it an unrolled pass of its own (docs/new-architecture.md)"
+            )
+
+    def of_output(self, site: str) -> tuple[Amounts, NeuronRelevance]:
+        """For the logits of each segment of the translation, and for each of its words the neurons of `site`."""
+        places = slice(self._stock.starts[1] - 1, None)
+        segments = self._pair.target_segments
+        weight, bias = self._output_layer
+        with torch.no_grad():
+            expected = nn.functional.linear(self._features[places].to(weight), weight, bias).softmax(dim=1)
+        logits = self._grouped(self._logits(places, self._stock.tokens), 0, segments.membership)
+        # Less the mean logit under the model's own distribution, a logit moves as its log-probability does.
+        above_mean = self._logits(places, self._stock.tokens, minus=expected.matmul)
+        above_mean = self._grouped(above_mean, 0, self._pair.target.membership)
+
+        source, target, *supplied = self._relevance(logits, self._inputs, self.graph.states[site])
+        decided = self._relevance(above_mean, (), self.graph.states[site])
+        neurons = NeuronRelevance(segments.to_words.T @ np.sum(supplied, axis=0), np.sum(decided, axis=0))
+        return self._amounts(logits, source, target), neurons
+
+    def of_contrast(self, piece: int, other: int) -> Amounts:
+        """For the margin of the translation's piece of this number over the token `other`."""
+        place = self._stock.starts[1] - 1 + piece
+        token = self._stock.tokens[piece : piece + 1]
+        return self._explain(self._logits(slice(place, place + 1), token, minus=itemgetter(other)))
+
+    def of_state(self, name: str) -> Amounts:
+        """A row for each source word, or in the decoder for the state that produces each target word."""
+        values = torch.cat(self.graph.states[name]).sum(dim=1)
+        if name in _OF_THE_SOURCE:
+            return self._explain(self._grouped(values, self._stock.starts[0], self._pair.source.membership))
+        return self._explain(self._grouped(values, self._stock.starts[1] - 1, self._pair.target.membership))
+
+    def of_neuron(self, site: str, neuron: int) -> Amounts:
+        """A row for each word as the site reads it, as in a store."""
+        values = torch.cat(self.graph.states[site])[:, neuron]
+        if in_decoder(site):
+            return self._explain(self._grouped(values, self._stock.starts[1], self._pair.target.membership))
+        return self._explain(self._grouped(values, self._stock.starts[0], self._pair.source.membership))
+
+    @staticmethod
+    def _grouped(values: Tensor, start: int, membership: np.ndarray) -> Tensor:
+        """Adds up the values of the pieces, of which the first stands at `start`."""
+        return values[start : start + len(membership)] @ torch.from_numpy(membership).to(values)
+
+    def _logits(self, places: slice, tokens: Tensor, minus: Callable[[Tensor], Tensor] | None = None) -> Tensor:
+        """`minus` makes the rows to subtract, from the output layer's weight or bias."""
+
+        def rows(parameter: Tensor) -> Tensor:
+            chosen = parameter.detach()[tokens].to(self._features)
+            return chosen if minus is None else chosen - minus(parameter.detach()).to(chosen)
+
+        weight, bias = self._output_layer
+        contributions = (self._features[places] * rows(weight)).sum(dim=1)
+        return self.graph.total(contributions, None if bias is None else rows(bias))
+
+    def _explain(self, values: Tensor) -> Amounts:
+        return self._amounts(values, *self._relevance(values, self._inputs, ()))
+
+    def _amounts(self, values: Tensor, source: np.ndarray, target: np.ndarray) -> Amounts:
+        explained = values.detach().cpu().double().numpy()
+        return Amounts.of_positions(self._pair, self._stock.starts, source, target, explained)
+
+    def _relevance(
+        self, values: Tensor, by_position: Sequence[Tensor], by_neuron: Sequence[Tensor]
+    ) -> list[np.ndarray]:
+        """For each of these states, from one backward pass: values × its positions, or values × its neurons."""
+        wanted = [*by_position, *by_neuron]
+        summed_axes = [1] * len(by_position) + [0] * len(by_neuron)
+
+        def of_one(seed: Tensor) -> list[Tensor]:
+            gradients = torch.autograd.grad(values, wanted, seed, retain_graph=True, allow_unused=True)
+            return [
+                (torch.zeros_like(states) if gradient is None else states.detach() * gradient).sum(dim=axis)
+                for states, gradient, axis in zip(wanted, gradients, summed_axes, strict=True)
+            ]
+
+        seeds = torch.eye(max(len(values), 1), len(values)).to(values)  # an empty translation gets a row of nothing
+        at_once = max(_NUMBERS_AT_ONCE // sum(each.numel() for each in self._inputs), 1)
+        parts = torch.func.vmap(of_one, chunk_size=at_once)(seeds)
+        found = [part[: len(values)].cpu().double().numpy() for part in parts]
+        if not all(np.isfinite(part).all() for part in found):
+            where = self._pair.source.where
+            raise InputError(f"{where}: relevance overflows; give a larger --epsilon, or --bias-rule absorb")
+        return found

@@ -1,0 +1,63 @@
+"""Occlusion: blank out one word at a time, and see how far each output word's log-probability falls."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from fairseq_neurons.relevance.forcing import Forced
+from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
+from fairseq_neurons.relevance.methods.replay import Inputs, Replay, check_replayable
+from fairseq_neurons.relevance.pairs import Pair, Segments
+
+_SOURCE, _TARGET = range(2)
+
+
+class Occlusion(Method):
+    """A blank word keeps its place, so that the other words keep theirs, and edits at those still find them."""
+
+    title = "occlusion"
+    keywords = ("contrast",)
+    check = staticmethod(check_replayable)
+
+    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
+        return (self._of_one(forced.pair) for forced in batch)
+
+    def _of_one(self, pair: Pair) -> Attribution:
+        replay = Replay(self.decoding, pair)
+        (values,) = replay.values(replay.inputs)
+        source = _falls(replay, _SOURCE, pair.source_segments, values)
+        target = _falls(replay, _TARGET, pair.target_segments, values)
+        return replay.attribution(Amounts(source, target * _precedes(pair), np.zeros_like(values), values))
+
+
+def _falls(replay: Replay, side: int, segments: Segments, values: np.ndarray) -> np.ndarray:
+    """Values × segments. Punctuation is credited with what blanking its whole word adds to blanking the core."""
+    words = len(segments.words)
+    groups = segments.pieces[:words]
+    for segment in range(words, len(segments)):
+        groups.append(segments.pieces[segments.owners[segment]] + segments.pieces[segment])
+    falls = np.zeros((len(values), len(segments)))
+    for first in range(0, len(groups), replay.at_once):
+        chosen = slice(first, first + replay.at_once)
+        falls[:, chosen] = (values - replay.values(_blanked(replay, side, groups[chosen]))).T
+    falls[:, words:] -= falls[:, segments.owners[words:]]
+    return falls
+
+
+def _blanked(replay: Replay, side: int, groups: Sequence[Sequence[int]]) -> Inputs:
+    """A copy of the inputs for each group of pieces, in which those are blank."""
+    copies = Inputs(*(vectors.repeat(len(groups), 1, 1) for vectors in replay.inputs))
+    for copy, pieces in enumerate(groups):
+        positions = [replay.starts[side] + piece for piece in pieces]
+        copies[side][copy, positions] = replay.blank[side][0, positions]
+    return copies
+
+
+def _precedes(pair: Pair) -> np.ndarray:
+    """Values × target segments: where a segment can matter at all. Elsewhere, a fall is only rounding."""
+    segments = pair.target_segments
+    lasts = [max(pieces, default=0) for pieces in segments.pieces]
+    if pair.rival is not None:
+        lasts.append(pair.rival.piece)
+    firsts = [min(pieces, default=len(pair.target.pieces)) for pieces in segments.pieces]
+    return np.greater.outer(lasts, firsts)

@@ -1,0 +1,133 @@
+"""-relevance as a job: its folder, its files, resuming, and text as people save it."""
+
+import json
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import refusal, write_lines
+
+from fairseq_neurons import BUNDLE, Erase, InputError, intervene, load_relevance, load_result, trace_relevance
+from fairseq_neurons.cli.relevance import main
+from fairseq_neurons.relevance import trace as job
+from fairseq_neurons.relevance.tracer import Tracer
+
+pytestmark = pytest.mark.slow
+MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--cpu", "--beam", 1, "--max-len-b", 10]
+LINES = ["I run.", "", "My dog sleeps.", "We eat bread today."]
+RELEASED = Path(__file__).parent / "released"
+
+
+def names_in(folder):
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+
+
+@pytest.fixture
+def traced_lines(monkeypatch):
+    """The lines that are traced, a part each. Tracing is interrupted once the list holds None."""
+    lines = []
+    trace = Tracer.trace
+
+    def counting(tracer, pairs, advance):
+        if None in lines and len(lines) > 2:
+            raise KeyboardInterrupt
+        lines.extend(pair.line for pair in pairs)
+        return trace(tracer, pairs, advance)
+
+    monkeypatch.setattr(job, "SENTENCES_IN_A_PART", 1)
+    monkeypatch.setattr(Tracer, "trace", counting)
+    return lines
+
+
+def test_a_stopped_run_resumes_but_only_under_the_same_edits(model, traced_lines, tmp_path):
+    def run(folder, neuron=1):
+        with intervene(model, Erase([neuron], lines=[0])):
+            return trace_relevance(model, LINES, tmp_path / folder, beam=1)
+
+    for folder in ("same", "other"):
+        traced_lines[:] = [None]
+        with pytest.raises(KeyboardInterrupt):
+            run(folder)
+    traced_lines.clear()
+    resumed = run("same")
+    assert traced_lines == [3] and resumed.origin.edits == resumed.ranking.origin.edits != []
+    run("other", neuron=2)
+    assert traced_lines == [3, 0, 2, 3]
+    run("whole")
+    assert names_in(tmp_path / "same") == ["model1.relevance.json", "relevance.jsonl", "suspicion.csv"]
+    for name in names_in(tmp_path / "same"):
+        assert (tmp_path / "same" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_a_rerun_leaves_no_old_picture_or_ranking(tmp_path, capsys):
+    folder = tmp_path / "out"
+    common = [*MODEL, "--output", folder, "--pictures", 1]
+    main(list(map(str, [*common, "--input", write_lines(tmp_path / "first", ["", "I run."])])))
+    assert {"pictures/line-2.pdf", "model1.relevance.json"} < {*names_in(folder)}
+    (folder / "pictures/mine.png").touch()
+    second = ["--input", write_lines(tmp_path / "second", ["I run."]), "--method", "occlusion"]
+    main(list(map(str, [*common, *second, "--erase-neurons", 3, "--neuron-site", "encoder.0"])))
+    pictures = ["pictures/line-1.pdf", "pictures/line-1.png", "pictures/mine.png"]
+    assert names_in(folder) == [*pictures, "relevance.jsonl", "suspicion.csv"]
+    result = load_result(folder / "relevance.jsonl")
+    assert result.method == "occlusion" and "encoder.0" in result.origin.edits[0]
+    assert "no use for --neuron-site" in refusal(main, [*common, *second, "--neuron-site", "encoder.0"], capsys)
+
+
+def test_faults_are_found_before_the_work_starts(model, traced_lines, tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot write there"):
+        trace_relevance(model, LINES, tmp_path / "file" / "out")
+    long = "a " * 600
+    with pytest.raises(InputError, match=r"line 2 is longer than .* \(likewise lines 3, 5\)"):
+        trace_relevance(model, ["Hi.", long, "a," * 300, "Hi.", long], tmp_path / "out")
+    with pytest.raises(InputError, match="the reference, line 2 is longer"):
+        trace_relevance(model, ["Hi.", "Hi."], tmp_path / "out", target=["Hola.", long])
+    assert traced_lines == [] and not (tmp_path / "out").exists()
+
+
+def test_a_decomposed_target_gives_the_composed_result(model):
+    target = "Él compró un camión."
+    composed, decomposed = (
+        trace_relevance(model, ["He bought a truck."], target=[unicodedata.normalize(form, target)]).traces[0]
+        for form in ("NFC", "NFD")
+    )
+    assert composed.to_json() == decomposed.to_json() and composed.probability.min() > 0.01
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_released_files_open_whole(number, tmp_path):
+    path = RELEASED / f"format-{number}/relevance.jsonl"
+    result = load_result(path)
+    result.save(tmp_path)
+    saved, again = (each.read_text("utf-8").splitlines() for each in (path, tmp_path / path.name))
+    for old, new in zip(map(json.loads, saved), map(json.loads, again), strict=True):
+        assert old.pop("origin").items() <= new["origin"].items()
+        for name in old.keys() - {"format", "conservation_error", "states", "contrast"}:
+            assert old[name] == new[name], name
+        assert old["states"].keys() == new["states"].keys() and ("contrast" in old) == ("contrast" in new)
+    assert result.method == ["lrp", "occlusion"][number - 1]
+    assert len(result.to_pandas()) == 1 and r"\toprule" in result.to_latex()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"attention": [[1]]},
+        {"value": ["a", "b"]},
+        {"flags": [{"kind": "omitted", "side": "source", "word": 9, "score": 1, "suspicion": 1}]},
+        {"settings": {"method": "alti"}},
+    ],
+)
+def test_a_damaged_line_is_named(damage, tmp_path):
+    first, _ = (RELEASED / "format-1/relevance.jsonl").read_text("utf-8").splitlines()
+    path = write_lines(tmp_path / "relevance.jsonl", [first, json.dumps(json.loads(first) | damage)])
+    with pytest.raises(InputError, match=r"relevance\.jsonl, line 2"):
+        load_relevance(path)
+
+
+def test_attention_as_a_method_is_the_attention_beside_every_method(transformer):
+    (trace,) = trace_relevance(transformer, ["The ambassador's car broke down."], method="attention").traces
+    expected = trace.attention / trace.attention.sum(axis=1, keepdims=True)
+    np.testing.assert_allclose(trace.output.source, expected, atol=1e-6)
