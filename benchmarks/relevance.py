@@ -1,10 +1,11 @@
-"""Relevance on the paper-size model: beside plain backward passes, and its memory on a long sentence."""
+"""Relevance beside plain backward passes, its memory on a long sentence, and ALTI+ beside stopes."""
 
 import logging
 import sys
+from argparse import Namespace
 from pathlib import Path
 
-from measuring import command, in_turns, ratio, row, seconds, train, write_data, write_lines
+from measuring import command, in_turns, ratio, row, sample, seconds, train, write_data, write_lines
 
 from fairseq_neurons import BUNDLE
 
@@ -12,6 +13,31 @@ from fairseq_neurons import BUNDLE
 def words(folder: Path, count: int) -> list[str]:
     """That many words of the source, and of the target."""
     return [" ".join((folder / f"test.en-es.{side}").read_text("utf-8").split()[:count]) for side in ("en", "es")]
+
+
+def alti() -> None:
+    """Both start from plain text. stopes ends with a matrix of tokens, and we go on to words and flags."""
+    from stopes.eval.alti.alti_metrics.alti_metrics_utils import compute_alti_nllb
+    from stopes.eval.alti.wrappers.transformer_wrapper import FairseqTransformerHub
+
+    from fairseq_neurons import load_model, trace_relevance
+    from fairseq_neurons.demo import TRANSFORMER
+
+    flags = {"tokenizer": "moses", "bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes", "cpu": True}
+    model, other = (load_model(TRANSFORMER, TRANSFORMER / "model1.pt", **flags) for _ in range(2))
+    theirs = FairseqTransformerHub(other.cfg, other.task, other.models)
+    theirs.cfg = {"model": Namespace(encoder_normalize_before=True, decoder_normalize_before=True)}
+    sources, targets = (sample(language)[:100] for language in ("en", "es"))
+
+    def by_us() -> None:
+        trace_relevance(model, sources, target=targets, method="alti")
+
+    def by_stopes() -> None:
+        for source, target in zip(sources, targets, strict=True):
+            compute_alti_nllb(theirs, source, target)
+
+    times = in_turns(lambda: seconds(by_us), lambda: seconds(by_stopes))
+    ratio("ALTI+ of 100 sentences, bundled Transformer", "stopes", times[0], times[1], 0.33)
 
 
 def main(folder: Path) -> None:
@@ -47,6 +73,7 @@ def main(folder: Path) -> None:
     ratio("relevance of 30 output words, paper-size model", "30 plain backward passes", times[0], times[1], 1.5)
     measured = f"{long.megabytes:,.0f} MB, {long.seconds:.3g} s"
     row("`-relevance` on 200 words a side", "", measured, "≤ 2 GB", long.megabytes <= 2000)
+    alti()
 
 
 if __name__ == "__main__":

@@ -2,94 +2,107 @@
 
 import argparse
 import itertools
+import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
+from planting import STEPS, bundled_models, translations
 
-from fairseq_neurons import BUNDLE, load_model, trace_relevance
-from fairseq_neurons.model.architectures import architecture_of
+from fairseq_neurons import trace_relevance
 from fairseq_neurons.model.batches import as_sentence, make_batches
 from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.gradients import frozen
-from fairseq_neurons.relevance.rules import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
-from fairseq_neurons.text.words import Sentence
+from fairseq_neurons.relevance.methods import usable
+from fairseq_neurons.relevance.settings import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
+from fairseq_neurons.runtime.intervals import bootstrap
+from fairseq_neurons.text.reading import as_text
 
 REMOVED = (1, 2, 3)
+Removal = frozenset[int]
 
 
-def gradient_times_input(decoding: Decoding, source: Sentence, target: Sentence) -> np.ndarray:
-    """Of each target word's logit, in the stock model."""
-    model, inputs = decoding.model, []
-
-    def watch(vectors: torch.Tensor) -> torch.Tensor:
-        inputs.append(vectors.detach().requires_grad_())
-        return inputs[0]
-
-    with frozen(model), architecture_of(model.models[0]).sites()["encoder.embeddings"].tap(watch):
-        followed = decoding.follow(make_batches(model, [(0, source)])[0], [target])
-        logits = followed.output[0][0].gather(1, followed.tokens.T)[:-1, 0] @ torch.tensor(target.membership).float()
-        gradients = [torch.autograd.grad(logit, inputs, retain_graph=True)[0] for logit in logits]
-    return (torch.cat(gradients) * inputs[0].detach()).sum(dim=2)[:, :-1].numpy() @ source.membership
-
-
-def falls(decoding: Decoding, words: list[str], target: Sentence, scores: list[np.ndarray]) -> np.ndarray:
-    """Methods × numbers removed × target words. The translation before each word stays as it was."""
-    removed = [[[frozenset(np.argsort(-row)[:k].tolist()) for row in each] for k in REMOVED] for each in scores]
-    distinct = list({frozenset(), *(gone for each in removed for rows in each for gone in rows)})
-    shortened = (" ".join(word for place, word in enumerate(words) if place not in gone) for gone in distinct)
-    left: dict[frozenset[int], np.ndarray] = {}
-    for batch in make_batches(decoding.model, enumerate(as_sentence(decoding.model, x, x) for x in shortened)):
+def probabilities(decoding: Decoding, source: str, target: str, removals: list[Removal]) -> dict[Removal, np.ndarray]:
+    """Of each target word after each removal. The translation before that word stays as it was."""
+    model = decoding.model
+    sentence = as_sentence(model, target, target, target=True)
+    shortened = []
+    for removal in removals:
+        line = " ".join(word for place, word in enumerate(source.split()) if place not in removal)
+        shortened.append(as_sentence(model, line, line))
+    found = {}
+    for batch in make_batches(model, enumerate(shortened)):
         with torch.no_grad():
-            pieces = decoding.follow(batch, [target] * len(batch.lines)).log_probabilities()[:, :-1].numpy()
-        left |= {distinct[line]: np.exp(row @ target.membership) for line, row in zip(batch.lines, pieces, strict=True)}
-    after = np.array([[[left[gone][j] for j, gone in enumerate(rows)] for rows in each] for each in removed])
-    return left[frozenset()] - after
+            pieces = decoding.follow(batch, [sentence] * len(batch.lines)).log_probabilities()[:, :-1].numpy()
+        for number, row in zip(batch.lines, pieces, strict=True):
+            found[removals[number]] = np.exp(row @ sentence.membership)
+    return found
 
 
-def table(model: GeneratorHubInterface, lines: list[str]) -> None:
-    decoding, random = Decoding(model), np.random.default_rng(1)
-    sources = [as_sentence(model, line, line) for line in lines]
-    translations = model.translate(lines)
-    targets = [as_sentence(model, line, line) for line in translations]
-    scores = {}
-    for gates, biases, epsilon in itertools.product(GATES, BIASES, (SMALL_EPSILON, LARGE_EPSILON)):
-        traces = trace_relevance(
-            model, lines, target=translations, gate_rule=gates, bias_rule=biases, epsilon=epsilon
-        ).traces
+def falls(decoding: Decoding, source: str, target: str, matrices: list[np.ndarray]) -> np.ndarray:
+    """Methods × numbers of words removed, summed over the target words."""
+    removals = {}
+    for method, column, word in np.ndindex(len(matrices), len(REMOVED), len(target.split())):
+        order = np.argsort(-matrices[method][word])
+        removals[method, column, word] = frozenset(order[: REMOVED[column]].tolist())
+    left = probabilities(decoding, source, target, list(dict.fromkeys([frozenset(), *removals.values()])))
+    sums = np.zeros((len(matrices), len(REMOVED)))
+    for (method, column, word), removal in removals.items():
+        sums[method, column] += left[frozenset()][word] - left[removal][word]
+    return sums
+
+
+def candidates(model: GeneratorHubInterface, *, rules: bool) -> dict[str, dict[str, Any]]:
+    """The keywords of each row of the table."""
+    found: dict[str, dict[str, Any]] = {"attention": {"method": "attention"}}
+    if rules:
+        for gates, biases, epsilon in itertools.product(GATES, BIASES, (SMALL_EPSILON, LARGE_EPSILON)):
+            found[f"lrp: {gates}, {biases}, {epsilon}"] = {"gate_rule": gates, "bias_rule": biases, "epsilon": epsilon}
+        return found
+    found |= {method: {"method": method} for method in usable(model)}
+    found["integrated-gradients"]["steps"] = STEPS
+    return found
+
+
+def table(model: GeneratorHubInterface, sources: list[str], *, rules: bool) -> None:
+    targets = translations(model, sources)
+    matrices = {}
+    notes = {"chance": "| "}
+    for name, keywords in candidates(model, rules=rules).items():
+        start = time.process_time()
+        traces = trace_relevance(model, sources, target=targets, **keywords).traces
+        milliseconds = 1000 * (time.process_time() - start) / len(sources)
+        matrices[name] = [trace.output.source for trace in traces]
         error = np.median([trace.output.conservation_error for trace in traces])
-        scores[f"{gates}, {biases}, ε {epsilon} (median conservation error {error:.1g})"] = [
-            x.output.source for x in traces
-        ]
-    scores["gradient × input"] = [gradient_times_input(decoding, *pair) for pair in zip(sources, targets, strict=True)]
-    scores["chance"] = [random.random(trace.attention.shape) for trace in traces]
-    scores["attention"] = [trace.attention for trace in traces]
-    found = [
-        falls(decoding, line.split(), target, own)
-        for line, target, *own in zip(lines, targets, *scores.values(), strict=True)
-    ]
-    sums, words = np.array([each.sum(axis=2) for each in found]), np.array([each.shape[2] for each in found])
-    lead = sums.mean(axis=2) - sums.mean(axis=2)[:, -1:]
-    draws = random.integers(len(lines), size=(1000, len(lines)))
-    low, high = np.percentile(lead[draws].sum(axis=1) / words[draws].sum(axis=1)[:, None], [2.5, 97.5], axis=0)
-    print(f"{len(lines):,} sentences, {words.sum():,} output words. Fall in probability with {REMOVED} words removed,")
-    print("and the mean lead over attention, with its 95% interval:")
-    for place, name in enumerate(scores):
+        notes[name] = f"{milliseconds:.0f} | {f'{error:.1g}' if name.startswith(('lrp', 'integrated')) else ''}"
+    random = np.random.default_rng(1)
+    matrices["chance"] = [random.random(matrix.shape) for matrix in matrices["attention"]]
+
+    decoding = Decoding(model)
+    rows = zip(sources, targets, *matrices.values(), strict=True)
+    sums = np.array([falls(decoding, source, target, own) for source, target, *own in rows])
+    words = np.array([len(target.split()) for target in targets])
+    print(f"{len(sources):,} sentences, {words.sum():,} output words")
+    print(f"| method | {REMOVED} removed | lead over attention (95%) | CPU ms a sentence | conservation error |")
+    for place, name in enumerate(matrices):
         means = " | ".join(f"{fall:.3f}" for fall in sums[:, place].sum(axis=0) / words.sum())
-        print(
-            f"| {name} | {means} | {lead[:, place].sum() / words.sum():+.3f} ({low[place]:+.3f}, {high[place]:+.3f}) |"
-        )
+        leads = (sums[:, place] - sums[:, 0]).mean(axis=1)
+        lead = bootstrap(np.column_stack([leads, words]), lambda totals: totals[:, 0] / totals[:, 1])
+        print(f"| {name} | {means} | {lead.value:+.3f} ({lead.low:+.3f} to {lead.high:+.3f}) | {notes[name]} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path, help="held-out English")
     parser.add_argument("--sentences", type=int, default=500)
+    parser.add_argument("--rules", action="store_true", help="compare the rules of lrp, in place of the methods")
     args = parser.parse_args()
-    lines = [x for x in dict.fromkeys(args.text.read_text("utf-8").splitlines()) if len(x.split()) > max(REMOVED)]
+    lines = [line for line in dict.fromkeys(as_text(args.text).lines) if len(line.split()) > max(REMOVED)]
     drawn = np.random.default_rng(1).permutation(len(lines))[: args.sentences]
-    table(load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", cpu=True), [lines[place] for place in drawn])
+    for name, model in bundled_models():
+        print(f"\n{name}", flush=True)
+        table(model, [lines[place] for place in drawn], rules=args.rules)
 
 
 if __name__ == "__main__":

@@ -1,93 +1,124 @@
-"""Plant errors in real translations, and measure how well each flag tells them from the intact ones."""
+"""Plant errors in held-out translations, and measure how well the flags, and each method alone, find them."""
 
 import argparse
-import random
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from fairseq.hub_utils import GeneratorHubInterface
+from planting import (
+    Pair,
+    Planted,
+    both_pairs,
+    bundled_models,
+    evidence_of,
+    first,
+    fluent_omissions,
+    in_references,
+    of_negation,
+    shuffled_pairs,
+)
+from scipy.stats import rankdata
 
-from fairseq_neurons import BUNDLE, load_model, trace_relevance
-from fairseq_neurons.linguistics.features import finite_tense
-from fairseq_neurons.linguistics.negation import negating
-from fairseq_neurons.linguistics.patterns import bare
-from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.relevance.flags import KINDS, Negations
-from fairseq_neurons.relevance.results import Trace
+from fairseq_neurons.relevance.evidence import Evidence
+from fairseq_neurons.relevance.flags import KINDS, THRESHOLD, scores_of
+from fairseq_neurons.relevance.methods import usable
+from fairseq_neurons.runtime.intervals import Interval, draws
 
-FALSE_ALARMS = 0.05
-Pair = tuple[str, str]
-
-
-def planted(pairs: list[Pair], draw: random.Random) -> Iterator[tuple[str, Pair, Pair]]:
-    """The kind of error, an intact pair, and a pair with the error. Words of under four letters are left alone.
-
-    The intact pair is the same one, except for negation: there it is any with a negation that the flag could doubt.
-    """
-    lexicon = [word for _, target in pairs for word in target.split()[1:] if word.isalpha() and len(word) > 3]
-    negated = {
-        "lost negation": [pair for pair in pairs if negating(pair[0].split(), "en")],
-        "added negation": [pair for pair in pairs if negating(pair[1].split(), "es")],
-    }
-    for (source, target), tagged in zip(pairs, Tagger("es").tag(target for _, target in pairs), strict=True):
-        words, changed = target.split(), {}
-        if inner := [place for place, word in enumerate(words) if place and word.isalpha() and len(word) > 3]:
-            place, gap = draw.choice(inner), draw.randrange(1, len(words))
-            changed["omitted"] = words[:place] + words[place + 1 :]
-            changed["unrelated"] = [*words[:gap], draw.choice(lexicon), *words[gap:]]
-            if len({bare(word).lower() for word in words}) < len(words):  # so that spelling alone cannot tell
-                gap = draw.randrange(place + 1, len(words)) if place + 1 < len(words) else place
-                changed["repeated"] = [*words[:gap], words[place], *words[gap:]]
-        theirs, ours = negating(source.split(), "en"), negating(words, "es")
-        if theirs and [bare(words[place]).lower() for place in ours] == ["no"] and words[ours[0]].isalpha():
-            changed["lost negation"] = words[: ours[0]] + words[ours[0] + 1 :]
-        verbs = [place for place, word in enumerate(tagged) if any(map(finite_tense, word))]
-        if verbs and verbs[0] and not (theirs or ours) and tagged[verbs[0] - 1][-1].pos in ("NOUN", "PROPN", "ADV"):
-            changed["added negation"] = [*words[: verbs[0]], "no", *words[verbs[0] :]]
-        for kind, new in changed.items():
-            first = new[0].capitalize() if words[0].istitle() else new[0]
-            intact = draw.choice(negated[kind]) if kind in negated else (source, target)
-            yield kind, intact, (source, " ".join([first, *new[1:]]))
+Seen = Mapping[Pair, Evidence]
 
 
-def worst(kind: str, trace: Trace, matrix: np.ndarray) -> float:
-    scores = KINDS[kind].score(trace.source, trace.target, matrix, Negations(("en", "es")))
-    return max(scores.values(), default=0)
+def scored(errors: Sequence[Planted], seen: Seen, score: Callable[[str, Evidence], np.ndarray]) -> np.ndarray:
+    """Errors × (intact, wrong): the highest score in the sentence."""
+    highest = [score(error.kind, seen[pair]).max(initial=0) for error in errors for pair in (error.intact, error.wrong)]
+    return np.reshape(highest, (-1, 2))
+
+
+def aucs(scores: np.ndarray) -> np.ndarray:
+    """Of the scores as they are, then of each resample of the pairs. Equal lengths get the same resamples."""
+    count = len(scores)
+    resampled = scores[np.array([np.arange(count), *draws(count, seed=1)])]
+    ranks = rankdata(resampled.reshape(len(resampled), -1), axis=1)[:, 1::2]
+    return (ranks.mean(axis=1) - (count + 1) / 2) / count
+
+
+def shown(values: np.ndarray, sign: str = "") -> str:
+    interval = Interval.of_resamples(values)
+    return f"{interval.value:{sign}.3f} ({interval.low:{sign}.3f} to {interval.high:{sign}.3f})"
+
+
+def surprise(kind: str, evidence: Evidence) -> np.ndarray:
+    """Whose highest belongs to the word with the lowest probability."""
+    return np.array([evidence.surprise[core.start : core.stop].sum() for core in evidence.cores])
+
+
+def length_ratio(kind: str, evidence: Evidence) -> np.ndarray:
+    ratio = np.array([(len(evidence.target) + 1) / (len(evidence.source) + 1)])
+    return 1 / ratio if KINDS[kind].side == "source" else ratio
+
+
+def by_kind(errors: Sequence[Planted]) -> dict[str, list[Planted]]:
+    groups = defaultdict(list)
+    for error in errors:
+        groups[error.kind].append(error)
+    return groups
+
+
+def flags_table(model: GeneratorHubInterface, groups: Mapping[str, list[Planted]], method: str) -> None:
+    def flag(kind: str, evidence: Evidence) -> np.ndarray:
+        return scores_of(kind, evidence, method)
+
+    def names_the_word(error: Planted) -> bool:
+        evidence = seen[error.wrong]
+        return KINDS[error.kind].words(evidence).places[flag(error.kind, evidence).argmax()] == error.word
+
+    seen = evidence_of(model, [pair for errors in groups.values() for pair in both_pairs(errors)], method)
+    print("| error | pairs | flag | lowest probability | lead (95%) | length | found | false alarms | right word |")
+    for name, errors in groups.items():
+        scores = scored(errors, seen, flag)
+        ours = aucs(scores)
+        baseline = aucs(scored(errors, seen, surprise))
+        length = aucs(scored(errors, seen, length_ratio))[0]
+        false_alarms, found = (scores > THRESHOLD).mean(axis=0)
+        right = "" if errors[0].word is None else f"{np.mean(list(map(names_the_word, errors))):.0%}"
+        cells = [name, len(errors), f"{ours[0]:.2f}", f"{baseline[0]:.2f}", shown(ours - baseline, "+")]
+        cells += [f"{length:.2f}", f"{found:.0%}", f"{false_alarms:.0%}", right]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def methods_table(model: GeneratorHubInterface, errors: Sequence[Planted]) -> None:
+    groups = by_kind(errors)
+    print(f"| method | its matrix alone: {' | '.join(groups)} | their mean (95%) | the flags with it: mean (95%) |")
+    for method in usable(model):
+        seen = evidence_of(model, both_pairs(errors), method)
+        alone = [aucs(scored(own, seen, lambda kind, x: KINDS[kind].by_relevance(x))) for own in groups.values()]
+        flags = [aucs(scored(own, seen, lambda kind, x, by=method: scores_of(kind, x, by))) for own in groups.values()]
+        cells = [f"{each[0]:.2f}" for each in alone] + [shown(np.mean(each, axis=0)) for each in (alone, flags)]
+        print(f"| {method} | {' | '.join(cells)} |", flush=True)
+    baseline = [aucs(scored(own, seen, surprise)) for own in groups.values()]
+    cells = [f"{each[0]:.2f}" for each in baseline]
+    print(f"| lowest probability | {' | '.join(cells)} | {shown(np.mean(baseline, axis=0))} | |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("texts", type=Path, nargs=2, metavar="TEXT", help="held-out English, and its translation")
     parser.add_argument("--sentences", type=int, default=300, help="for each kind of error")
-    args, draw = parser.parse_args(), random.Random(1)
-    pairs = list(dict(zip(*(path.read_text("utf-8").splitlines() for path in args.texts), strict=True)).items())
-    draw.shuffle(pairs)
-    errors = list(planted(pairs, draw))
-    model = load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", cpu=True)
-    print("| flag | pairs | AUC from relevance | attention | words alone | errors found | false alarms | threshold |")
-    for kind, flag in KINDS.items():
-        both = [pair for found, *own in errors if found == kind for pair in own][: 2 * args.sentences]
-        traces = trace_relevance(model, [x for x, _ in both], target=[y for _, y in both]).traces
-        wrong, cells = np.arange(len(both)) % 2 == 1, []
-        scores = np.array(
-            [
-                [worst(kind, x, matrix) for matrix in (x.output.source, x.attention, np.full_like(x.attention, 0.5))]
-                for x in traces
-            ]
-        ).T
-        draws = [
-            (2 * rows[:, None] + [0, 1]).ravel()
-            for rows in np.random.default_rng(1).integers(len(both) // 2, size=(200, len(both) // 2))
-        ]
-        for own in scores:
-            low, high = np.percentile([roc_auc_score(wrong, own[rows]) for rows in draws], [2.5, 97.5])
-            cells.append(f"{roc_auc_score(wrong, own):.2f} ({low:.2f}-{high:.2f})")
-        cells += [f"{(scores[0, side] > flag.threshold).mean():.0%}" for side in (wrong, ~wrong)]
-        fitting = np.quantile(scores[0, ~wrong], 1 - FALSE_ALARMS)
-        print(f"| {kind} | {len(both) // 2} | {' | '.join(cells)} | {flag.threshold} (here: {fitting:.3f}) |")
-        lowest = [trace.probability.min() for trace in traces]
-        print(f"  the lowest probability of a word: AUC {roc_auc_score(~wrong, lowest):.2f}")
+    parser.add_argument("--method", default="attention", help="whose flags are measured; this one is the quickest")
+    parser.add_argument("--compare", action="store_true", help="all methods, in place of one method's flags")
+    args = parser.parse_args()
+    pairs = shuffled_pairs(args.texts)
+    errors = first(in_references(pairs), args.sentences)
+    if not args.compare:
+        errors += first(of_negation(pairs), args.sentences)
+    for name, model in bundled_models():
+        print(f"\n{name}")
+        if args.compare:
+            methods_table(model, errors)
+        else:
+            fluent = list(fluent_omissions(model, [source for source, _ in pairs[: args.sentences]]))
+            flags_table(model, by_kind(errors) | {"omitted, fluently": fluent}, args.method)
 
 
 if __name__ == "__main__":
