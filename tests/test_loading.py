@@ -1,13 +1,16 @@
 """Loading a checkpoint: safely, with every flag honoured or refused, and holding what stock fairseq holds."""
 
+import argparse
 import logging
 import os
+import re
 import shutil
 
 import pytest
 import torch
 from fairseq import checkpoint_utils, options
 from fairseq.dataclass import utils as conversion
+from fairseq.tasks import TASK_REGISTRY
 from hydra.experimental import compose
 from hypothesis import given
 from hypothesis import strategies as st
@@ -169,3 +172,17 @@ def test_tags_are_no_words():
         dictionary.add_symbol(piece) for piece in ["<MINED_DATA>", "__eng_Latn__", "▁a", "b", "▁c", "</s>", "[en_XX]"]
     ]
     assert word_spans(row, dictionary) == [range(2, 4), range(4, 5)]
+
+
+def test_every_task_that_translates_text_has_a_twin_with_its_flags_and_ours():
+    import fairseq_neurons.plugin  # noqa: F401
+
+    def flags(task):
+        parser = argparse.ArgumentParser()
+        TASK_REGISTRY[task].add_args(parser)
+        return set(parser._option_string_actions)
+
+    names = [name for name in TASK_REGISTRY if re.match(r"(?!neuron_).*(translation|denoising|text_to_text)", name)]
+    assert len(names) >= 11
+    for name in names:
+        assert flags(f"neuron_{name}") >= flags(name) | {"--erase-neurons", "--interventions"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Optional
 
 from fairseq.dataclass import FairseqDataclass
+from fairseq.tasks.translation import TranslationConfig
 
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.interventions.controller import load_controller
@@ -35,6 +36,11 @@ class EditFlags(FairseqDataclass):
     neuron_member: Optional[int] = _flag("which model of an ensemble to edit, from 0")
     controller: Optional[str] = _flag("a controller file, such as to-past.json")
     controller_strength: Optional[float] = _flag("in place of the controller's tuned strength")
+
+
+@dataclass
+class NeuronTranslationConfig(EditFlags, TranslationConfig):
+    pass
 
 
 def edits_from_flags(flags: EditFlags) -> list[Edit]:

@@ -10,8 +10,11 @@ from typing import Any
 
 from fairseq import utils
 from fairseq.data import Dictionary, RoundRobinZipDatasets
+from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.models import BaseFairseqModel
-from fairseq.tasks import FairseqTask
+from fairseq.tasks import FairseqTask, register_task
+from fairseq.tasks.translation import TranslationTask
+from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
 from fairseq_neurons.interventions.hook import Intervention, intervene
 from fairseq_neurons.model.loading.checkpoint import read_checkpoint
@@ -21,7 +24,7 @@ from fairseq_neurons.model.state import Row, reading, state_of
 from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.plugin.coverage import Coverage
-from fairseq_neurons.plugin.edit_flags import EditFlags, edits_from_flags
+from fairseq_neurons.plugin.edit_flags import EditFlags, NeuronTranslationConfig, edits_from_flags
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
@@ -151,6 +154,20 @@ class Editing(FairseqTask):
                 row.line, partial(_count_words, found[0]["tokens"], self.target_dictionary)
             )
         return hypotheses
+
+
+# These two twins can be imported, to subclass them. twins.py makes all the others.
+@register_task("neuron_translation", dataclass=NeuronTranslationConfig)
+class NeuronTranslationTask(Editing, TranslationTask):
+    pass
+
+
+@register_task("neuron_translation_multi_simple_epoch")
+class NeuronMultilingualTask(Editing, TranslationMultiSimpleEpochTask):
+    @staticmethod
+    def add_args(parser: ArgumentParser) -> None:
+        TranslationMultiSimpleEpochTask.add_args(parser)
+        gen_parser_from_dataclass(parser, EditFlags())
 
 
 def _count_words(tokens: Any, dictionary: Dictionary) -> int:
