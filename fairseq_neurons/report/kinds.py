@@ -17,6 +17,7 @@ KINDS = {
     "layers": "probing.layer_curve:LayerCurve",
     "concept": "interventions.concept:ConceptEraser",
     "erasure": "erasure.results:Sweep",
+    "attention": "heads.results:Attention",
     "patching": "patching.results:Patching",
     "lens": "lenses.results:Lens",
     "control": "control.results:ControlSweep",
