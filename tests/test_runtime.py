@@ -16,8 +16,8 @@ from fairseq_neurons import InputError, load_edits, load_ranking, load_result, r
 from fairseq_neurons.runtime import progress, threads
 from fairseq_neurons.runtime.files import read_whole
 from fairseq_neurons.runtime.folders import owning, replacing
-from fairseq_neurons.runtime.intervals import wilson
-from fairseq_neurons.runtime.jobs import resumable
+from fairseq_neurons.runtime.intervals import Interval, wilson
+from fairseq_neurons.runtime.jobs import Parts, resumable
 from fairseq_neurons.runtime.tables import Table, fixed
 from fairseq_neurons.text.reading import as_text
 
@@ -154,3 +154,13 @@ def test_text_stays_text_in_latex_and_html():
 def test_wilsons_interval_is_the_published_one():
     found = wilson(81, 263)  # Newcombe (1998)
     assert (found.low, found.high) == pytest.approx((0.2553, 0.3662), abs=1e-4)
+
+
+def test_only_an_earlier_runs_part_counts_as_resuming(tmp_path):
+    first, second = Parts(tmp_path, "job"), Parts(tmp_path, "job")
+    assert first.kept("key", lambda: 1) == first.kept("key", lambda: 2) == 1 and not first.resumed
+    assert second.kept("key", lambda: 3) == 1 and second.resumed
+
+
+def test_an_interval_takes_a_numbers_format():
+    assert f"{Interval(37.74, 35.1, 40.25):.0f}" == "38 (35 to 40)"

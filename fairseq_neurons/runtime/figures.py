@@ -2,6 +2,7 @@
 
 import base64
 import io
+import logging
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -64,6 +65,7 @@ def save_figure(figure: "Figure", folder: AnyPath | None, stem: str) -> None:
     """As PNG and PDF, unless there is no folder."""
     if folder is None:
         return
+    logging.getLogger("fontTools").setLevel(logging.WARNING)  # fairseq prints every log, and a PDF makes a hundred
     for kind in FORMATS:
         with style(), atomic_write(Path(folder, f"{stem}.{kind}")) as file:
             figure.savefig(file, format=kind, dpi=300)

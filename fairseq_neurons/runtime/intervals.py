@@ -15,6 +15,10 @@ class Interval:
     low: float
     high: float
 
+    def __format__(self, spec: str) -> str:
+        """With ".1f", such as 37.7 (35.1 to 40.2)."""
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})" if spec else str(self)
+
     @classmethod
     def of_resamples(cls, values: np.ndarray) -> "Interval":
         """`values` holds the figure itself, and then that of each resample. The interval is their percentiles."""

@@ -27,12 +27,13 @@ class Parts:
     def __init__(self, folder: Path | None, job: object) -> None:
         self._folder = folder
         self._job = _digest([FORMAT, job])
+        self._saved: set[str] = set()  # by this run
         self.resumed = False
 
     def find(self, key: object) -> dict[str, np.ndarray] | None:
-        """As `load`, and says so the first time."""
+        """As `load`, and says so the first time that an earlier run had made it."""
         found = self.load(key)
-        if found is not None and not self.resumed:
+        if found is not None and not self.resumed and self._name(key) not in self._saved:
             self.resumed = True
             logger.info(f"resuming from the finished parts in {self._folder}")
         return found
@@ -51,6 +52,7 @@ class Parts:
         if self._folder is not None:
             with atomic_write(self._folder / self._name(key)) as file:
                 np.savez(file, **arrays)
+            self._saved.add(self._name(key))
 
     def kept(self, key: object, work: Callable[[], Any]) -> Any:
         """What `work` returns, as JSON gives it back."""
