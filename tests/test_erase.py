@@ -104,7 +104,8 @@ def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_
         main(arguments)
     assert capsys.readouterr().err.endswith("interrupted\n")
     assert not (tmp_path / "erasure.json").exists() and not list(tmp_path.rglob(".*"))
-    min(tmp_path.glob("progress/*"), key=lambda path: path.stat().st_mtime_ns).write_text("damaged\n")
+    _principal_directions, untouched, *_ = sorted(tmp_path.glob("progress/*"), key=lambda path: path.stat().st_mtime_ns)
+    untouched.write_text("damaged\n")
     main(arguments)
     steps = [line for line in capsys.readouterr().err.splitlines() if line.startswith("[")]
     assert ["(reused)" in step for step in steps[:4]] == [False, True, True, True]
@@ -215,7 +216,10 @@ def test_one_sweep_erases_at_several_sites_or_compares_them(transformer, sample,
     assert not (tmp_path / "translations").exists() and len(sweep.to_pandas()) == 1 + 3 * 3
 
 
-def test_ctrl_c_while_a_figure_is_drawn_gets_one_line(command, tmp_path, capsys, monkeypatch):
+def test_ctrl_c_while_a_figure_is_drawn_gets_one_line(command, tmp_path, capsys, monkeypatch, request):
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
+
     def interrupted(*args, **kwargs):
         try:
             signal.raise_signal(signal.SIGINT)

@@ -50,13 +50,16 @@ def _panel(axes: Axes, sweep: Sweep, ranking: str, metric: str) -> None:
         scores = [point.score.interval(metric) for point in points]
         axes.plot(percent, [score.value for score in scores], line, color=colour, label=f"from the {end}", zorder=3)
         axes.vlines(percent, [score.low for score in scores], [score.high for score in scores], colour, linewidth=0.8)
+    percent_a_unit = 100 / points[-1].total  # a baseline loses as many directions, but is drawn from more
     if points[-1].method != "pca" and (principal := sweep.principal(points[-1].pool)):
         principal = [sweep.untouched, *principal]
         values = [point.score.figures[metric] for point in principal]
-        axes.plot([point.percent for point in principal], values, "^-.", color=GREEN, label="top principal components")
+        percent = [point.count * percent_a_unit for point in principal]
+        axes.plot(percent, values, "^-.", color=GREEN, label="top principal components")
     untouched = sweep.untouched.score.figures[metric]
     if band := sweep.band(points[-1].pool, metric):
-        percent = [0, *(each.percent for each in band)]
+        of_directions = points[-1].unit == "directions"
+        percent = [0, *(each.count * percent_a_unit if of_directions else each.percent for each in band)]
         lowest = [untouched, *(each.lowest for each in band)]
         highest = [untouched, *(each.highest for each in band)]
         label = f"at random (range of {sweep.settings['random_rankings']})"

@@ -1,5 +1,6 @@
 """The list of erasures that make up a sweep."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -134,8 +135,11 @@ def plan_baselines(
     for placed in rankings:
         pools.setdefault(placed.pool, placed)
     erasures = []
-    for number, placed in enumerate(pools.values()):
-        suffix = str(number + 1) if number else ""
+    earlier = Counter[bool]()  # pools of directions, and of the rest
+    for placed in pools.values():
+        of_directions = placed.ranking.directions is not None
+        earlier[of_directions] += 1
+        suffix = str(earlier[of_directions]) if earlier[of_directions] > 1 else ""
         if placed.ranking.directions is None:
             for shuffled in _shuffles(placed, sites, plan, f"random{suffix}"):
                 erasures += [Erasure(shuffled, shuffled.ranking.top(each), "random", each) for each in plan.amounts]
@@ -143,7 +147,7 @@ def plan_baselines(
         width = len(placed.ranking.directions)
         for draw in range(1, plan.random_rankings + 1):
             basis, _ = np.linalg.qr(np.random.default_rng([plan.seed, draw, 2]).normal(size=(width, width)))
-            erasures += _as_many_as(placed, f"random{suffix}-{draw}", basis, "random", plan)
+            erasures += _as_many_as(placed, f"random-directions{suffix}-{draw}", basis, "random", plan)
         if not any(other.ranking.method == "pca" and other.pool == placed.pool for other in rankings):
             erasures += _as_many_as(placed, f"pca{suffix}", principal(placed.sites[0]), "pca", plan)
     return erasures
