@@ -30,7 +30,7 @@ def test_the_files_have_the_documented_names_and_fields(arrays, tmp_path):
     }
     assert {path.name for path in output.iterdir()} == names
     fields = json.loads((output / "b.maxcorr.json").read_text())
-    assert (fields["format"], fields["method"], sorted(fields["neurons"])) == (1, "maxcorr", list(range(6)))
+    assert (fields["format"], fields["method"], sorted(fields["neurons"])) == (2, "maxcorr", list(range(6)))
     assert fields["scores"] == sorted(fields["scores"], reverse=True)
     assert len(json.loads((output / "b.svcca.a.json").read_text())["scores"]) == 5
 
@@ -103,12 +103,12 @@ def test_a_ranking_of_ones_own_needs_four_fields(tmp_path):
         ("", "line 1: not a ranking"),
         (json.dumps(MINIMAL, indent=1)[:40], "line 4: not a ranking"),
         ("[1, 2]", "no format number"),
-        (json.dumps(MINIMAL | {"format": 2}), "upgrade fairseq-neurons"),
+        (json.dumps(MINIMAL | {"format": 3}), "upgrade fairseq-neurons"),
         (json.dumps({"format": 1, "method": "x", "scores": []}), "no 'neurons'"),
         (json.dumps(MINIMAL | {"neurons": [1, 1, 2]}), "neuron 1 2 times"),
         (json.dumps(MINIMAL | {"neurons": [1.5, 0, 2]}), "whole numbers"),
         (json.dumps(MINIMAL | {"scores": [1]}), "3 neurons but 1 scores"),
-        (json.dumps(MINIMAL | {"scores": "high"}), "wrong kind of value"),
+        (json.dumps(MINIMAL | {"scores": "high"}), "'scores' must be a list of numbers"),
     ],
 )
 def test_bad_rankings(tmp_path, content, message):

@@ -88,10 +88,10 @@ def test_svcca_equals_scikit_learn(tmp_path, standardize):
 def test_erased_directions_cannot_be_regressed_from_the_result(dense):
     import torch
 
-    from fairseq_neurons.interventions.operations import _onto
+    from fairseq_neurons.interventions.arithmetic import onto
 
     states, ranking = dense[0][0], dense[1]["a.svcca.b"]
-    erased = _onto(ranking.directions[:, 3:], np.zeros(24))(torch.from_numpy(states)).numpy()
+    erased = onto(ranking.directions[:, 3:], np.zeros(24))(torch.from_numpy(states)).numpy()
     erased = PCA(len(ranking) - 3, svd_solver="full").fit_transform(erased)  # the rest is rounding
     variables = states @ ranking.directions
     r2 = [LinearRegression().fit(erased, column).score(erased, column) for column in variables.T]
@@ -160,8 +160,8 @@ def test_one_pass_serves_every_method(tmp_path, monkeypatch):
         return take(array, rows)
 
     monkeypatch.setattr(np.memmap, "__getitem__", counted)
-    assert len(rank(saved(tmp_path, related([4, 4, 4])))) == 3 * 5 + 6
-    assert max(read) < 9000 and sum(read) <= 3 * 9001
+    assert len(rank(saved(tmp_path, related([4, 4, 4])))) == 3 * 6 + 6
+    assert max(read) < 9000 and sum(read) <= 3 * (9001 + 8)  # a few rows tell one store from another
 
 
 def test_the_chance_levels_are_what_noise_scores(tmp_path, caplog):

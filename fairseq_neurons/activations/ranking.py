@@ -48,7 +48,6 @@ class Ranking(Result):
     kind = "ranking"
     noun = "a ranking"
     command = "rank"
-    marker = "scores"
     unsaved = frozenset({"name", "directions"})
 
     name: str  # its file's stem
@@ -135,7 +134,7 @@ class Ranking(Result):
     def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:
         fields = fields | {"name": stem_of(path), "method": str(fields["method"])}
         if np.ndim(fields["scores"]) != 1:
-            raise ValueError
+            raise InputError(f"{path}: 'scores' must be a list of numbers, best first")
         if "directions" not in fields:
             _check_neurons(fields, path)
             return fields

@@ -8,8 +8,6 @@ from fairseq_neurons.activations.store import Store
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 
-MAX_BYTES = Ranking.max_bytes
-
 
 def save_ranking(ranking: Ranking, folder: AnyPath) -> Path:
     ranking.save(folder)

@@ -264,6 +264,3 @@ def _where(pool: str) -> str:
 
 def _nested(row: dict[str, Any]) -> dict[str, Any]:
     return row | {"score": {"figures": {name: value for name, value in row.items() if name not in POINT_FIELDS}}}
-
-
-FORMAT = Sweep.format  # SHIM

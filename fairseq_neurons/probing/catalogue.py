@@ -9,7 +9,6 @@ from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
 
-FORMAT = 2
 WordMean = tuple[str, float, int]  # a word, the neuron's mean on it, and how often it occurs
 
 
@@ -40,7 +39,6 @@ class Catalogue(Result):
     kind = "catalogue"
     noun = "a catalogue"
     command = "probe"
-    marker = "entries"
 
     name: str  # its files' stem
     ranking: str

@@ -158,6 +158,3 @@ def _cca(moments: Moments, kept_variance: float, standardize: bool, *, weighted:
             weights = moments.inverse_deviation(row) @ held if standardize else held.sum(axis=0)
             scores[row, column] = np.average(correlations, weights=weights)
     return scores.clip(max=1)
-
-
-FORMAT = Similarity.format  # SHIM

@@ -55,7 +55,6 @@ class Result:
     command: ClassVar[str]  # that writes it, such as "erase"
 
     format: ClassVar[int] = 2
-    marker: ClassVar[str | None] = None  # a field that tells it from the other kinds in format 1, which has no `kind`
     unsaved: ClassVar[frozenset[str]] = frozenset()  # fields that its file leaves out
     max_bytes: ClassVar[int] = 256 << 20
     __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True, populate_by_name=True)
