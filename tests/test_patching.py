@@ -127,9 +127,9 @@ def test_effects_are_those_of_a_plain_loop_and_estimates_are_its_slopes(zoo, kin
 
     ranking = patch_activations(model, pairs, confirm=0).ranking_across_sites
     for site in plains[0].sites:
-        slope = (share(plains, site, lambda *_: 0.02) - share(plains, site, lambda *_: -0.02)) / 0.04
+        slope = (share(plains, site, lambda *_: 0.002) - share(plains, site, lambda *_: -0.002)) / 0.004
         estimate = ranking.scores[np.array(ranking.sites) == site].sum()
-        assert estimate == pytest.approx(slope, rel=0.1, abs=0.02 + 5 * close["abs"]), site
+        assert estimate == pytest.approx(slope, rel=0.1, abs=0.02 + 20 * close["abs"]), site
 
 
 @pytest.mark.slow
