@@ -4,6 +4,7 @@ import re
 import shutil
 import sys
 
+import pytest
 from support import ROOT, blocks, printed, run
 
 
@@ -17,7 +18,7 @@ def test_the_tutorial(toy_text, tmp_path):
 
 
 def test_the_python_example(tmp_path):
-    (example,) = blocks("docs/python.md", "python")
+    example = blocks("docs/python.md", "python")[0]
     assert "jardín" in run(sys.executable, "-c", example, cwd=tmp_path).stdout
     assert (tmp_path / "erasure" / "erasure.png").exists()
 
@@ -30,7 +31,7 @@ def test_the_readmes_steered_sentence(model):
 
 
 def test_links_lead_somewhere():
-    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("recipes/*/*.md"), *ROOT.glob("*/demo/*/*.md")]
+    pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("recipes/*/*.md"), *ROOT.glob("*/demo/*/*.md")]
     links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text("utf-8"))]
     assert len(links) > 10
     assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
@@ -43,3 +44,31 @@ def leads_somewhere(page, link):
         return target.exists()
     headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
     return anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_gender_study_finds_what_its_page_says(tmp_path):
+    (script,) = blocks("docs/gender-study.md", "python")
+    (shown,) = blocks("docs/gender-study.md", "text")
+    found = run(sys.executable, "-c", script, cwd=tmp_path).stdout
+    for name, slack in {"encoder.0 +linear probe": 0.05, r"word \+0:": 0.02, "gender: BLEU": 0.5}.items():
+        assert first_number(name, found) == pytest.approx(first_number(name, shown), abs=slack)
+    assert found.count("the right person: 100") == 3
+
+
+def first_number(after, text):
+    return float(re.search(rf"{after} +([\d.]+)", text)[1])
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("python", "El gato es negro."),
+        ("erasure", "0.50 ("),
+        ("heads", "(4, 7, 6)"),
+        ("patching", "heads"),
+        ("lenses", "llaves"),
+    ],
+)
+def test_the_examples_that_start_from_a_loaded_model(transformer, page, shown, capsys):
+    exec(blocks(f"docs/{page}.md", "python")[-1], {"model": transformer})
+    assert shown in capsys.readouterr().out
