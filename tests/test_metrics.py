@@ -1,5 +1,6 @@
 """Scores are sacreBLEU's and fairseq's."""
 
+import csv
 import json
 import math
 from types import SimpleNamespace
@@ -146,3 +147,20 @@ def test_the_metric_that_the_architecture_page_adds(model, sample, tmp_path, mon
     expected = 100 * np.mean(["<unk>" in line for line in model.translate(sample[0][:20], beam=1)])
     assert sweep.untouched.score.unknown == pytest.approx(expected) != 0
     assert "with <unk>" in sweep.findings()[0] and "unknown_high" in (tmp_path / "erasure.csv").read_text()
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
+def test_a_spreadsheets_quotes_are_no_part_of_a_sentence(tmp_path, quoting):
+    rows = [['The "big" door.', "La puerta, grande.", "El puerta."], ["Yes.", "Sí.", "No."]]
+    with (tmp_path / "a.tsv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, delimiter="\t", quoting=quoting).writerows(rows)
+    assert read_contrastive(tmp_path / "a.tsv").translations.lines == (*rows[0][1:], *rows[1][1:])
+    _, references = read_references(as_text(["a", "b"]), tmp_path / "a.tsv")
+    assert [reference.lines for reference in references] == list(zip(*rows, strict=True))
+
+
+@pytest.mark.parametrize(("last", "message"), [("123", "the number 1 in place"), ("xxx", "column 4 is always 'x'")])
+def test_a_column_of_notes_is_no_wrong_translation(tmp_path, last, message):
+    lines = ["\t".join([*row[:3], note]) for row, note in zip(EXAMPLES, last, strict=True)]
+    with pytest.raises(InputError, match=message):
+        read_contrastive(write_lines(tmp_path / "a.tsv", lines))

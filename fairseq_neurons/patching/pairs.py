@@ -1,6 +1,5 @@
 """Minimal pairs: two sources that differ a little, with a translation of each."""
 
-import csv
 import logging
 import os
 import re
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint, name_of
+from fairseq_neurons.text.columns import split_columns
 from fairseq_neurons.text.reading import canonical, read_file
 
 logger = logging.getLogger(__name__)
@@ -17,7 +17,6 @@ MAX_PAIRS = 10_000
 COLUMNS = ("source", "other source", "translation", "other translation")
 _LAYOUT = "give a source, another source, a translation of the first and one of the second, with tabs between them"
 _HEADING = re.compile(r"[\w '′-]{0,12}(source|src|target|tgt|trg|translation|reference|ref)[\w '′-]{0,12}", re.I)
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 @dataclass(frozen=True)
@@ -69,27 +68,12 @@ def as_pairs(pairs: PairsLike) -> Pairs:
 
 
 def _read_rows(path: AnyPath, name: str) -> list[list[str]]:
-    lines = [line.rstrip() for line in read_file(path)]
-    quoting = csv.QUOTE_MINIMAL if _quoted_by_a_spreadsheet(lines) else csv.QUOTE_NONE
-    reader = csv.reader(lines, delimiter="\t", quoting=quoting)  # type: ignore[arg-type]
-    try:
-        rows = list(reader)
-    except csv.Error as error:
-        raise InputError(f"{name}, line {reader.line_num}: {error}; {_LAYOUT}") from None
+    rows = split_columns([line.rstrip() for line in read_file(path)], name)
     first = next((line for line, row in enumerate(rows) if row), None)
     if first is not None and len(rows[first]) == len(COLUMNS) and all(map(_HEADING.fullmatch, rows[first])):
         logger.warning(f"{name}, line {first + 1} is taken as a header; the columns are {', '.join(COLUMNS)}")
         rows[first] = []
     return rows
-
-
-def _quoted_by_a_spreadsheet(lines: Sequence[str]) -> bool:
-    """It quotes every cell, or those that hold a comma or a quotation mark. Other marks belong to the sentences."""
-    cells = [cell for cell in "\t".join(lines).split("\t") if cell]
-    marked = [cell for cell in cells if '"' in cell]
-    if not all(map(_QUOTED.fullmatch, marked)):
-        return False
-    return len(marked) == len(cells) or all('"' in cell[1:-1] or "," in cell for cell in marked)
 
 
 def _pair(row: Sequence[str], line: int, where: str) -> Pair:

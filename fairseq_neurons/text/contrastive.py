@@ -1,6 +1,5 @@
 """Contrastive test sets: for each source, a right translation and one or more wrong ones."""
 
-import csv
 import json
 import logging
 import os
@@ -10,6 +9,7 @@ from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, name_of
+from fairseq_neurons.text.columns import split_columns
 from fairseq_neurons.text.reading import Text, read_text_file, text_of
 
 logger = logging.getLogger(__name__)
@@ -66,27 +66,25 @@ def _checked(row: Sequence[Any], where: str) -> list[str]:
         cells.pop()
     if len(cells) < 3 or not all(cells):
         raise InputError(f"{where}: give a source, its right translation and at least one wrong one, between tabs")
-    if cells[0].isdecimal() and not cells[1].isdecimal():
-        raise InputError(f"{where} begins with the number {cells[0]}: cut that column out, and begin with the source")
+    numbers = [cell for cell in cells if cell.isdecimal()]
+    if numbers and not (cells[0].isdecimal() and cells[1].isdecimal()):
+        raise InputError(f"{where} has the number {numbers[0]} in place of a sentence: cut that column out")
     if cells[1] in cells[2:]:
         logger.warning(f"{where}: a wrong translation is the same as the right one, so no model can pass it")
     return cells
 
 
 def _from_columns(lines: list[str], name: str) -> Iterator[_Example]:
-    filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    for number, line in filled:
-        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
-        if number == filled[0][0] and cells[0].lower() in _HEADERS:
-            continue
-        yield f"line {number}", cells
-
-
-def _unquoted(cell: str) -> str:
-    """A spreadsheet quotes a cell that holds quotes, and doubles those. Any other quote is the sentence's own."""
-    if len(cell) > 2 and cell[0] == cell[-1] == '"' and '""' in cell and '"' not in cell[1:-1].replace('""', ""):
-        return next(csv.reader([cell]))[0]
-    return cell
+    rows = [(f"line {number}", cells) for number, cells in enumerate(split_columns(lines, name), 1) if cells]
+    if rows and rows[0][1][0].strip().lower() in _HEADERS:
+        header, _ = rows.pop(0)
+        logger.warning(f"{name}, {header} is taken as a header; the columns are a source, its translation, wrong ones")
+    for number, column in enumerate(zip(*(cells for _, cells in rows), strict=False), 1):
+        if number > 1 and len(column) > 2 and len(set(column)) == 1 and column[0].strip():
+            raise InputError(
+                f"{name}: column {number} is always {column[0][:20]!r}, so it is no translation; cut it out"
+            )
+    return iter(rows)
 
 
 def _from_json(lines: list[str], name: str) -> Iterator[_Example]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, name_of
+from fairseq_neurons.text.columns import split_columns
 from fairseq_neurons.text.conllu import read_trees
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text, is_conllu, read_text_file, text_of
 
@@ -43,7 +44,7 @@ def _columns(path: AnyPath, source: Text) -> list[Text]:
         if with_tabs:
             logger.warning(f"{name}, line {with_tabs[0] + 1} has a tab, but most lines have none: it counts as a space")
         return [text_of(lines, name)]
-    rows = [line.split("\t") for line in lines]
+    rows = split_columns(lines, name)
     count = len(rows[with_tabs[0]])
     for number in filled:
         if len(rows[number]) != count:

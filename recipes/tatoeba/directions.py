@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from fairseq.checkpoint_utils import load_checkpoint_to_cpu
 
 from fairseq_neurons import (
     BUNDLE,
@@ -42,8 +43,9 @@ def transformer() -> Any:
 
 def untrained_lstm() -> Any:
     model = lstm(2)
+    architecture = load_checkpoint_to_cpu(str(BUNDLE / "model2.pt"))["cfg"]["model"]
     torch.manual_seed(1)
-    model.models[0].load_state_dict(model.task.build_model(model.cfg.model).state_dict())
+    model.models[0].load_state_dict(model.task.build_model(architecture).state_dict())
     return model
 
 
