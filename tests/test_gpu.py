@@ -2,20 +2,27 @@
 
 import functools
 import importlib
+import json
 from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
 from pretend_gpu import GPU, pretend_gpu
-from support import write_lines
+from support import ROOT, write_lines
 
+import fairseq_neurons as fn
 from fairseq_neurons import BUNDLE, Store, extract, rank
 from fairseq_neurons.activations import states
+from fairseq_neurons.cli import concept
 from fairseq_neurons.demo import TRANSFORMER
+from fairseq_neurons.explorer import opening
+from fairseq_neurons.explorer.app import QUESTIONS
 from fairseq_neurons.model import batches, loading
 from fairseq_neurons.model.identity import model_fingerprint
 from fairseq_neurons.model.seeding import seeded
+from fairseq_neurons.relevance.methods import METHODS
+from fairseq_neurons.runtime.figures import Drawing
 
 pytestmark = pytest.mark.slow
 
@@ -26,20 +33,27 @@ MODELS = {
     "transformer": f"{TRANSFORMER} --path {TRANSFORMER}/model1.pt --bpe subword_nmt --bpe-codes {TRANSFORMER}/bpecodes",
 }
 BOTH = "--source a.en --reference a.es --output out"
-ARTICLES = r"--property article --pattern el=(?i)\bel\b --pattern la=(?i)\bla\b --input b.en --dev b.en --train b.en"
+ARTICLES = r"--property article --pattern el=(?i)\bel\b --pattern la=(?i)\bla\b --input test --dev dev --train train"
+NOUNS = ("car", "book", "dog", "house", "table", "door")
 COMMANDS = {
     "sites": "sites",
     "words": "words --input a.en",
     "extract": "extract --input a.en --neuron-site all --pool mean --output out/a.store",
-    "erase": f"erase {BOTH} --ranking RANKING --amounts 9 --random-rankings 0 --replacement mean",
-    "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 2 --trials 2 --budget 1 --output out",
-    "relevance": "relevance --input a.en --output out --pictures 0",
+    "erase": f"erase {BOTH} --ranking RANKING --amounts 9 --random-rankings 0 --replacement mean "
+    "--metric bleu,loss,contrastive --contrastive wrong.tsv",
+    "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 2 --trials 3 --budget 1 --output out",
+    "heads": f"heads {BOTH} --attention 1",
+    "patch": "patch --pairs pairs.tsv --neuron-site encoder.0,decoder.0* --confirm 1 --output out",
+    "lens": "lens --input one.en --output out",
+    **{method: f"relevance --input one.en --method {method} --output out --pictures 0" for method in METHODS},
 }
+COMMANDS["integrated-gradients"] += " --steps 2"
+WITHOUT_A_MODEL = {"convert", "rank", "similarity", "probe", "concept", "report", "user-dir"}
 # Each command meets the Transformer in both halves of precision; those with code for one architecture meet the LSTM.
 CASES = [
     *((name, "transformer", "--fp16") for name in COMMANDS),
     *((name, "transformer", "--bf16") for name in COMMANDS),
-    *((name, "lstm", "") for name in ("extract", "erase", "control", "relevance")),
+    *((name, "lstm", "") for name in ("extract", "erase", "control", "patch", "lens", "lrp", "gradient")),
 ]
 
 
@@ -62,13 +76,15 @@ def ranking_of(sample, tmp_path_factory):
 def run_on_gpu(tmp_path, monkeypatch):
     """The model is loaded only once, since that is slow."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("fairseq_neurons.control.defaults.MIN_TRIALS", 1)
+    monkeypatch.setattr(Drawing, "save", lambda self, folder: None)  # slow, and never on a GPU
     write_lines(tmp_path / "a.en", SOURCES)
     write_lines(tmp_path / "a.es", TARGETS)
-    write_lines(tmp_path / "b.en", [f"The {noun} is new." for noun in ("car", "book", "house", "table")])
-    write_lines(
-        tmp_path / "pairs.tsv",
-        ["\t".join([*pair, "Él duerme.", "Ella duerme."]) for pair in [("He sleeps.", "She sleeps.")]],
-    )
+    for part, ends in {"test": ["new"], "dev": ["big"], "train": ["white", "black"]}.items():
+        write_lines(tmp_path / part, [f"The {noun} is {end}." for noun in NOUNS for end in ends])
+    write_lines(tmp_path / "one.en", SOURCES[:1])
+    write_lines(tmp_path / "pairs.tsv", ["He is tall.\tShe is tall.\tÉl es alto.\tElla es alta."])
+    write_lines(tmp_path / "wrong.tsv", ["He is tall.\tÉl es alto.\tElla es alta."])
 
     def run(command, kind, precision):
         model = loaded(kind, precision)
@@ -87,6 +103,68 @@ def test_a_command_runs_on_the_gpu(name, kind, precision, run_on_gpu, ranking_of
     gpu = run_on_gpu(COMMANDS[name].replace("RANKING", str(ranking_of(kind))), kind, precision)
     assert gpu.launched or name in ("sites", "words")
     assert set(gpu.seeded) <= {GPU}
+
+
+def test_no_command_is_left_out():
+    modules = [path.stem for path in (ROOT / "fairseq_neurons" / "cli").glob("*.py") if "def main(" in path.read_text()]
+    here = {command.split()[0] for command in COMMANDS.values()} | {"explore", "demo"}  # the demo calls the others
+    assert {name.replace("_", "-") for name in modules} <= here | WITHOUT_A_MODEL
+
+
+@pytest.mark.parametrize("precision", ["--fp16", "--bf16"])
+def test_the_explorer_answers_every_question_on_the_gpu(precision, tmp_path, monkeypatch):
+    """Not through its server, whose threads the stand-in would not see."""
+    monkeypatch.setattr(opening, "load_from_arguments", lambda arguments: loaded("transformer", precision))
+    material = opening.Material.read([], write_lines(tmp_path / "corpus", SOURCES))
+    fields = {
+        "model": "model",
+        "text": "He is tall.",
+        "other": "She is tall.",
+        "edits": [{"op": "set", "site": "encoder", "unit": 3, "value": 5, "words": [0]}],
+        "method": "attention",
+        "site": "decoder.0.cross_heads",
+        "heads": True,
+        "unit": 1,
+    }
+    with pretend_gpu() as gpu:
+        subject = opening.own_subject(str(TRANSFORMER / "model1.pt"), [str(TRANSFORMER)], material)
+        for question in QUESTIONS.values():
+            known = {name: value for name, value in fields.items() if name in question.request.model_fields}
+            json.dumps(question.answer(subject, question.request(**known)), allow_nan=False)
+    assert gpu.launched
+
+
+@pytest.fixture(scope="module")
+def every_edit(sample, ranking_of):
+    """The concept's eraser comes from its command, and from a store that the GPU filled."""
+    folder = ranking_of("transformer").parent
+    with pretend_gpu():
+        store = extract(loaded("transformer", "--fp16"), sample[0][:100], folder / "gpu.store")
+    concept.main([str(store.path), "--regex", "^[A-Z]", "--name", "capital", "--no-check", "--output", f"{folder}/c"])
+    directions = np.random.default_rng(0).normal(size=(2, store.width))
+    return [
+        *fn.load_edits(next((folder / "c").glob("*.jsonl"))),
+        fn.Erase(range(9), mean=store),
+        fn.EraseHeads([0], site="decoder.0.cross_heads"),
+        fn.SetNeurons({1: 2}, words=[1], lines=[0]),
+        fn.AddToNeurons({2: 1}, site="decoder.0", words=[0]),
+        fn.ScaleNeurons({3: 2}, site="encoder.0.ffn"),
+        fn.ProjectOut(directions, mean=store),
+        fn.Apply(torch.tanh, site="encoder.0.heads"),
+    ]
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("", 1e-4), ("--fp16", 0.05), ("--bf16", 0.4)])
+def test_every_edit_does_on_the_gpu_what_it_does_on_the_cpu(precision, tolerance, every_edit, tmp_path):
+    def edited(model):
+        with fn.intervene(model, every_edit):
+            assert all(model.translate(SOURCES, beam=2))
+            return np.array(extract(model, SOURCES, tmp_path / "a.store", site="decoder", target=TARGETS).activations)
+
+    expected = edited(loaded("transformer", "--cpu"))
+    with pretend_gpu():
+        found = edited(loaded("transformer", precision))
+    np.testing.assert_allclose(found, expected, atol=tolerance)
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("", 1e-4), ("--fp16", 0.02), ("--bf16", 0.2)])

@@ -53,7 +53,7 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     task = set_up(cfg.task, args)
     add_data_source_tags(task, trained.task, trained.model)
 
-    member = build_member(state, task, args)
+    member = build_member(state, task, args).eval()  # only then does it keep its fingerprint in bfloat16
     del state
     if args.fp16 or args.bf16:
         member.to(torch.float16 if args.fp16 else torch.bfloat16)
