@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
-from support import TINY_CHARCNN, TINY_LSTM, run, toy_pairs, train, write_lines
+from support import TINY_CHARCNN, TINY_LSTM, made_once, run, toy_pairs, train, write_lines
 from zoo import Zoo
 
 from fairseq_neurons import BUNDLE, extract, load_model, rank
@@ -54,31 +54,34 @@ def toy_text(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def toy_data(toy_text, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("toy-data")
+def common_folder(tmp_path_factory):
+    """The same for all of xdist's workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+
+@pytest.fixture(scope="session")
+def toy_data(toy_text, common_folder):
     parts = [f"--{part}pref={toy_text / part}" for part in ("train", "valid", "test")]
-    run("fairseq-preprocess", "-s", "en", "-t", "es", *parts, "--destdir", folder)
-    return folder
+    command = ["fairseq-preprocess", "-s", "en", "-t", "es", *parts]
+    return made_once(common_folder / "toy-data", lambda folder: run(*command, "--destdir", folder))
 
 
 @pytest.fixture(scope="session")
-def toy_run(toy_data, tmp_path_factory):
+def toy_run(toy_data, common_folder):
     """checkpoint1.pt to checkpoint4.pt of a tiny charCNN LSTM."""
-    folder = tmp_path_factory.mktemp("toy-run")
-    train(toy_data, folder, f"{TINY_CHARCNN} --max-epoch 4")
-    return folder
+    return made_once(common_folder / "toy-run", lambda folder: train(toy_data, folder, f"{TINY_CHARCNN} --max-epoch 4"))
 
 
 @pytest.fixture(scope="session")
-def stock_lstm(toy_data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stock-lstm")
-    train(toy_data, folder, f"{TINY_LSTM} --max-epoch 3")
-    return folder / "checkpoint_last.pt"
+def stock_lstm(toy_data, common_folder):
+    made = made_once(common_folder / "stock-lstm", lambda folder: train(toy_data, folder, f"{TINY_LSTM} --max-epoch 3"))
+    return made / "checkpoint_last.pt"
 
 
 @pytest.fixture(scope="session")
-def zoo(tmp_path_factory):
-    return Zoo(tmp_path_factory.mktemp("zoo"))
+def zoo(common_folder):
+    return Zoo(common_folder / "zoo")
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,12 @@
 """Running the real commands, and a toy language that a tiny model learns in seconds."""
 
+import fcntl
 import importlib
 import multiprocessing
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -38,11 +40,11 @@ SENTENCES = [
 
 STOCK = {f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive")}
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["fairseq", "torch._dynamo"])
+FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "sacremoses", "scipy.linalg", "pydantic.main", "pytest"])
 
 
 def run(*command, stdin="", check=True, env=None, cwd=None):
-    """A stock command forks from a process that has only imported fairseq, unless it has an `env` of its own."""
+    """A stock command forks from a process that has imported libraries alone, unless it has an `env` of its own."""
     command = [str(part) for part in command]
     if command[0] in STOCK and env is None:
         result = _fork(command, stdin, cwd)
@@ -77,6 +79,19 @@ def _stock_command(command, streams, cwd):
     except Exception:
         sys.excepthook(*sys.exc_info())
         sys.exit(1)
+
+
+def made_once(folder, fill):
+    """The first of xdist's workers to ask calls `fill(folder)`, and the others wait for it."""
+    done = folder.with_name(f"{folder.name}.done")
+    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not done.exists():
+            shutil.rmtree(folder, ignore_errors=True)  # what a failed attempt left
+            folder.mkdir()
+            fill(folder)
+            done.touch()
+    return folder
 
 
 def train(data, folder, flags):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from fairseq.models.fconv import FConvModel
-from support import refusal, run, write_lines
+from support import refusal, write_lines
 from zoo import BUILT_IN, LINES
 
 from fairseq_neurons import (
@@ -252,7 +252,8 @@ def test_a_sweep_in_the_decoder_with_the_mean(zoo, tmp_path):
 
 
 def test_the_commands(zoo, tmp_path, capsys):
-    listed = run("fairseq-neurons-sites", *zoo.flags("tagged")).stdout.split()
+    sites_command.main(list(map(str, zoo.flags("tagged"))))
+    listed = capsys.readouterr().out.split()
     assert listed[:8] == ["site", "neurons", "encoder.embeddings", "16", "encoder.0.heads", "16", "encoder.0.ffn", "24"]
     source, target = write_lines(tmp_path / "en", LINES), write_lines(tmp_path / "es", TARGETS)
     command = [*zoo.flags("pre-norm"), "--input", source, "--output", tmp_path / "t.store"]
@@ -263,7 +264,7 @@ def test_the_commands(zoo, tmp_path, capsys):
     def refused(*flags):
         return refusal(extract_command.main, [*command, *flags], capsys)
 
-    assert "no site 'encoder.2': choose from encoder.embeddings, " in refused("--neuron-site", "encoder.2")
+    assert "no site 'encoder.2': choose from those that" in refused("--neuron-site", "encoder.2")
     assert "only at decoder sites" in refused("--target", target)
     write_lines(target, ["a", "", "b", "c", "d"])
     assert "es, line 2 is blank" in refused("--neuron-site", "decoder", "--target", target)

@@ -10,6 +10,7 @@ from support import SENTENCES, TRAINING, run, write_lines
 from zoo import KINDS, learn_sentencepiece, learn_subword_nmt
 
 from fairseq_neurons import BUNDLE, extract, list_words, load_model, rank
+from fairseq_neurons.cli import words as words_command
 from fairseq_neurons.model.batches import as_sentence
 from fairseq_neurons.text.words import Sentence
 
@@ -97,7 +98,7 @@ def test_words_bpe_and_sentencepiece_are_ranked_on_one_text(model, zoo, sample, 
     assert "add --bpe sentencepiece" in caplog.text
 
 
-def test_the_preview(tmp_path):
+def test_the_preview(tmp_path, capsys):
     command = ["fairseq-neurons-words", BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses"]
     shown = [line.split() for line in run(*command, stdin="\nI don't, Ana\n").stdout.splitlines()]
     assert shown == [
@@ -106,7 +107,10 @@ def test_the_preview(tmp_path):
         ["1", "don't,", "don", "&apos;t", ","],
         ["2", "Ana", "Ana"],
     ]
-    shown = run(*command, "--binarised", "--input", write_lines(tmp_path / "text", ["Hello, Ana."])).stdout
+    words_command.main(
+        [*map(str, command[1:]), "--binarised", f"--input={write_lines(tmp_path / 'text', ['Hello, Ana.'])}"]
+    )
+    shown = capsys.readouterr().out
     assert [line.split()[:2] for line in shown.splitlines()[1:]] == [
         ["0", "Hello"],
         ["1", ","],

@@ -4,8 +4,10 @@ import os
 import sys
 
 import pytest
-from support import ROOT, run
+from support import run
 from zoo import LINES
+
+from fairseq_neurons.demo import TRANSFORMER
 
 pytestmark = pytest.mark.slow
 
@@ -23,8 +25,7 @@ for data, path in zip(sys.argv[2::2], sys.argv[3::2]):
 
 @pytest.mark.skipif(not OTHER, reason="needs a second version of fairseq")
 def test_both_versions_read_the_others_checkpoints_alike(zoo, tmp_path):
-    older = ROOT / "recipes" / "tatoeba" / "transformer"  # written by 0.12.2, with its fused copies
-    models = [older, older / "model1.pt"]
+    models = [TRANSFORMER, TRANSFORMER / "model1.pt"]  # written by 0.12.2, with its fused copies
     for kind in ("post-norm", "fconv", "lstm", "tagged"):
         models += [zoo.data, zoo.checkpoint(kind)]
     here, there = (

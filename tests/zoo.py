@@ -6,7 +6,7 @@ import io
 import sentencepiece
 import torch
 from subword_nmt import apply_bpe, learn_bpe
-from support import TRAINING, run, toy_pairs, write_lines
+from support import TRAINING, made_once, run, toy_pairs, write_lines
 
 from fairseq_neurons import load_model
 
@@ -34,10 +34,16 @@ LINES = ["the big bird sees the red dog", "cat", "red cat sees bird", "big dog",
 class Zoo:
     def __init__(self, folder):
         self.folder, self.data, self.codes = folder, folder / "data", folder / "bpecodes"
+        made_once(folder, self._prepare)
+
+    @functools.cached_property
+    def split(self):
+        with self.codes.open(encoding="utf-8") as codes:
+            return apply_bpe.BPE(codes).process_line
+
+    def _prepare(self, folder):
         source, target = toy_pairs(300, seed=0)
         learn_subword_nmt(source + target, self.codes, merges=12)
-        with self.codes.open(encoding="utf-8") as codes:
-            self.split = apply_bpe.BPE(codes).process_line
         for language, lines in {"en": source, "es": target, "fr": source}.items():
             write_lines(folder / f"train.{language}", map(self.split, lines))
             write_lines(folder / f"test.{language}", map(self.split, LINES if language != "es" else target[:5]))
@@ -46,17 +52,18 @@ class Zoo:
         run(*common, "-t", "es")
         run(*common, "-t", "fr", "--srcdict", self.data / "dict.en.txt")
 
-    @functools.cache  # noqa: B019
     def checkpoint(self, kind):
+        return made_once(self.folder / kind, functools.partial(self._train, kind)) / "checkpoint_last.pt"
+
+    def _train(self, kind, folder):
         updates = 1 if kind == "lstm" else 80
         flags = f"{TRAINING} {KINDS[kind]} --lr 0.01 --max-update {updates} --dropout 0 --disable-validation".split()
         flags += [] if "--lang-pairs" in flags else ["-s", "en", "-t", "es"]
-        run("fairseq-train", self.data, "--save-dir", self.folder / kind, *flags)
-        path = self.folder / kind / "checkpoint_last.pt"
+        run("fairseq-train", self.data, "--save-dir", folder, "--no-epoch-checkpoints", *flags)
+        path = folder / "checkpoint_last.pt"
         if kind == "lstm":  # one this small learns to repeat a letter; large random weights give varied words
             state = torch.load(path)
             torch.save({**state, "model": {name: weights * 8 for name, weights in state["model"].items()}}, path)
-        return path
 
     def flags(self, kind):
         subwords = ["--bpe", "subword_nmt", "--bpe-codes", self.codes]
