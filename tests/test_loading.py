@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import shutil
+import warnings
 
 import pytest
 import torch
@@ -129,6 +130,13 @@ def test_a_language_may_be_renamed_and_an_idle_flag_gets_a_warning(tmp_path, cap
     assert [record.message for record in caplog.records if record.levelno >= logging.WARNING] == [
         "--nbest has no effect here"
     ]
+
+
+def test_a_loaded_model_translates_without_torchs_warnings_about_fairseq():
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        load_model(TRANSFORMER, CHECKPOINT, cpu=True, max_len_b=3).translate(["the dog", "the big house"])
+    assert [str(each.message) for each in caught if each.category is UserWarning] == []
 
 
 @pytest.mark.slow

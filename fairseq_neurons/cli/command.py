@@ -10,7 +10,6 @@ import platform
 import signal
 import sys
 import threading
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from functools import partial
@@ -62,7 +61,6 @@ class ModelParser(Parser):
 def load_model(args: argparse.Namespace) -> "GeneratorHubInterface":
     from fairseq_neurons.model.loading import load_from_arguments
 
-    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, about fairseq's own code
     return load_from_arguments([*args.for_fairseq, f"--path={args.path}"])
 
 

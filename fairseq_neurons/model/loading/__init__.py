@@ -6,6 +6,7 @@ Throughout the package a model is what `from_pretrained` returns: fairseq's `Gen
 import contextlib
 import importlib
 import io
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any
@@ -40,6 +41,7 @@ def load_model(data: AnyPath, path: AnyPath, **flags: object) -> GeneratorHubInt
 
 def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     importlib.import_module("fairseq_neurons.plugin")  # as --user-dir would: the checkpoint may be of our architecture
+    _ignore_warnings_about_fairseq()
     first = parse_what_comes_first(arguments)
     state = read_checkpoint(first.path, first.model_overrides)
     trained = state["cfg"]
@@ -62,6 +64,12 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
         if isinstance(module, BeamableMM):  # right only at --beam, and `translate` has a beam of its own
             module.set_beam_size(None)
     return model.cuda() if torch.cuda.is_available() and not args.cpu else model
+
+
+def _ignore_warnings_about_fairseq() -> None:
+    """torch gives these about fairseq's own code, and the user can do nothing about them."""
+    for start in ("Support for mismatched key_padding_mask", "'pin_memory' argument is set"):
+        warnings.filterwarnings("ignore", start, module=r"torch\.")
 
 
 def _with_preprocessing(
