@@ -45,9 +45,19 @@ def test_widths_filters_and_direction_are_options(toy_data):
     assert model(tokens, torch.tensor([3]), tokens)[0].isfinite().all()
 
 
+def test_uniform_initialisation(toy_data):
+    model = build(toy_data, f"{TINY_CHARCNN} --uniform-init 0.05")
+    embed = model.encoder.embed_tokens
+    characters = embed.characters(torch.arange(0, 0x3000, 7))
+    for weights in (model.encoder.lstm.weight_hh_l0, characters, embed.highways[0].gate.bias + 2):
+        assert 0.04 < weights.abs().max() <= 0.0501
+    assert embed.norm.weight.eq(1).all()
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
+        ("--uniform-init 0", "give a positive number"),
         ("--char-kernel-widths 2,4 --char-filters 1,2,3", "one number of filters for each width"),
         ("--char-kernel-widths 0", "positive whole numbers"),
         ("--decoder-layers 3", "--decoder-layers equal"),

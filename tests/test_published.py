@@ -1,5 +1,6 @@
 """Look-alikes of the models that people download: the table in docs/own-checkpoint.md, and what is special to each."""
 
+import functools
 import json
 import re
 import shutil
@@ -11,7 +12,20 @@ from fairseq.models.bart import BARTModel
 from lookalikes import LANGUAGE_MODEL, RECIPES, SOURCES, TARGETS, Lookalikes, Recipe, small
 from support import ROOT, USER_DIR, printed, refusal, run, write_lines
 
-from fairseq_neurons import Erase, InputError, SetNeurons, extract, extract_sites, intervene, list_sites, list_words
+from fairseq_neurons import (
+    Erase,
+    InputError,
+    SetNeurons,
+    extract,
+    extract_sites,
+    intervene,
+    lens,
+    list_sites,
+    list_words,
+    patch_activations,
+    rank_heads,
+    trace_relevance,
+)
 from fairseq_neurons import load_model as load
 from fairseq_neurons.cli import extract as extract_command
 from fairseq_neurons.cli import sites as sites_command
@@ -19,6 +33,7 @@ from fairseq_neurons.model.batches import as_sentence, make_batches, tokenise
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.splits import read_split
 from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.relevance.methods import METHODS, usable
 from fairseq_neurons.text.reading import as_text
 
 pytestmark = pytest.mark.slow
@@ -113,6 +128,37 @@ def test_a_published_model(name, lookalikes, tmp_path):
     with intervene(model, PYTHON_EDIT):
         store = extract(model, SOURCES, tmp_path / "c.store")
     assert changed_words(together["encoder"], store) == [len(" ".join(SOURCES[:2]).split()) + 1]
+
+
+@pytest.mark.parametrize("name", [name for name in RECIPES if name != "CMLM"])
+def test_the_methods_that_the_table_promises(name, lookalikes):
+    model, source, target = lookalikes[name].load("--beam", 1), SOURCES[3:], TARGETS[3:]
+    lacking = set(METHODS).difference(usable(model))
+    assert lacking == set(re.findall(r"`([a-z-]+)`", table()[name].split("|")[3]))
+    for method in usable(model):
+        steps = 2 if method == "integrated-gradients" else None
+        (trace,) = trace_relevance(model, source, target=target, method=method, steps=steps).traces
+        assert (trace.source, trace.target) == (source[0].split(), target[0].split())
+        assert np.isfinite(trace.output.source).all() and trace.output.source.any(), method
+
+    *_, last_layer = lens(model, source, target=target, kinds="logit").scores("decoder", "same")
+    assert last_layer.value == 100
+    pair = ["We ate there", "Tom ate there", "Comimos allí", "Tom comió allí"]
+    (encoder,) = patch_activations(model, [pair], sites="encoder", confirm=1).sites
+    assert np.isfinite(encoder.effect)
+    if name != "ConvS2S":
+        assert min(rank_heads(model, source, target).scores) > 0
+
+
+def test_a_non_autoregressive_decoder_is_refused_in_one_line(lookalikes):
+    model = lookalikes["CMLM"].load()
+    for ask in (lens, trace_relevance, functools.partial(trace_relevance, method="attention")):
+        with pytest.raises(InputError):
+            ask(model, SOURCES, target=TARGETS)
+    with pytest.raises(InputError):
+        rank_heads(model, SOURCES, TARGETS)
+    with pytest.raises(InputError):
+        patch_activations(model, [[*SOURCES[:2], *TARGETS[:2]]])
 
 
 @pytest.mark.parametrize("name", ["LightConv", "mBART25, fine-tuned", "Multilingual Transformer, shared encoder"])
