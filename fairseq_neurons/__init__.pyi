@@ -9,6 +9,7 @@ from .activations.pieces import sentence_vectors as sentence_vectors
 from .activations.ranking import Ranking as Ranking
 from .activations.ranking_files import load_ranking as load_ranking
 from .activations.store import Store as Store
+from .control.figure import plot_control as plot_control
 from .control.properties import Property as Property
 from .control.results import ControlSweep as ControlSweep
 from .control.sweep import control_sweep as control_sweep
@@ -52,6 +53,7 @@ from .patching.patch import patch_activations as patch_activations
 from .patching.results import Patching as Patching
 from .probing.catalogue import Catalogue as Catalogue
 from .probing.explanation import explain as explain
+from .probing.heatmaps import heatmap as heatmap
 from .probing.label_files import load_labels as load_labels
 from .probing.labels import Labels as Labels
 from .probing.layer_curve import LayerCurve as LayerCurve
@@ -63,13 +65,11 @@ from .ranking.figure import plot_similarity as plot_similarity
 from .ranking.rank import rank as rank
 from .ranking.similarity import Similarity as Similarity
 from .ranking.similarity import similarity as similarity
+from .relevance.figure import plot_relevance as plot_relevance
 from .relevance.results import Relevance as Relevance
 from .relevance.results import load_relevance as load_relevance
 from .relevance.trace import trace_relevance as trace_relevance
-from .report.control import plot_control as plot_control
-from .report.heatmaps import heatmap as heatmap
 from .report.kinds import load_result as load_result
-from .report.relevance import plot_relevance as plot_relevance
 from .report.sections import write_report as write_report
 from .runtime.errors import InputError as InputError
 from .runtime.results import Result as Result

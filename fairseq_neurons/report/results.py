@@ -8,13 +8,11 @@ from typing import Any, Generic, TypeVar
 
 from numpy.lib.format import MAGIC_PREFIX
 
-from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.report.kinds import NotAResult, load_result
-from fairseq_neurons.report.names import store_name
+from fairseq_neurons.report.mixtures import refuse_mixtures
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import STANDARD_INPUT, AnyPath, distinct_names
-from fairseq_neurons.runtime.origin import Origin
 
 logger = logging.getLogger(__name__)
 
@@ -59,10 +57,9 @@ def read_results(given: Iterable[AnyPath]) -> Results:
             logger.warning(f"{error}; it is left out")
     if not loaded and not stores:
         raise InputError(f"there are no results: {_CURE}")
+    refuse_mixtures(loaded)
     names = distinct_names(list(loaded))
-    results = Results(list(map(ResultFile, names, loaded, loaded.values())), stores)
-    _refuse_mixtures(results.of(Ranking))
-    return results
+    return Results(list(map(ResultFile, names, loaded, loaded.values())), stores)
 
 
 def _paths(given: Iterable[AnyPath]) -> Iterator[tuple[Path, bool]]:
@@ -87,26 +84,3 @@ def _is_store(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(MAGIC_PREFIX)) == MAGIC_PREFIX
-
-
-def _refuse_mixtures(files: list[ResultFile[Ranking]]) -> None:
-    """Within one folder, a store's name must stand for the same activations in every ranking."""
-    seen: dict[tuple[Path, str], tuple[Path, Origin]] = {}
-    for file in files:
-        ranking = file.result
-        if not (ranking.against or ranking.probe or ranking.method in ("variance", "random")):  # not made from a store
-            continue
-        for name, origin in {**ranking.against, store_name(ranking): ranking.origin}.items():
-            other, known = seen.setdefault((file.path.absolute().parent, name), (file.path, origin))
-            if file.path.is_file() and (difference := _difference(origin, known)):
-                raise InputError(
-                    f"{file.path} and {other.name} come from different runs ({name} differs in its {difference}): "
-                    "remove the older one, or give each run a folder of its own"
-                )
-
-
-def _difference(one: Origin, other: Origin) -> str | None:
-    for name in ("model", "text", "site", "edits"):
-        if getattr(one, name) != getattr(other, name):
-            return name
-    return "pooling" if one.settings.get("pool") != other.settings.get("pool") else None

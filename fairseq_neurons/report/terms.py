@@ -22,6 +22,7 @@ TERMS = (
     Term("SVCCA", r"svcca", "finds the directions of two models that correlate most."),
     Term("PWCCA", r"pwcca", "the mean correlation of two layers' directions, weighted by how much each is used."),
     Term("CKA", r"cka", "how alike two layers place the same words, from 0 to 1."),
+    Term("Principal components", r"principal", "the directions along which one model's states vary most."),
     Term("Variance", r"variance", "how much a value changes from word to word."),
     Term("Probe", r"probes?", "a small classifier that tries to read a property, such as tense, from neurons."),
     Term("Held-out", r"held[- ]out", "kept apart while fitting, and used only for scoring."),

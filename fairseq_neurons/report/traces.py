@@ -1,15 +1,13 @@
 """Traced sentences, as the data from which the page's script lights up their words."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.relevance.figure import contrast_label
 from fairseq_neurons.relevance.results import Relevance
-from fairseq_neurons.report.relevance import contrast_label
-
-if TYPE_CHECKING:
-    from fairseq_neurons.relevance.traces import Shares, Trace
+from fairseq_neurons.relevance.traces import Shares, Trace
 
 _MOST_SENTENCES, _MOST_WORDS = 40, 2000
 
@@ -27,7 +25,7 @@ def relevance_content(result: Relevance) -> dict[str, Any]:
     return {"traces": list(map(trace_data, shown)), "choice": choice}
 
 
-def trace_data(trace: "Trace") -> dict[str, Any]:
+def trace_data(trace: Trace) -> dict[str, Any]:
     """There is a row for each output word, and then one for any contrast."""
     rows = [_row(trace.output, word) | {"attention": _rounded(weights)} for word, weights in enumerate(trace.attention)]
     flagged = [flag.word for flag in trace.flags if flag.side == "target"]
@@ -46,7 +44,7 @@ def trace_data(trace: "Trace") -> dict[str, Any]:
     }
 
 
-def _row(shares: "Shares", row: int) -> dict[str, list[float]]:
+def _row(shares: Shares, row: int) -> dict[str, list[float]]:
     return {"source": _rounded(shares.source[row]), "target": _rounded(shares.target[row])}
 
 
