@@ -60,12 +60,14 @@ def main() -> None:
     subjects = bundled_subjects(Material(), ["--cpu"])
     with listen(0) as listener:
         server = Server(listener)
-        threading.Thread(target=server.run, args=[make_app(subjects, server.token)]).start()
+        thread = threading.Thread(target=server.run, args=[make_app(subjects, server.token)])
+        thread.start()
         try:
             measure(subjects[0], server)
             measure(subjects[-1], server)
         finally:
             server.stop()
+            thread.join()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ from fairseq_neurons.text.reading import as_text
 
 ARABIC, CHINESE, MARKUP = "الأمم المتحدة هنا", "联合国 大会", "</script><script>window.ran=1</script> <img src=x> here"
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 390, "height": 800}
+# Contrast is slow to check, and these repeat what comes before them.
+_MORE_OF_THE_SAME = "tbody tr:nth-child(n+9), #units li:nth-child(n+9), .cards > :nth-child(n+2), .example ~ .example"
 
 
 @functools.cache
@@ -40,7 +42,7 @@ def check_look(page, looks=None):
     for size, scheme in looks or itertools.product((WIDE, NARROW), ("light", "dark")):
         page.set_viewport_size(size)
         page.emulate_media(color_scheme=scheme)
-        violations = Axe().run(page).response["violations"]
+        violations = Axe().run(page, {"exclude": [_MORE_OF_THE_SAME]}).response["violations"]
         assert [(each["id"], each["nodes"][0]["html"][:200]) for each in violations] == [], (size, scheme)
         assert page.evaluate("document.documentElement.scrollWidth") <= size["width"]
         assert page.evaluate("[...document.querySelectorAll('nav')].every(nav => nav.scrollWidth <= nav.clientWidth)")

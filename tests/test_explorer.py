@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.testclient import TestClient
 from support import USER_DIR, printed, refusal, run, write_lines
+from zoo import LINES
 
 from fairseq_neurons import BUNDLE, SetNeurons, extract, intervene, load_edits, load_ranking, trace_relevance
 from fairseq_neurons.cli.explore import main
@@ -46,6 +47,13 @@ def ask(client, question, model="lstm1", status=200, **fields):
     response = client.post(f"/api/{question}", json={"model": model, **fields})
     assert response.status_code == status, response.text
     return response.json()
+
+
+def printed_by(copied, folder):
+    """The translations that a copied command prints. It is split as a shell would split it."""
+    script = copied.replace("\\\n", "").replace("$(fairseq-neurons-user-dir)", str(USER_DIR))
+    _, _, typed, _, *command = shlex.split(script)
+    return printed(run(*command, stdin=f"{typed}\n", cwd=folder), "D")
 
 
 def listed(answer):
@@ -136,17 +144,15 @@ def test_heads_patching_and_lenses(client):
     ],
 )
 def test_what_is_copied_gives_the_same_translation(client, subjects, name, edits, as_flags, tmp_path, capsys):
-    text = "My sister's dog lives in \"Paris\" for $5."
+    text = 'My sister\'s dog lives in "Paris" for $5.'
     shown = ask(client, "translation", name, text=text, edits=edits)
     wanted = shown["edited"]["line"]
     assert wanted != shown["untouched"]["line"]
     code = {each["name"]: each["code"] for each in ask(client, "recipes", name, text=text, edits=edits)["recipes"]}
     (tmp_path / "edits.jsonl").write_text(code["file"], "utf-8")
 
-    script = code["command"].replace("\\\n", "").replace("$(fairseq-neurons-user-dir)", str(USER_DIR))
-    _, _, typed, _, *command = shlex.split(script)
-    assert ("--interventions" not in command) == as_flags
-    assert printed(run(*command, stdin=f"{typed}\n", cwd=tmp_path), "D") == [wanted]
+    assert ("--interventions" not in code["command"]) == as_flags
+    assert printed_by(code["command"], tmp_path) == [wanted]
 
     model = subjects[name].model
     with intervene(model, load_edits(tmp_path / "edits.jsonl")):
@@ -173,12 +179,34 @@ def test_a_checkpoint_of_ones_own_with_its_results(rankings, tmp_path):
     own = client_of([own_subject(str(BUNDLE / "model1.pt"), arguments, material)])
     (described,) = own.post("/api/models").json()["models"]
     assert [each["name"] for each in described["controllers"]] == ["to-past"] and described["example"] == TEXT
-    assert listed(ask(own, "units", "model", site="encoder"))[:5] == [*load_ranking(rankings / "model1.maxcorr.json").top(5)]
+    assert listed(ask(own, "units", "model", site="encoder"))[:5] == [
+        *load_ranking(rankings / "model1.maxcorr.json").top(5)
+    ]
     assert "beam=1" in ask(own, "recipes", "model", text=TEXT)["recipes"][-1]["code"]
 
     bare = client_of([own_subject(str(BUNDLE / "model2.pt"), arguments, Material())])
     assert listed(ask(bare, "units", "model", site="encoder"))[:3] == [0, 1, 2]
     assert "--corpus" in ask(bare, "facts", "model", site="encoder", unit=0)["note"]
+
+
+@pytest.mark.parametrize("kind", ["fconv", "tagged"])
+def test_other_architectures_answer_every_question(zoo, kind, tmp_path):
+    data, _, path, *flags = map(str, zoo.flags(kind))
+    material = Material.read([], write_lines(tmp_path / "corpus", LINES))
+    own = client_of([own_subject(path, [f"{data}/", *flags, "--cpu"], material)])
+    (described,) = own.post("/api/models").json()["models"]
+    sentence = {"text": LINES[0], "edits": [SET | {"unit": 1}]}
+    shown = ask(own, "translation", "model", **sentence)
+    for method in described["methods"]:
+        traced = ask(own, "attribution", "model", **sentence, method=method["name"])
+        assert traced["translation"] == shown["edited"]["line"].split()
+    for site in (described["sites"][0], described["sites"][-1]):
+        assert len(listed(ask(own, "units", "model", site=site["name"], wait=False))) == site["width"]
+        values = ask(own, "values", "model", site=site["name"], unit=0, text=LINES[0])
+        assert len(values["words"]) == len(values["values"]) == len(values["numbers"]) > 0
+    assert all(view["layers"] or view["note"] for view in ask(own, "lenses", "model", **sentence).values())
+    command = ask(own, "recipes", "model", **sentence)["recipes"][0]["code"]
+    assert printed_by(command, tmp_path) == [shown["edited"]["line"]]
 
 
 def test_it_answers_only_to_its_token_its_host_and_its_own_files(client):

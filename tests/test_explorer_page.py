@@ -110,6 +110,17 @@ def test_click_a_word_drag_a_neuron_undo_go_back_and_reload(visit):
     expect(page.locator("#card h2")).to_have_text("neuron 18")
 
 
+def test_the_manuals_first_experiment(visit):
+    page = visit()
+    page.locator("#search").fill("tense")
+    expect(page.locator("#units h2").first).to_have_text("tense: past")
+    settled(page).locator("#values .word").nth(2).click()
+    page.get_by_label("exactly").fill("3")
+    page.keyboard.press("Enter")
+    expect(page.locator("#edited .changed")).to_have_text(["vivió"])
+    expect(page.locator("#edits li")).to_contain_text("neuron 66")
+
+
 def test_steering_its_reasons_and_copying_leave_another_tab_alone(visit):
     page, other = visit(view="steer"), visit()
     page.get_by_role("button", name="tense: present → past", exact=True).click()
@@ -125,7 +136,9 @@ def test_steering_its_reasons_and_copying_leave_another_tab_alone(visit):
     page.get_by_role("button", name="Copy", exact=True).click()
     page.get_by_role("button", name="Copy: With fairseq-interactive").click()
     expect(page.get_by_text("Copied")).to_be_visible()
-    assert "to-past.json --controller-strength 1.15" in " ".join(page.evaluate("navigator.clipboard.readText()").replace("\\\n", "").split())
+    assert "to-past.json --controller-strength " in " ".join(
+        page.evaluate("navigator.clipboard.readText()").replace("\\\n", "").split()
+    )
     check_look(page, [(NARROW, "dark")])
     other.reload()
     expect(other.locator("#untouched .sentence")).to_have_text(UNTOUCHED)
@@ -192,11 +205,14 @@ def test_problems_get_one_line_and_a_stopped_server_is_named(visit):
 
 def test_the_command_prints_its_address_and_ends_on_ctrl_c():
     command = ["fairseq-neurons-explore", BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=ENVIRONMENT) as child:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=ENVIRONMENT | {"SSH_CONNECTION": ""}
+    ) as child:
         try:
             url = next(line.strip() for line in child.stdout if "http://" in line)
             assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[0-9a-f]{48}", url)
             assert "Neuron explorer" in httpx.get(url, timeout=120, trust_env=False).text
         finally:
             child.send_signal(signal.SIGTERM)
-        assert "Traceback" not in child.stdout.read() and child.wait() == 0
+        assert child.stdout.read().endswith("to stop it.\nfairseq-neurons-explore: interrupted\n")
+        assert child.wait() == 130

@@ -8,7 +8,6 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +17,9 @@ if TYPE_CHECKING:
     from fairseq_neurons.explorer.subjects import Subject
 
 _USAGE = "%(prog)s [DATA --path CKPT] [--results DIR] [--corpus TEXT] [--port N] [options]"
-_FAIRSEQ_FLAGS = "With DATA, fairseq-interactive's flags keep their meaning: -s, -t, --tokenizer, --bpe, --beam and so on."
+_FAIRSEQ_FLAGS = (
+    "With DATA, fairseq-interactive's flags keep their meaning: -s, -t, --tokenizer, --bpe, --beam and so on."
+)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -36,11 +37,10 @@ def main(argv: Sequence[str] | None = None) -> None:
             app = make_app(subjects, server.token)
             warm_up(subjects[0])
             print(f"The explorer is at\n\n    {server.url}\n\nPress Ctrl-C to stop it.", flush=True)
-            if "SSH_CONNECTION" in os.environ:
+            if os.environ.get("SSH_CONNECTION"):
                 print(f"To reach it from your own machine: ssh -L {server.port}:127.0.0.1:{server.port} THIS_HOST")
                 sys.stdout.flush()
-            with suppress(KeyboardInterrupt):  # the ordinary way to end
-                server.run(app)
+            server.run(app)
 
 
 def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:

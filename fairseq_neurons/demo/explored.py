@@ -1,41 +1,22 @@
 """The bundled models, as the explorer shows them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
-from fairseq_neurons.demo import BUNDLE, TRANSFORMER
+from fairseq_neurons.demo import BUNDLE
+from fairseq_neurons.demo.models import MODELS
 from fairseq_neurons.explorer.corpus import CorpusIndex
+from fairseq_neurons.explorer.launch import Launch
 from fairseq_neurons.explorer.opening import Material
-from fairseq_neurons.explorer.subjects import Launch, Subject
-from fairseq_neurons.model.loading import load_from_arguments
+from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.text.reading import as_parallel
 
-# The limit on length is tight, since a badly damaged model never ends its sentences.
-_FLAGS = ("--tokenizer", "moses", "--max-len-a", "2", "--max-len-b", "10")
-_WORDS = ("--unkpen", "100")  # the LSTMs write whole words, and this keeps <unk> out of them
-_SUBWORDS = ("--bpe", "subword_nmt", "--bpe-codes", str(TRANSFORMER / "bpecodes"))
+_LENGTH = ("--max-len-a", "2", "--max-len-b", "10")  # tight, since a badly damaged model never ends its sentences
 _EXAMPLE, _OTHER_EXAMPLE = "My sister lives in Paris.", "My sister lived in Paris."
 
 
-@dataclass(frozen=True)
-class _Bundled:
-    title: str
-    checkpoint: Path
-    flags: Sequence[str]
-
-
-MODELS = {
-    "lstm1": _Bundled("LSTM 1", BUNDLE / "model1.pt", _WORDS),
-    "lstm2": _Bundled("LSTM 2", BUNDLE / "model2.pt", _WORDS),
-    "lstm3": _Bundled("LSTM 3", BUNDLE / "model3.pt", _WORDS),
-    "transformer": _Bundled("Transformer", TRANSFORMER / "model1.pt", _SUBWORDS),
-}
-
-
 def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subject]:
-    arguments = {name: [str(each.checkpoint.parent), *_FLAGS, *each.flags, *flags] for name, each in MODELS.items()}
-    models = {name: load_from_arguments([*arguments[name], f"--path={MODELS[name].checkpoint}"]) for name in MODELS}
+    flags = [*_LENGTH, *flags]
+    models = {name: bundled.load(flags) for name, bundled in MODELS.items()}
     material.check_used(list(models.values()))
     sample, translation = as_parallel(BUNDLE / "sample.en", BUNDLE / "sample.es")
     texts = (material.corpus, None) if material.corpus else (sample, translation)
@@ -48,7 +29,7 @@ def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subj
             name=name,
             title=f"{bundled.title} (English → Spanish)",
             model=model,
-            launch=Launch.of(model, str(bundled.checkpoint), arguments[name]),
+            launch=Launch.of(model, str(bundled.checkpoint), bundled.arguments(flags)),
             corpus=CorpusIndex(model, *texts, peers={MODELS[other].title: models[other] for other in alike}),
             rankings=material.rankings_of(model),
             controllers=shipped | material.controllers_of(model),

@@ -11,7 +11,8 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.explorer.corpus import CorpusIndex
-from fairseq_neurons.explorer.subjects import ControllerFile, Launch, Subject
+from fairseq_neurons.explorer.launch import Launch
+from fairseq_neurons.explorer.subjects import ControllerFile, Subject
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.identity import languages, model_fingerprint, only_member

@@ -29,10 +29,11 @@ def recipes(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
 
 
 def _command(subject: Subject, text: str, edit_flags: Sequence[str]) -> str:
-    lines = [f"printf '%s\\n' {shlex.quote(text)} | fairseq-interactive {shlex.quote(subject.launch.data)}"]
-    flags: dict[str, Any] = {"--path": subject.launch.path, **subject.launch.flags}
+    launch = subject.launch
+    lines = [f"printf '%s\\n' {shlex.quote(text)} | fairseq-interactive {shlex.quote(launch.data)}"]
+    flags: dict[str, Any] = {"--path": launch.path, **launch.task_flags, **launch.flags}
     user_dir = shlex.quote(flags.pop("--user-dir")) if "--user-dir" in flags else '"$(fairseq-neurons-user-dir)"'
-    flags["--task"] = "neuron_" + flags.get("--task", subject.model.cfg.task._name).removeprefix("neuron_")
+    flags["--task"] = f"neuron_{launch.task}"
     lines += [flag if value is None else _flag(flag, value) for flag, value in flags.items()]
     lines.append(f"--user-dir {user_dir}")
     lines += [_flag(flag, value) for flag, value in zip(edit_flags[::2], edit_flags[1::2], strict=True)]
@@ -54,7 +55,7 @@ def _wrapped(parts: Sequence[str], width: int = 88) -> str:
 
 
 def _as_flags(subject: Subject, steps: Sequence[Step]) -> list[str] | None:
-    """None where flags fall short. They erase everywhere, steer once, and then set; at one site and one set of words."""
+    """None where flags fall short. They erase everywhere, steer once, then set; at one site and one set of words."""
     erased = [step for step in steps if isinstance(step, EraseStep)]
     steered = [step for step in steps if isinstance(step, SteerStep)]
     assigned = [step for step in steps if isinstance(step, SetStep)]

@@ -11,40 +11,13 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.explorer.corpus import CorpusIndex
+from fairseq_neurons.explorer.launch import Launch
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.model.architectures import architecture_of, site_named
 from fairseq_neurons.model.architectures.base import Site
-from fairseq_neurons.model.identity import languages, only_member
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.relevance import methods
 from fairseq_neurons.runtime.errors import InputError
-
-_SHORT_FLAGS = {"-s": "--source-lang", "-t": "--target-lang"}
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How a model was loaded. A copied command has to load it alike."""
-
-    data: str
-    path: str
-    flags: dict[str, str | None]  # by long name; None for one that takes no value
-
-    @classmethod
-    def of(cls, model: GeneratorHubInterface, path: str, arguments: Sequence[str]) -> "Launch":
-        """`arguments` are DATA and fairseq's flags. What the checkpoint supplied is added to them."""
-        source, target = languages(model)
-        settings = getattr(model.task, "args", None) or model.task.cfg
-        flags: dict[str, str | None] = {"--source-lang": source, "--target-lang": target}
-        given = list(arguments)
-        given.remove(settings.data)
-        name = ""
-        for item in given:
-            if item.startswith("--") or item in _SHORT_FLAGS:
-                name, equals, value = _SHORT_FLAGS.get(item, item).partition("=")
-                flags[name] = value if equals else None
-            else:
-                flags[name] = item
-        return cls(settings.data, path, flags)
 
 
 @dataclass(frozen=True)

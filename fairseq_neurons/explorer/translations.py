@@ -17,6 +17,7 @@ from fairseq_neurons.text.words import CONTINUES, unescape
 
 _ALTERNATIVES = 5
 _TRANSLATIONS_REMEMBERED = 256
+_SYMBOLS = {"</s>": "(end)", "<unk>": "(unknown)"}
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ def attribute(subject: Subject, request: AttributionRequest) -> dict[str, Any]:
 
 def readable(token: str) -> str:
     """A piece that the next one continues ends in dots."""
-    if token == "</s>":
-        return "(end)"
+    if token in _SYMBOLS:
+        return _SYMBOLS[token]
     return unescape(token).removesuffix(CONTINUES) + ("…" if token.endswith(CONTINUES) else "")
 
 

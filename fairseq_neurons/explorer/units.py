@@ -129,7 +129,9 @@ def _excited(subject: Subject, request: SiteRequest, word: ClickedWord, index: S
         return []
     values = states[word.place]
     note = "Standard deviations from each one's mean over the corpus." if index else "Their values at this word."
-    return [Order(f"Excited by “{words[word.place]}”", note, _furthest(index.standardised(values) if index else values))]
+    return [
+        Order(f"Excited by “{words[word.place]}”", note, _furthest(index.standardised(values) if index else values))
+    ]
 
 
 def _furthest(values: np.ndarray) -> dict[int, float | None]:

@@ -77,7 +77,7 @@ function reasons(scene, word, method, attribution) {
   return h("div", { id: "reasons" },
     h("h3", {}, "Why “", h("bdi", {}, word.text), "”? ", h("span", { class: "note" }, `probability ${percent(word.probability)}`)),
     method && h("div", { class: "row" }, field("Colour the words behind it by", menu("method", options, method.name, name => update({ method: name })))),
-    method && reply(attribution, "Tracing…", () => h("p", { class: "note" }, "Orange words spoke for it, and blue words against it.")),
+    method && reply(attribution, "Tracing…", () => h("p", { class: "note" }, "The deeper the orange, the larger a word’s share. Blue words spoke against it.")),
     h("h4", {}, "What the model would have written here"),
     h("div", { class: "pieces" }, pieces));
 }

@@ -1,6 +1,6 @@
 // The card of one neuron or head: its values on the sentence, the controls that edit it, and what the corpus says.
-import { corpusFacts, matchTags } from "../shared/card.js";
-import { h } from "../shared/dom.js";
+import { bestMatch, corpusFacts } from "../shared/card.js";
+import { decimal, h } from "../shared/dom.js";
 import { legend, scaleOf, sentence } from "../shared/words.js";
 import { reply, slider, toggle, toggled } from "./controls.js";
 import { findEdit, inDecoder, putEdit, quoted, toggleEdit } from "./edits.js";
@@ -15,7 +15,7 @@ export function unitCard(scene, unit, noun, wait) {
   const values = ask("values", scene.text.trim() && { ...unit, text: scene.text });
   const entry = facts.answer?.entry;
   return h("article", { id: "card", "aria-label": `${noun} ${unit.unit}` },
-    h("header", { class: "row" }, h("h2", {}, `${noun} ${unit.unit}`), entry && matchTags(entry)),
+    h("header", { class: "row" }, h("h2", {}, `${noun} ${unit.unit}`), entry && bestMatch(entry)),
     scene.text.trim() && reply(values, "Reading the sentence…", (answer, asked) => onSentence(asked, answer, facts.answer?.largest)),
     reply(facts, "Reading the corpus…", answer => entry ? corpusFacts(entry) : h("p", { class: "note" }, answer.note)));
 }
@@ -30,7 +30,7 @@ function onSentence({ site, unit, heads }, { words, values, numbers, attention }
   const now = (at.length > 0 ? at.map(word => values[word]) : values);
   const mean = now.reduce((sum, value) => sum + value, 0) / (now.length || 1);
   return [
-    h("div", { class: "row" }, h("h3", { class: "caption" }, title), h("span", { class: "push" }, legend(scale))),
+    h("div", { class: "row" }, h("h3", { class: "caption" }, title), h("span", { class: "push" }, legend(scale, !heads))),
     h("div", { id: "values" }, sentence(words, { label: title, values, scale, chosen: at, choose })),
     h("div", { class: "editor" },
       h("div", { class: "row" },
@@ -38,7 +38,10 @@ function onSentence({ site, unit, heads }, { words, values, numbers, attention }
         at.length > 0 && h("button", { class: "quiet", onclick: () => update({ at: [] }) }, "Everywhere"),
         toggle("Erase", Boolean(findEdit(erase)), () => keepingOpen(unit, toggleEdit, erase), { class: "push" })),
       !heads && valueSlider({ op: "set", ...place }, mean, scale),
-      h("p", { class: "note" }, `Click words above to edit only there.${inDecoder(site) ? " In the decoder, an edit changes what follows the word." : ""}`)),
+      h("p", { class: "note" },
+        !heads && largest > 0 && `In the corpus it stays within ±${decimal(largest)}. `,
+        "Click words above to edit only there.",
+        inDecoder(site) && " In the decoder, an edit changes what follows the word.")),
     attention && [
       h("h3", { class: "caption" }, "Where it attends, after reading the word of each row"),
       heatGrid("Attention", attention.columns, attention.rows.map((label, row) => ({
