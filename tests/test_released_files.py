@@ -78,9 +78,9 @@ def test_results_open_and_make_a_report(tmp_path):
     page = (tmp_path / "a.html").read_text("utf-8")
     for shown in (
         "Similarity",
-        "untouched: 21.0",
+        "Untouched: BLEU 21.0",
         "80% (49-94)",
-        '<article class="card"',
+        '<button class="open"',
         "last-word",
         '<article class="trace"',
     ):

@@ -3,8 +3,9 @@
 import gzip
 import json
 import os
+import re
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +20,22 @@ from fairseq_neurons import (
     intervene,
     label_words,
     load_ranking,
+    load_result,
     probe,
     rank,
     trace_relevance,
     write_report,
 )
 from fairseq_neurons.cli.report import main
+from fairseq_neurons.heads.attention import attention_weights
+from fairseq_neurons.heads.importance import rank_heads
+from fairseq_neurons.lenses.lens import lens
+from fairseq_neurons.report.kinds import KINDS
 from fairseq_neurons.report.names import for_people
 from fairseq_neurons.report.page import write_page
 from fairseq_neurons.report.results import ResultFile, Results
 from fairseq_neurons.report.sections import sections_of
+from fairseq_neurons.report.steering import steering_content
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
@@ -135,7 +142,8 @@ def test_steering_examples_mark_what_changed(page):
     saved = json.loads((RELEASED / "control.json").read_text("utf-8"))["control"][0]
     for example, shown in zip(saved["examples"], page.locator("details[open] .example").all(), strict=True):
         source, untouched, *edited = shown.locator("dd").all()
-        assert source.locator("mark").all_inner_texts() == [example["source"].split()[example["word"]]]
+        steered = [] if example["word"] is None else [example["source"].split()[example["word"]]]
+        assert source.locator("mark").all_inner_texts() == steered
         assert untouched.locator("mark").count() == 0
         for after, line in zip(example["after"].values(), edited, strict=True):
             new = set(after["translation"].split()) - set(example["before"].split())
@@ -151,6 +159,26 @@ def test_any_script_stays_text_in_its_own_direction(page):
         words = page.locator(".contexts .sentence", has_text=text).first.locator(".word")
         assert words.all_inner_texts() == text.split()
         assert runs_leftwards(words) == leftwards
+
+
+@pytest.mark.parametrize(
+    ("after", "verdict", "good"),
+    [
+        ({"translation": "Ella vivía aquí.", "faithful": True, "verdict": "clean"}, "clean success: now past", True),
+        ({"translation": "Ella vivía allí.", "faithful": True, "verdict": "altered"}, "but other words changed", False),
+        ({"translation": "Ella murió aquí.", "faithful": False}, "but it became another word", False),
+        ({"translation": "Ella vivía aquí.", "faithful": True}, "success: now past", True),
+        ({"translation": "Ella vive aquí.", "outcome": "from"}, "failure: nothing changed", False),
+    ],
+)
+def test_a_steering_example_is_good_only_if_it_has_no_known_flaw(after, verdict, good):
+    example = {"source": "She lives here.", "word": 1, "before": "Ella vive aquí."}
+    example["after"] = {"learned": {"outcome": "to"} | after}
+    sweep = load_result(RELEASED / "control.json")
+    conversion = replace(sweep.directions[0], from_value="present", to_value="past", examples=[example])
+    ((_, [(source, _, edited)]),) = steering_content(replace(sweep, directions=[conversion]))["groups"]
+    assert [word for word, marked in source.words if marked] == ["lives"]
+    assert verdict in edited.verdict and edited.good == good
 
 
 def test_a_kind_that_the_report_has_never_heard_of_is_shown(tmp_path):
@@ -185,7 +213,56 @@ def test_rankings_from_two_runs_in_one_folder_are_refused(model, tmp_path, capsy
         rank([extract(model, text, tmp_path / run / "a.store")], tmp_path / run, methods="variance,random")
     write_report([tmp_path / "old", tmp_path / "new"], tmp_path / "a.html")
     shutil.copy(tmp_path / "old" / "a.random.json", tmp_path / "new")
-    assert "different runs (a differs in its text)" in refusal(main, [tmp_path / "new", "--output", tmp_path / "b.html"], capsys)
+    problem = refusal(main, [tmp_path / "new", "--output", tmp_path / "b.html"], capsys)
+    assert "different runs (the store a differs in its text)" in problem
+
+
+@pytest.mark.parametrize(
+    ("kept", "stale", "named"),
+    [
+        ("erasure.json", "model1.maxcorr.json", "the ranking model1.maxcorr"),
+        ("model1.maxcorr.catalogue.json", "model1.maxcorr.json", "the ranking model1.maxcorr"),
+        ("control.json", "learned.json", "the controller to-la"),
+    ],
+)
+def test_a_result_beside_another_runs_files_is_refused(kept, stale, named, tmp_path, capsys):
+    shutil.copy(RELEASED / kept, tmp_path)
+    fields = json.loads((RELEASED / stale).read_text("utf-8"))
+    fields["origin"]["model"] = "0" * 16
+    write_lines(tmp_path / f"{named.split()[-1]}.json", [json.dumps(fields)])
+    assert f"{named} differs in its model" in refusal(main, [tmp_path, "--output", tmp_path / "a.html"], capsys)
+
+
+def test_every_kind_of_result_can_be_opened():
+    declared = set()
+    for path in (ROOT / "fairseq_neurons").rglob("*.py"):
+        declared.update(
+            re.findall(r'^class \w+\(Result\):\n(?:.*\n)*?    kind = "(.+)"', path.read_text("utf-8"), re.M)
+        )
+    assert declared == set(KINDS)
+
+
+@slow
+def test_the_transformers_results_open_and_are_shown(transformer, sample, tmp_path):
+    texts = [side[:4] for side in sample]
+    rank_heads(transformer, *texts, tmp_path)
+    made = [
+        attention_weights(transformer, texts[0][:1], None, tmp_path, sites="encoder.0.heads"),
+        lens(transformer, texts[0][:1], tmp_path, beam=1),
+    ]
+    write_report(tmp_path, tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert "<h2>Heads by importance</h2>" in page
+    for result in made:
+        assert load_result(tmp_path / result.file_name).tables() == result.tables()
+        assert f"<h2>{result.heading}</h2>" in page and result.tables()[0].title in page
+
+
+def test_an_omitted_word_is_flagged_though_punctuation_follows_it(model, tmp_path):
+    (trace,) = trace_relevance(model, ["Who chose the music for the party?"], tmp_path, beam=1).traces
+    write_report(tmp_path, tmp_path / "a.html")
+    assert "fiesta" not in " ".join(trace.target)
+    assert "omitted: <bdi>party?</bdi>" in (tmp_path / "a.html").read_text("utf-8")
 
 
 def test_pipes_and_compressed_files_give_the_same_page(tmp_path):

@@ -14,23 +14,32 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TEXT = (
-    "Models that were trained apart number their neurons differently, yet some neurons and directions turn up in all of "
-    "them. Chance is the best correlation that independent noise of the same size would reach."
+    "Models that were trained apart number their neurons differently, yet some neurons and directions turn up in all "
+    "of them. Chance is the best correlation that independent noise of the same size would reach."
 )
 _LINES = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))
 _MOST_IN_A_LEGEND = 6
 
 
 def agreement_section(rankings: Sequence[Ranking]) -> Section | None:
-    neurons = [ranking for ranking in rankings if ranking.method == "maxcorr"]
-    directions = _each_pair_once([ranking for ranking in rankings if ranking.method == "svcca"])
-    if not neurons and not directions:
+    panels = _panels(rankings)
+    if not panels:
         return None
-    panels = {title: own for title, own in (("Single neurons", neurons), ("Directions", directions)) if own}
+    directions = panels.get("Directions")
     drawing = Drawing("agreement", "How far down each ranking the models still agree.", partial(_plot, panels))
     content = {"text": _TEXT, "figures": [drawing], "tables": [shared_directions(directions)] if directions else []}
-    findings = [_finding(own[0]) for own in panels.values()]
-    return Section("What the models share", "overview.html", content, findings, edits_of([*neurons, *directions]))
+    edits = edits_of(ranking for own in panels.values() for ranking in own)
+    return Section("What the models share", "overview.html", content, agreement_findings(rankings), edits)
+
+
+def agreement_findings(rankings: Sequence[Ranking]) -> list[str]:
+    return [_finding(own[0]) for own in _panels(rankings).values()]
+
+
+def _panels(rankings: Sequence[Ranking]) -> dict[str, list[Ranking]]:
+    neurons = [ranking for ranking in rankings if ranking.method == "maxcorr"]
+    directions = _each_pair_once([ranking for ranking in rankings if ranking.method == "svcca"])
+    return {title: own for title, own in (("Single neurons", neurons), ("Directions", directions)) if own}
 
 
 def shared_directions(rankings: Sequence[Ranking]) -> Table:

@@ -21,7 +21,9 @@ _METHODS = {
     "probe-means": ("Class means", "How far apart its means for the property's classes lie."),
 }
 _ANY_METHOD = "|".join(sorted(_METHODS, key=len, reverse=True))
-_STEM = re.compile(rf"(?<![\w./-])([\w.-]+?)\.({_ANY_METHOD})(?:\.(?!(?:json|csv|npy)\b)([\w=-]+(?:\.[\w=-]+)*))?(?![\w-]|\.\w)")
+_STEM = re.compile(
+    rf"(?<![\w./-])([\w.-]+?)\.({_ANY_METHOD})(?:\.(?!(?:json|csv|npy)\b)([\w=-]+(?:\.[\w=-]+)*))?(?![\w-]|\.\w)"
+)
 
 
 def model_title(stem: str) -> str:

@@ -101,12 +101,12 @@ def _distinction(file: ResultFile[Result]) -> str:
 
 def _probe(ranking: Ranking) -> dict[str, object]:
     assert ranking.probe is not None
-    best = ranking.probe["best"][0]
+    best, positive = ranking.probe["best"][0], ranking.probe["positive"]
     return {
         "title": f"{ranking_title(ranking)} ({model_title(store_name(ranking))})",
         "result": ranking,
         "neuron": best["neuron"],
-        "positive": ranking.probe["positive"],
+        "positive": ranking.probe["property"] if positive == "yes" else positive,
         "examples": best["examples"],
     }
 

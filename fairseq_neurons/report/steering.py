@@ -5,7 +5,17 @@ from typing import Any, NamedTuple
 from fairseq_neurons.control.results import ControlSweep
 from fairseq_neurons.report.differences import marked
 
-_METHODS = {"neurons": "top neurons set", "random": "random neurons set", "learned": "learned edit"}
+_METHODS = {  # those that the examples show
+    "neurons": "with the top neurons set",
+    "learned": "with the learned edit",
+    "rewritten": "with the source rewritten instead",
+}
+_FLAWS = {
+    "lost": "it became another word",
+    "unsteered": "not in the steered word itself",
+    "disagreeing": "the words no longer agree",
+    "altered": "other words changed too",
+}
 
 
 class Line(NamedTuple):
@@ -26,17 +36,25 @@ def steering_content(sweep: ControlSweep) -> dict[str, Any]:
 def _lines(example: dict[str, Any], from_value: str, to_value: str) -> list[Line]:
     before = example["before"]
     source = [(word, place == example["word"]) for place, word in enumerate(example["source"].split())]
-    lines = [Line("source, with the steered word", source), Line("untouched translation", marked(before, before))]
-    for method, after in example["after"].items():
-        verdicts = {
-            "to": f"success: now {to_value}",
-            "from": "failure: nothing changed" if after["translation"] == before else f"failure: still {from_value}",
-            "both": f"failure: both {from_value} and {to_value}",
-        }
-        verdict = verdicts.get(after["outcome"], f"failure: neither {from_value} nor {to_value} was found")
-        replaced = after["outcome"] == "to" and after["faithful"] is False
-        if replaced:
-            verdict = f"now {to_value}, but not faithful: it became another word"
-        good = after["outcome"] == "to" and not replaced
-        lines.append(Line(_METHODS.get(method, method), marked(after["translation"], before), verdict, good))
+    label = "source, steered as a whole" if example["word"] is None else "source, with the steered word"
+    lines = [Line(label, source), Line("untouched translation", marked(before, before))]
+    for method, label in _METHODS.items():
+        if after := example["after"].get(method):
+            verdict, good = _verdict(after, before, from_value, to_value)
+            lines.append(Line(label, marked(after["translation"], before), verdict, good))
     return lines
+
+
+def _verdict(after: dict[str, Any], before: str, from_value: str, to_value: str) -> tuple[str, bool]:
+    """With whether all went well. The files of earlier releases have an outcome, and no finer verdict."""
+    if after["translation"] == before:
+        return "failure: nothing changed", False
+    if after.get("verdict") == "clean":
+        return f"clean success: now {to_value}", True
+    if after["outcome"] != "to":
+        failures = {"from": f"still {from_value}", "both": f"both {from_value} and {to_value}"}
+        return "failure: " + failures.get(after["outcome"], f"neither {from_value} nor {to_value} was found"), False
+    flaw = "lost" if after["faithful"] is False else after.get("verdict")
+    if flaw in _FLAWS:
+        return f"now {to_value}, but {_FLAWS[flaw]}", False
+    return f"success: now {to_value}", True

@@ -4,18 +4,16 @@ import { legend, scaleOf, sentence, shareBar } from "./words.js";
 
 const CONTEXTS = { highest: "Highest, at the underlined word", lowest: "Lowest", random: "Sentences drawn at random" };
 
-export function matchTags(entry) {
-  return entry.matches.map((match, place) => {
-    const tip = `${match.higher ? "higher" : "lower"} where this holds; correlation ${decimal(match.correlation)}`;
-    const text = `${match.property} ${match.higher ? "↑" : "↓"} ${decimal(match.correlation)}`;
-    return h("span", { class: place ? "tag" : "tag best", "data-tip": tip }, text);
-  });
+export function bestMatch({ matches: [match] }) {
+  return match && h("span", { class: "tag best" }, `${match.property} ${match.higher ? "↑" : "↓"}`);
 }
 
 export function corpusFacts(entry) {
-  const scale = scaleOf(Object.values(entry.examples).flat().flatMap(example => example.values));
+  const values = Object.values(entry.examples).flat().flatMap(example => example.values);
+  const scale = scaleOf(values);
   return h("div", { class: "facts" },
     h("div", {},
+      matchList(entry.matches),
       typicalWords("Highest on average", entry.highest_words, scale),
       typicalWords("Lowest on average", entry.lowest_words, scale),
       h("h4", {}, "Share of its variance explained by"),
@@ -24,7 +22,13 @@ export function corpusFacts(entry) {
       partnerList(entry.partners)),
     h("div", { class: "contexts" },
       Object.entries(CONTEXTS).map(([kind, title]) => contexts(title, entry.examples[kind] ?? [], scale)),
-      legend(scale)));
+      legend(scale, values.some(value => value < 0))));
+}
+
+function matchList(matches) {
+  const items = matches.map(({ property, higher, correlation }) =>
+    h("li", {}, `${higher ? "Higher" : "Lower"} on `, h("strong", {}, property), ` (${decimal(correlation)})`));
+  return items.length > 0 && [h("h4", {}, "What it tracks (correlation; chance is 0)"), h("ul", {}, items)];
 }
 
 function typicalWords(title, words, scale) {

@@ -1,5 +1,5 @@
 // The report's table of neurons: searching it, sorting it, and opening a card.
-import { corpusFacts, matchTags } from "./card.js";
+import { bestMatch, corpusFacts } from "./card.js";
 import { h } from "./dom.js";
 
 const CARDS_IN_THE_PAGE = 3;
@@ -28,7 +28,7 @@ function card(box, row, entry, more) {
   const places = [...row.querySelectorAll("small")].map(place =>
     `${place.textContent} by ${headings[place.parentElement.cellIndex].textContent}`);
   return h("article", { class: "card" },
-    h("header", { class: "row" }, h("h3", {}, `${box.dataset.unit} ${row.dataset.neuron}`), entry && matchTags(entry), more),
+    h("header", { class: "row" }, h("h3", {}, `${box.dataset.unit} ${row.dataset.neuron}`), entry && bestMatch(entry), more),
     h("p", { class: "note" }, `Its place, counted from 0: ${places.join(", ")}.`),
     entry ? corpusFacts(entry) : h("p", {}, NO_WORDS));
 }

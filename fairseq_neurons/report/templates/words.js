@@ -51,8 +51,10 @@ function walk(event) {
   else word.click();
 }
 
-export function legend(scale) {
-  return h("span", { class: "legend" }, decimal(-scale), h("span", { class: "ramp" }), `+${decimal(scale)}`);
+/** For values that are never `signed`, such as a head's size, it starts at zero. */
+export function legend(scale, signed = true) {
+  const ramp = h("span", { class: classes({ ramp: true, signed }) });
+  return h("span", { class: "legend" }, signed ? decimal(-scale) : "0", ramp, `${signed ? "+" : ""}${decimal(scale)}`);
 }
 
 export function shareBar(label, share) {
