@@ -207,7 +207,7 @@ def test_bad_input_gets_one_line(zoo, tmp_path, capsys):
         ([*MODEL, "--input", text, "--set-neurons", "1=1", "--at-words", 9], "never applied"),
     ]:
         assert expected in refusal(main, [*flags, "--output", tmp_path / "out"], capsys)
-    assert not list(tmp_path.glob("out/*"))
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_model_that_computes_something_else_is_refused():

@@ -20,6 +20,7 @@ from fairseq_neurons.relevance.methods import DEFAULT
 from fairseq_neurons.relevance.pairs import Pair
 from fairseq_neurons.relevance.request import Request, negation_words, options_for
 from fairseq_neurons.relevance.results import Relevance, ranking_name
+from fairseq_neurons.relevance.settings import MAX_TOKENS
 from fairseq_neurons.relevance.tracer import Traced, Tracer
 from fairseq_neurons.relevance.traces import Trace
 from fairseq_neurons.runtime.errors import InputError
@@ -133,7 +134,17 @@ class _Job:
                 traced.extend(self._part(parts, pairs[first : first + SENTENCES_IN_A_PART], bar.update))
         return self._result(traced)
 
+    def _try_out(self) -> None:
+        """Some options can be refused only once the method has run. That should not wait for a whole translation."""
+        line, source = min(self._corpus.sources.items(), key=lambda item: len(item[1].pieces))
+        (batch,) = self._decoding.batches([(line, source)])
+        (translation,) = self._decoding.search(batch)
+        if len(translation.pieces) <= MAX_TOKENS:  # a longer one is refused later, with its cure
+            list(self._tracer.attributed([Pair(line, source, translation)]))
+
     def _translations(self, parts: Parts) -> Sentences:
+        if len(self._corpus.sources) > 1:
+            self._try_out()
         batches = self._decoding.batches(self._corpus.sources.items())
         found = {}
         with progress_bar("translating", len(batches), "batches", wanted=self._request.progress) as bar:

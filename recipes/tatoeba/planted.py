@@ -3,6 +3,7 @@
 import argparse
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from planting import (
 from scipy.stats import rankdata
 
 from fairseq_neurons.relevance.evidence import Evidence
-from fairseq_neurons.relevance.flags import KINDS, THRESHOLD, scores_of
+from fairseq_neurons.relevance.flags import KINDS, THRESHOLD, flags_of, scores_of
 from fairseq_neurons.relevance.methods import usable
 from fairseq_neurons.runtime.intervals import Interval, draws
 
@@ -58,6 +59,11 @@ def length_ratio(kind: str, evidence: Evidence) -> np.ndarray:
     return 1 / ratio if KINDS[kind].side == "source" else ratio
 
 
+def words_alone(kind: str, evidence: Evidence) -> np.ndarray:
+    """The detector that reads the method's matrix, on a matrix that says nothing."""
+    return KINDS[kind].by_relevance(replace(evidence, relevance=np.ones_like(evidence.relevance)))
+
+
 def by_kind(errors: Sequence[Planted]) -> dict[str, list[Planted]]:
     groups = defaultdict(list)
     for error in errors:
@@ -74,17 +80,20 @@ def flags_table(model: GeneratorHubInterface, groups: Mapping[str, list[Planted]
         return KINDS[error.kind].words(evidence).places[flag(error.kind, evidence).argmax()] == error.word
 
     seen = evidence_of(model, [pair for errors in groups.values() for pair in both_pairs(errors)], method)
-    print("| error | pairs | flag | lowest probability | lead (95%) | length | found | false alarms | right word |")
+    columns = ["error", "pairs", "flag", "lowest probability", "lead (95%)", "length", "words alone"]
+    print(f"| {' | '.join(columns)} | found | false alarms | right word |")
     for name, errors in groups.items():
         scores = scored(errors, seen, flag)
         ours = aucs(scores)
         baseline = aucs(scored(errors, seen, surprise))
-        length = aucs(scored(errors, seen, length_ratio))[0]
+        dull = [f"{aucs(scored(errors, seen, score))[0]:.2f}" for score in (length_ratio, words_alone)]
         false_alarms, found = (scores > THRESHOLD).mean(axis=0)
         right = "" if errors[0].word is None else f"{np.mean(list(map(names_the_word, errors))):.0%}"
         cells = [name, len(errors), f"{ours[0]:.2f}", f"{baseline[0]:.2f}", shown(ours - baseline, "+")]
-        cells += [f"{length:.2f}", f"{found:.0%}", f"{false_alarms:.0%}", right]
+        cells += [*dull, f"{found:.0%}", f"{false_alarms:.0%}", right]
         print(f"| {' | '.join(map(str, cells))} |", flush=True)
+    flagged = [bool(flags_of(seen[error.intact], method)) for error in groups["omitted"]]
+    print(f"{np.mean(flagged):.0%} of {len(flagged)} intact references get a flag of some kind.")
 
 
 def methods_table(model: GeneratorHubInterface, errors: Sequence[Planted]) -> None:
