@@ -72,8 +72,8 @@ class Relevance(Result):
         if self.settings["biases"] == "conserve":
             return [sentence]
         return [
-            f"{sentence} That much is kept by the model's biases, as the bias rule 'absorb' intends, and deep models "
-            "keep more. So compare the words of a row with each other, and do not read them as parts of the logit."
+            f"{sentence} That is no fault: biases and epsilon keep a part, which in a deep model can be many times "
+            "the logit. Compare the words of a row with each other, and do not read them as parts of the logit."
         ]
 
     def tables(self) -> list[Table]:

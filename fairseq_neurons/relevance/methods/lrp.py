@@ -102,6 +102,10 @@ class Unrolled:
                 "follow it: use --method occlusion, or give it an unrolled pass of its own (docs/new-architecture.md)"
             )
 
+    def logits(self) -> Tensor:
+        """Of each piece of the translation, and of its end."""
+        return self._logits(slice(self._stock.starts[1] - 1, None), self._stock.tokens)
+
     def of_output(self, site: str) -> tuple[Amounts, NeuronRelevance]:
         """For the logits of each segment of the translation, and for each of its words the neurons of `site`."""
         places = slice(self._stock.starts[1] - 1, None)
@@ -109,7 +113,7 @@ class Unrolled:
         weight, bias = self._output_layer
         with torch.no_grad():
             expected = nn.functional.linear(self._features[places].to(weight), weight, bias).softmax(dim=1)
-        logits = self._grouped(self._logits(places, self._stock.tokens), 0, segments.membership)
+        logits = self._grouped(self.logits(), 0, segments.membership)
         # Less the mean logit under the model's own distribution, a logit moves as its log-probability does.
         above_mean = self._logits(places, self._stock.tokens, minus=expected.matmul)
         above_mean = self._grouped(above_mean, 0, self._pair.target.membership)
