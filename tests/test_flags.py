@@ -87,10 +87,10 @@ def test_punctuation_that_clings_to_a_word_does_not_hide_its_omission(method, mo
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="the unrelated word of the third sentence is not flagged")
 def test_the_demos_sentences_get_their_flags(model):
     traces = trace_relevance(model, BUNDLE / "errors.en", beam=1).traces
     assert all(kind in trace.described_flags() for kind, trace in zip(KINDS, traces, strict=True))
+    assert "omitted: party?" in traces[0].described_flags()
 
 
 @pytest.mark.slow
