@@ -131,3 +131,22 @@ def test_attention_as_a_method_is_the_attention_beside_every_method(transformer)
     (trace,) = trace_relevance(transformer, ["The ambassador's car broke down."], method="attention").traces
     expected = trace.attention / trace.attention.sum(axis=1, keepdims=True)
     np.testing.assert_allclose(trace.output.source, expected, atol=1e-6)
+
+
+def test_it_shows_itself_and_a_users_text_stays_text(model, tmp_path):
+    source = r"Tom & I paid $5 for <b>50%</b> of a_b \input{x}"
+    result = trace_relevance(model, ["I run.", "", source], target=["Corro.", "", "Pagamos $x^{$."], method="attention")
+    assert sorted(result.to_pandas()["line"]) == [1, 3] and source in result.to_pandas()["source"].tolist()
+    page = result._repr_html_()
+    assert page.count("<img") == 2 and "&lt;b&gt;50%" in page and "<b>" not in page
+    assert r"Tom \& I paid \$5" in result.to_latex() and r"\input" not in result.to_latex()
+    result.save_figures(tmp_path)
+    assert (tmp_path / "pictures/line-3.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_text_that_does_not_fit_the_model_is_refused(transformer):
+    lines = ["The amb@@ ass@@ ador ran .", "My gra@@ ndm@@ other sle@@ eps .", "We bo@@ ught len@@ ti@@ ls ."]
+    with pytest.raises(InputError, match="pieces"):
+        trace_relevance(transformer, lines, method="alti")
+    with pytest.raises(InputError, match="pieces"):
+        trace_relevance(transformer, ["I run."] * 3, target=lines, method="alti")
