@@ -119,8 +119,12 @@ class Patching(Result):
             found.append(f"Head {best.head} of {best.site} restores {best} of that; the mean head, {fixed(mean, 2)}.")
         if self.together and self.random:
             confirmed = sum(neuron.site == self.together.site for neuron in self.neurons)
+            site = self.together.site
+            best_ones = (
+                f"{confirmed} neurons of {site} together restore" if confirmed > 1 else f"neuron of {site} restores"
+            )
             found.append(
-                f"The best {confirmed} neurons of {self.together.site} together restore "
+                f"The best {best_ones} "
                 f"{self.together} on the pairs that chose them; as many random ones, {self.random}."
             )
         return found

@@ -70,11 +70,12 @@ class Catalogue(Result):
             return []
         by_position = max(self.entries, key=lambda entry: entry.position)
         by_word = max(self.entries, key=lambda entry: entry.word)
+        unit = self.unit.capitalize()
         found = [
-            f"Of these {len(self.entries):,}, position explains most of {self.unit} {by_position.neuron} "
-            f"({by_position.position:.0%} of its variance; noise would score {self.settings['position_chance']:.0%}).",
-            f"The word explains most of {self.unit} {by_word.neuron} "
-            f"({by_word.word:.0%}; noise would score {self.settings['word_chance']:.0%}).",
+            f"{unit} {by_position.neuron} depends most on a word's position, which explains {by_position.position:.0%} "
+            f"of its variance; of noise, it would explain {self.settings['position_chance']:.0%}.",
+            f"{unit} {by_word.neuron} depends most on which word it is, which explains {by_word.word:.0%} "
+            f"of its variance; of noise, it would explain {self.settings['word_chance']:.0%}.",
         ]
         if matched := [entry for entry in self.entries if entry.matches]:
             best = max(matched, key=lambda entry: entry.matches[0].correlation)

@@ -1,35 +1,14 @@
 """Figures of what models share."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.ranking.similarity import TITLES, Similarity
-from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, save_figure, style
+from fairseq_neurons.runtime.figures import save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 
 _STORES_WITH_NUMBERS = 24
-
-
-def plot_agreement(neurons: Sequence[Ranking], directions: Sequence[Ranking]) -> Figure:
-    """How far down each ranking the models still agree, beside what noise would score."""
-    with style():
-        figure = Figure(figsize=(WIDTH, 2.4), layout="constrained")
-        panels = figure.subplots(1, 2, sharey=True)
-        for axes, rankings, title in zip(panels, (neurons, directions), ("Single neurons", "Directions"), strict=True):
-            for place, ranking in enumerate(rankings):
-                colour, dashes = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))[place % 3]
-                label = ranking.name.replace(".svcca.", " and ").removesuffix(f".{ranking.method}")
-                axes.plot(ranking.scores, dashes, color=colour, label=label)
-            chance = max(ranking.chance or 0 for ranking in rankings)
-            axes.axhspan(0, chance, color=GREY, alpha=0.18, linewidth=0, label="chance level")
-            axes.set(title=title, xlabel="place in the ranking", ylim=(0, 1.02))
-            axes.legend(fontsize=7)
-        panels[0].set_ylabel("correlation with another model")
-    return figure
 
 
 def plot_similarity(result: Similarity, output: AnyPath | None = None) -> Figure:
