@@ -7,7 +7,7 @@ first=${targets[0]}
 if [ -z "${SMOKE:-}" ]; then
   sizes=(--part 500000 --held-out 4000) vocabulary=50000 epochs=13
   training=(--arch lstm_charcnn --optimizer sgd --lr 1 --lr-scheduler fixed --force-anneal 9 --lr-shrink 0.5
-    --sentence-avg --clip-norm 5 --batch-size 64)
+    --sentence-avg --clip-norm 5 --batch-size 64 --uniform-init 0.1 --char-no-layer-norm)
   search=(--beam 5 --max-len-a 2 --max-len-b 20)
   erasure=(--amounts 1%,5%,10%,20%,40%)
   control=(--property "${PROPERTIES:-tense,number,gender}" --updates 1500)
