@@ -28,7 +28,8 @@ from fairseq_neurons import (
 )
 
 ERASED = 18  # directions: a tenth of those that SVCCA keeps
-BANDS, BAND_WIDTH = 6, 12
+BAND_WIDTH = 4
+STEEP = 4  # the first components differ too much in variance to be compared
 RANDOM_DRAWS = 3
 
 
@@ -60,16 +61,15 @@ def matched_in_variance(store: Store, partner: Store) -> dict[str, tuple[np.ndar
     """Neighbouring components have nearly one variance. From each such band, take the most and the least shared."""
     coordinates, components = whitened(store)
     theirs, _ = whitened(partner)
-    each = ERASED // BANDS
     chosen = {}
-    for name, places in {"most shared": slice(each), "least shared": slice(-each, None)}.items():
+    for name, place in {"most shared": 0, "least shared": -1}.items():
         directions, correlations = [], []
-        for start in range(0, BANDS * BAND_WIDTH, BAND_WIDTH):
+        for start in range(STEEP, STEEP + ERASED * BAND_WIDTH, BAND_WIDTH):
             band = slice(start, start + BAND_WIDTH)
             mixtures, shared, _ = np.linalg.svd(coordinates[:, band].T @ theirs, full_matrices=False)
-            directions.append(mixtures[:, places].T @ components[band])
-            correlations.append(shared[places])
-        chosen[name] = (np.concatenate(directions), float(np.mean(correlations)))
+            directions.append(mixtures[:, place] @ components[band])
+            correlations.append(shared[place])
+        chosen[name] = (np.array(directions), float(np.mean(correlations)))
     return chosen
 
 
