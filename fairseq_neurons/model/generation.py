@@ -20,7 +20,8 @@ _ONLY_PRINTED = ("nbest", "print_alignment", "print_step", "sacrebleu", "decodin
 
 def generation_settings(model: GeneratorHubInterface, overrides: Mapping[str, Any]) -> Any:
     """The model's own, with `overrides` by fairseq's names, such as beam=1."""
-    settings = copy.deepcopy(model.cfg.generation)
+    parent = {id(model.cfg): model.cfg}  # which omegaconf 2.0 would copy too, for as long as a translation takes
+    settings = copy.deepcopy(model.cfg.generation, parent)
     for name, value in overrides.items():
         if name not in settings.keys():  # noqa: SIM118  (`in` is false for a setting whose value is None)
             raise TypeError(f"fairseq has no generation setting '{name}'")
