@@ -6,7 +6,6 @@ Without DATA and --path, it shows the bundled English-Spanish models.
 import argparse
 import os
 import sys
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -63,7 +62,6 @@ def _subjects(args: argparse.Namespace) -> "list[Subject]":
     from fairseq_neurons.demo.explored import bundled_subjects
     from fairseq_neurons.explorer.opening import Material, own_subject
 
-    warnings.filterwarnings("ignore", "Support for mismatched key_padding_mask")  # torch's, about fairseq's own code
     material = Material.read(args.results, args.corpus)
     if args.path is None:
         return bundled_subjects(material, args.for_fairseq)

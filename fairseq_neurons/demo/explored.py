@@ -19,7 +19,7 @@ def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subj
     models = {name: bundled.load(flags) for name, bundled in MODELS.items()}
     material.check_used(list(models.values()))
     sample, translation = as_parallel(BUNDLE / "sample.en", BUNDLE / "sample.es")
-    texts = (material.corpus, None) if material.corpus else (sample, translation)
+    text, target = (material.corpus, None) if material.corpus else (sample, translation)
     subjects = []
     for name, bundled in MODELS.items():
         model, folder = models[name], bundled.checkpoint.parent
@@ -30,7 +30,7 @@ def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subj
             title=f"{bundled.title} (English → Spanish)",
             model=model,
             launch=Launch.of(model, str(bundled.checkpoint), bundled.arguments(flags)),
-            corpus=CorpusIndex(model, *texts, peers={MODELS[other].title: models[other] for other in alike}),
+            corpus=CorpusIndex(model, text, target, peers={MODELS[other].title: models[other] for other in alike}),
             rankings=material.rankings_of(model),
             controllers=shipped | material.controllers_of(model),
             example=_EXAMPLE,

@@ -86,7 +86,7 @@ class CorpusIndex:
     def of(self, site: str, heads: int | None = None) -> SiteIndex | None:
         """Of its neurons, or else of its so many `heads`. None without a corpus."""
         with self._locks[site]:
-            return self.text and self._remembered(site, heads)
+            return self._remembered(site, heads) if self.text else None
 
     @functools.cached_property
     def _target(self) -> Text:

@@ -59,7 +59,7 @@ def _as_flags(subject: Subject, steps: Sequence[Step]) -> list[str] | None:
     erased = [step for step in steps if isinstance(step, EraseStep)]
     steered = [step for step in steps if isinstance(step, SteerStep)]
     assigned = [step for step in steps if isinstance(step, SetStep)]
-    sites = {step.site for step in [*erased, *assigned]}
+    sites = {step.site for step in steps if not isinstance(step, SteerStep)}
     sites |= {subject.controller(step.controller).controller.origin.site or "encoder" for step in steered}
     places = {step.words for step in [*steered, *assigned]}
     in_order = list(steps) == [*erased, *steered, *assigned]
