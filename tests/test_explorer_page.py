@@ -113,7 +113,8 @@ def test_click_a_word_drag_a_neuron_undo_go_back_and_reload(visit):
 def test_the_manuals_first_experiment(visit):
     page = visit()
     page.locator("#search").fill("tense")
-    expect(page.locator("#units h2").first).to_have_text("tense: past")
+    expect(page.locator("#units h2").first).to_contain_text("tense: ")
+    page.locator('#units [data-unit="66"]').click()  # it need not come first on the tests' small corpus
     settled(page).locator("#values .word").nth(2).click()
     page.get_by_label("exactly").fill("3")
     page.keyboard.press("Enter")
