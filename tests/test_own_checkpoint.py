@@ -36,20 +36,13 @@ def test_a_new_architecture_in_the_users_own_user_dir(zoo, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "__init__.py").write_text(module)
     flags = [*zoo.flags("lightconv"), "--user-dir", tmp_path / "mine"]
-    listed = run("fairseq-neurons-sites", *flags).stdout.split()[2::2]
-    assert listed == ["encoder.0", "encoder.1", "encoder", "decoder.0", "decoder.1", "decoder"]
+    assert [run("fairseq-neurons-sites", *flags).stdout] == blocks("docs/new-architecture.md", "text")
     command, text = ["fairseq-interactive", *flags, "--task", "neuron_translation"], "\n".join(LINES)
     stock = printed(run(*command, stdin=text), "P")
     for site in ("encoder.0", "encoder", "decoder.1"):
         edit = json.dumps({"op": "add", "neurons": "0-7", "value": 3, "line": 2, "words": 0, "site": site})
         edited = printed(run(*command, "--interventions", write_lines(tmp_path / "e", [edit]), stdin=text), "P")
-        assert [ours != theirs for ours, theirs in zip(edited, stock, strict=True)] == [
-            False,
-            False,
-            True,
-            False,
-            False,
-        ]
+        assert [line for line in range(len(LINES)) if edited[line] != stock[line]] == [2]
 
 
 @pytest.mark.parametrize("spelling", ["user_dir", "./user_dir/", "link", "link/"])
