@@ -136,7 +136,7 @@ def test_a_loaded_model_translates_without_torchs_warnings_about_fairseq():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         load_model(TRANSFORMER, CHECKPOINT, cpu=True, max_len_b=3).translate(["the dog", "the big house"])
-    assert [str(each.message) for each in caught if each.category is UserWarning] == []
+    assert [str(each.message) for each in caught if each.filename.startswith(torch.__path__[0])] == []
 
 
 @pytest.mark.slow

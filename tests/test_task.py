@@ -40,6 +40,7 @@ def test_no_flag_gives_the_stock_output_exactly(binarised):
     assert results(interactive([*SENTENCES, "Glorp!"], *TASK)) == results(interactive([*SENTENCES, "Glorp!"]))
 
 
+@pytest.mark.slow
 def test_erase_neurons(model):
     with intervene(model, Erase([3, 7, *range(10, 101)], decoder_start=True)):
         expected = model.translate(SENTENCES)
@@ -47,6 +48,7 @@ def test_erase_neurons(model):
     assert printed(interactive(SENTENCES, *TASK, *flags), "D") == expected != model.translate(SENTENCES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "end", "amount"), [("svcca.model2", "top", "12.5%"), ("maxcorr", "bottom", "90")])
 def test_erase_ranking(model, rankings, name, end, amount):
     path = rankings / f"model1.{name}.json"
@@ -56,6 +58,7 @@ def test_erase_ranking(model, rankings, name, end, amount):
     assert printed(result, "D") == expected != model.translate(SENTENCES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batching", [[], ["--buffer-size", 6, "--batch-size", 4]])
 def test_at_words_in_interactive_at_any_batch_size(model, batching):
     lines = ["Yes, I want coffee.", "Yes , I want coffee .", "", *SENTENCES]
@@ -82,6 +85,7 @@ def test_edits_apply_when_scoring_a_reference(binarised):
     assert printed(run(*command, "--erase-neurons", "0-99"), "P") != printed(run(*command), "P")
 
 
+@pytest.mark.slow
 def test_a_skipped_line_does_not_shift_the_edits(model):
     lines = ["word " * 40, "Yes, I want coffee.", "word " * 40, "word " * 40, "Yes , I want coffee ."]
     limit = ["--max-source-positions", 20, "--skip-invalid-size-inputs-valid-test", "--buffer-size", 3]
