@@ -33,7 +33,7 @@ from fairseq_neurons.lenses.lens import lens
 from fairseq_neurons.report.kinds import KINDS
 from fairseq_neurons.report.names import for_people
 from fairseq_neurons.report.page import write_page
-from fairseq_neurons.report.results import ResultFile, Results
+from fairseq_neurons.report.results import ResultFile, Results, read_results
 from fairseq_neurons.report.sections import sections_of
 from fairseq_neurons.report.steering import steering_content
 from fairseq_neurons.runtime.origin import Origin
@@ -212,6 +212,8 @@ def test_rankings_from_two_runs_in_one_folder_are_refused(model, tmp_path, capsy
     for run, text in (("old", ["The dog is black."]), ("new", ["The cat is white."])):
         rank([extract(model, text, tmp_path / run / "a.store")], tmp_path / run, methods="variance,random")
     write_report([tmp_path / "old", tmp_path / "new"], tmp_path / "a.html")
+    titles = re.findall("<h2>(.*)</h2>", (tmp_path / "a.html").read_text("utf-8"))
+    assert len(set(titles)) == len(titles) > 0
     shutil.copy(tmp_path / "old" / "a.random.json", tmp_path / "new")
     problem = refusal(main, [tmp_path / "new", "--output", tmp_path / "b.html"], capsys)
     assert "different runs (the store a differs in its text)" in problem
@@ -231,6 +233,7 @@ def test_a_result_beside_another_runs_files_is_refused(kept, stale, named, tmp_p
     fields["origin"]["model"] = "0" * 16
     write_lines(tmp_path / f"{named.split()[-1]}.json", [json.dumps(fields)])
     assert f"{named} differs in its model" in refusal(main, [tmp_path, "--output", tmp_path / "a.html"], capsys)
+    assert len(read_results(tmp_path.iterdir()).files) == 2
 
 
 def test_every_kind_of_result_can_be_opened():

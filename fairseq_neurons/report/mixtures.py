@@ -26,8 +26,6 @@ class _Claim(NamedTuple):
 def refuse_mixtures(results: Mapping[Path, Result]) -> None:
     seen: dict[tuple[Path, str, str, str], tuple[Path, object]] = {}
     for path, result in results.items():
-        if not path.is_file():  # a pipe lies in no folder
-            continue
         for claim in _claims(result):
             for aspect in claim.aspects:
                 value = _value(claim.origin, aspect)
@@ -35,7 +33,7 @@ def refuse_mixtures(results: Mapping[Path, Result]) -> None:
                 if value != known:
                     raise InputError(
                         f"{path} and {other.name} come from different runs (the {claim.noun} {claim.name} differs in "
-                        f"its {aspect}): remove the older one, or give each run a folder of its own"
+                        f"its {aspect}): remove the older one, or name the files that you want"
                     )
 
 

@@ -16,6 +16,7 @@ _METHODS = {
     "variance": ("Variance", "How much its value changes from word to word."),
     "relevance": ("Relevance", "How much of the translations it carries."),
     "importance": ("Importance", "How much the loss on the corpus would change if it were turned down a little."),
+    "patching": ("Patching", "The share of a difference between two sentences that it carries."),
     "probe": ("Probe", "How well it alone tells the property's classes apart."),
     "probe-linear": ("Linear probe", "Its weight in a classifier that reads all neurons."),
     "probe-means": ("Class means", "How far apart its means for the property's classes lie."),

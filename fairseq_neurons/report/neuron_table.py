@@ -116,7 +116,10 @@ def _table(group: _Group, most_cells: int) -> NeuronTable:
 def _title(unit: str, rankings: list[Ranking], catalogues: list[Catalogue]) -> str:
     if not rankings:
         return f"The top {unit}s by {for_people(catalogues[0].ranking)}"
-    stem, site = store_name(rankings[0]), rankings[0].origin.site
+    first = rankings[0]
+    stem, site = store_name(first), first.origin.site
+    if stem == first.name and first.origin.checkpoint:  # no store was ranked, as in patching
+        stem = first.origin.checkpoint
     where = f", {site}" if site not in (None, "encoder") and site not in stem else ""
     return f"The neurons of {model_title(stem)}{where}"
 

@@ -39,7 +39,10 @@ class Results:
 
 
 def read_results(given: Iterable[AnyPath]) -> Results:
-    """A file that is no result is refused if it was named, and left out with a warning if it only lay in a folder."""
+    """A file that is no result is refused if it was named, and left out with a warning if it only lay in a folder.
+
+    Those that only lay in a folder must also be of one run.
+    """
     paths = {path.resolve(): (path, named) for path, named in _paths(given)}
     if len(paths) > MAX_FILES:
         raise InputError(f"there are {len(paths):,} files, and a report takes {MAX_FILES:,}: give fewer")
@@ -57,7 +60,7 @@ def read_results(given: Iterable[AnyPath]) -> Results:
             logger.warning(f"{error}; it is left out")
     if not loaded and not stores:
         raise InputError(f"there are no results: {_CURE}")
-    refuse_mixtures(loaded)
+    refuse_mixtures({path: loaded[path] for path, named in paths.values() if path in loaded and not named})
     names = distinct_names(list(loaded))
     return Results(list(map(ResultFile, names, loaded, loaded.values())), stores)
 

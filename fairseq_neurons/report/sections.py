@@ -59,13 +59,14 @@ def sections_of(results: Results) -> list[Section]:
     for store in results.stores:
         catalogues += _cards_of(store, rankings, catalogues)
     sections = [*filter(None, [agreement_section(rankings)]), *neuron_sections(rankings, catalogues)]
-    kinds = {file.result.kind for file in results.files}
-    others = [file for file in results.files if not _is_merged(file.result, kinds)]
-    headings = Counter(file.result.heading for file in others)
+    present = {file.result.kind for file in results.files} | {ranking.method for ranking in rankings}
+    others = [file for file in results.files if not _is_merged(file.result, present)]
+    headings = Counter(_heading(file.result) for file in others)
     for file in others:
-        suffix = f" ({_distinction(file)})" if headings[file.result.heading] > 1 else ""
-        sections.append(section_of(file.result, for_people(file.result.heading) + suffix))
-    return sections
+        heading, distinction = _heading(file.result), _distinction(file)
+        needed = headings[heading] > 1 and distinction != heading.lower()
+        sections.append(section_of(file.result, f"{heading} ({distinction})" if needed else heading))
+    return list(_titled_apart(sections))
 
 
 def section_of(result: Result, title: str) -> Section:
@@ -87,15 +88,34 @@ def neuron_sections(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]
         yield Section("What single neurons know", "probes.html", content, findings, edits_of(probes))
 
 
-def _is_merged(result: Result, kinds: set[str]) -> bool:
-    """Rankings and catalogues are shown together, by model. A controller's sweep tells more than it does."""
+def _is_merged(result: Result, present: set[str]) -> bool:
+    """Rankings and catalogues are shown together, by model. `present` holds the kinds and the rankings' methods.
+
+    A controller's sweep tells more than it does, and principal components are there only as a baseline for SVCCA.
+    """
     if isinstance(result, Ranking):
-        return lists_neurons(result) or result.method == "svcca"
-    return isinstance(result, Catalogue) or (result.kind == "controller" and "control" in kinds)
+        return lists_neurons(result) or (result.method in ("svcca", "pca") and "svcca" in present)
+    return isinstance(result, Catalogue) or (result.kind == "controller" and "control" in present)
+
+
+def _heading(result: Result) -> str:
+    if isinstance(result, Ranking) and result.sites and not result.heads:
+        return f"The neurons of all sites, by {result.method}"
+    return for_people(result.heading)
+
+
+def _titled_apart(sections: Iterable[Section]) -> Iterator[Section]:
+    """Two models may have files of one name."""
+    seen: Counter[str] = Counter()
+    for section in sections:
+        seen[section.title] += 1
+        yield replace(section, title=f"{section.title} ({seen[section.title]})") if seen[section.title] > 1 else section
 
 
 def _distinction(file: ResultFile[Result]) -> str:
     """Of two results with one heading, the names are such as "run1-erasure" and "run2-erasure"."""
+    if isinstance(file.result, Ranking):
+        return model_title(store_name(replace(file.result, name=file.name)))
     return model_title(file.name.removesuffix(f"-{file.result.stem}"))
 
 
