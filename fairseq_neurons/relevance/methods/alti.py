@@ -84,7 +84,8 @@ def _mixing(block: Block, edits: Sequence[Change]) -> Tensor:
     size = result.abs().sum(dim=3)
 
     def nearness(vectors: Tensor) -> Tensor:
-        return (size - (scaled(vectors) - result).abs_().sum(dim=3)).clamp(min=0)
+        """It overwrites `vectors`: allocating another tensor of that size would take longer than the arithmetic."""
+        return (size - scaled(vectors).sub_(result).abs_().sum(dim=3)).clamp(min=0)
 
     columns = []
     for first, vectors in _added_by_keys(block, edits):
@@ -93,7 +94,7 @@ def _mixing(block: Block, edits: Sequence[Change]) -> Tensor:
             own += block.residual[:, first : first + vectors.size(2)].mT
         columns.append(nearness(vectors))
     if block.role == "cross":
-        columns.append(nearness(block.residual[:, :, None]))
+        columns.append(nearness(block.residual[:, :, None].clone()))
     mixing = torch.cat(columns, dim=2)
 
     itself = mixing[..., -1] if block.role == "cross" else mixing.diagonal(dim1=1, dim2=2)
