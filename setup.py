@@ -71,6 +71,7 @@ setup(
             "pytest",
             "pytest-xdist",
             "ruff",
+            "simplemma",
             "sentencepiece",
         ]
     },

@@ -2,10 +2,13 @@ import csv
 import json
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
+from scipy.stats import norm
 from support import ROOT, USER_DIR, printed, refusal, run, write_lines
 
 from fairseq_neurons import (
@@ -23,8 +26,17 @@ from fairseq_neurons import (
     write_report,
 )
 from fairseq_neurons.cli.control import main
+from fairseq_neurons.control.aligning import Aligner
+from fairseq_neurons.control.checking import steer_and_check
+from fairseq_neurons.control.learning import _Network
+from fairseq_neurons.control.plan import Texts
+from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.model.batches import as_sentence, make_batches, tokenise
+from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.state import reading
 from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.text.reading import as_text
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +87,85 @@ def test_one_sentence_over_a_range_of_strengths(model, capsys):
     assert untouched == none == model.translate("My sister lives in Paris.") != full
     assert "the controller picks lives (2)" in said.err
     main(list(map(str, [*MODEL, *flags[:3], "She bought a car.", "--strengths", 1])))
-    assert "warning: the controller picks no word of this sentence as present" in capsys.readouterr().err
+    said = capsys.readouterr()
+    assert "warning: the controller picks no word of this sentence as present" in said.err
+    assert len(said.out.splitlines()) == 2  # the header and the untouched translation
+
+
+def test_checking_keeps_the_weakest_clean_edit_or_else_the_untouched_translation(model, spanish, tmp_path, capsys):
+    lines = ["My sister lives in Paris.", "", "She bought a car."]
+    flags = [*MODEL, "--controller", BUNDLE / "to-past.json", "--check", "--input", write_lines(tmp_path / "in", lines)]
+    main(list(map(str, [*flags, "--strengths", "1.2,0.01,1"])))
+    steered, blank, past = (line.split("\t") for line in capsys.readouterr().out.splitlines())
+    with intervene(model, Steer(BUNDLE / "to-past.json", strength=1)):
+        assert steered == [model.translate(lines[0]), "steered at strength 1"]
+    assert blank[0] == "" and past == [model.translate(lines[2]), "untouched: no word of the translation is present"]
+    for options, reason in [
+        ({"strengths": [0.01]}, "does not have the wanted form"),
+        ({"strengths": [30]}, "no strength succeeds"),
+        ({"words": [4]}, "the named word is not present"),
+        ({"words": [9]}, "no such word"),
+    ]:
+        (checked,) = steer_and_check(model, BUNDLE / "to-past.json", lines[:1], **options)
+        assert checked.translation == model.translate(lines[0]) and checked.strength is None and reason in checked.note
+    assert steer_and_check(model, BUNDLE / "to-past.json", lines[:1], words=[2])[0].translation == steered[0]
+    with pytest.raises(InputError, match="only a built-in property"):
+        steer_and_check(model, replace(load_controller(BUNDLE / "to-past.json"), property="formality"), lines)
+
+
+def test_a_shift_that_reaches_is_its_formula_in_any_batch(transformer):
+    controller = load_controller(ROOT / "tests/released/format-2/reaching.json")
+    shift, reach = controller.edit, controller.edit.reach
+    lines = ["The crocodile sleeps in the garden.", "I see a very big and hungry old dog in the street."]
+
+    def encoded(edits, size):
+        batch = make_batches(transformer, tokenise(transformer, as_text(lines[:size])))[0]
+        with intervene(transformer, edits), reading(transformer.models, batch.rows):
+            states = transformer.models[0].encoder(**batch.sample["net_input"])["encoder_out"][0]
+        row = batch.lines.index(0)
+        return batch.sentences[row], states[-len(batch.sentences[row].pieces) - 1 :, row].detach().double().numpy()
+
+    def gelu(x):
+        return x * norm.cdf(x)
+
+    sentence, states = encoded([], 1)
+    expected = states.copy()
+    for word in (1, 5):
+        last, span = sentence.last_pieces()[word], list(sentence.spans[word])
+        expected[span] += 0.5 * (gelu(states[span] @ shift.down + shift.threshold) @ shift.up + shift.direction)
+        distances = reach.distances[np.clip(np.arange(len(states)) - last, -4, 4) + 4]
+        expected += 0.5 * gelu(states @ reach.down + states[last] @ reach.across + distances) @ reach.up
+    assert len(sentence.spans[1]) > 1 and np.abs(expected - states).max(axis=1).min() > 0.01
+    for size in (1, 2):
+        assert encoded(Steer(controller, words=[1, 5], strength=0.5), size)[1] == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_saved_shift_is_the_network_that_was_trained():
+    torch.manual_seed(1)
+    states = 3 * torch.randn(2, 11, 8) + 2
+    network = _Network(states.flatten(0, 1).numpy(), rank=4).eval().requires_grad_(False)
+    for weights in network.parameters():
+        weights.normal_(std=0.3)
+    saved, anchors = Steering.of(network.as_shift(reaching=True), 1), torch.tensor([0, 7])
+    assert torch.allclose(saved(states[0]), network(states[0]), atol=0.02)
+    assert torch.allclose(saved.reach(states, anchors), network.reach(states, anchors), atol=0.02)
+
+
+def test_the_aligner_finds_planted_links_and_warns_of_what_it_cannot_align(transformer, caplog):
+    nouns = {"dog": "perro", "car": "coche", "book": "libro", "cat": "gato", "hat": "sombrero", "horse": "caballo"}
+    colours = {"black": "negro", "white": "blanco", "red": "rojo", "new": "nuevo"}
+    verbs = {"have": "Tengo", "want": "Quiero", "need": "Necesito"}
+    lines = [
+        (f"I {v} a {c} {n}.", f"{verbs[v]} un {nouns[n]} {colours[c]}.") for v in verbs for c in colours for n in nouns
+    ]
+    sources = [as_sentence(transformer, source, "") for source, _ in lines]
+    targets = [as_sentence(transformer, target, "", target=True) for _, target in lines]
+    decoding, texts = Decoding(transformer), Texts([], [])
+    aligner = Aligner(decoding, texts, list(zip(sources, targets, strict=True)))
+    found = aligner.untouched(0, dict(enumerate(sources)), dict(enumerate(targets)))
+    assert sum(links[2:] == [[4], [3]] for links in found) > 0.8 * len(lines) and "unreliable" not in caplog.text
+    Aligner(decoding, replace(texts, aligner="fast_align"), list(zip(sources, targets, strict=True)))
+    assert "fast_align is unreliable on only 72 sentences" in caplog.text
 
 
 @pytest.fixture(scope="module")
@@ -97,18 +187,24 @@ def test_the_sweep_chooses_on_dev_and_learning_beats_random_neurons(finished):
         chosen = {row["method"]: row for row in own if (row["split"], row["chosen"]) == ("test", "True")}
         assert chosen["untouched"]["from"] == chosen["untouched"]["trials"] == "50"
         assert float(chosen["learned"]["faithful_low"]) > float(chosen["random"]["faithful"])
+        assert float(chosen["rewritten"]["clean_low"]) > float(chosen["random"]["clean_high"])
+        assert chosen["picked"]["strength"] == chosen["learned"]["strength"]
         dev = [x for x in own if (x["split"], x["method"]) == ("dev", "learned") and float(x["collateral"]) <= 0.3]
-        best = max(dev, key=lambda row: float(row["faithful"]))["strength"]
+        best = max(dev, key=lambda row: float(row["clean"]))["strength"]
         assert (
             float(chosen["learned"]["strength"]) == float(best) == load_controller(folder / f"to-{value}.json").strength
         )
 
 
 def test_a_saved_controller_gives_the_sweeps_own_translations(finished, model, tmp_path):
-    for direction in json.loads((finished[0] / "control.json").read_text())["control"]:
-        for example in direction["examples"]:
-            with intervene(model, Steer(finished[0] / f"to-{direction['to_value']}.json", words=[example["word"]])):
-                assert model.translate(example["source"], beam=1) == example["after"]["learned"]["translation"]
+    rows = list(csv.DictReader((finished[0] / "control-trials.csv").read_text("utf-8-sig").splitlines()))
+    assert Counter(row["method"] for row in rows)["learned"] == 100
+    for method in ("learned", "picked", "rewritten"):
+        for row in [row for row in rows if row["method"] == method][::12]:
+            words = [int(row["word"])] if method == "learned" else None
+            edits = [] if method == "rewritten" else [Steer(finished[0] / f"to-{row['to_value']}.json", words=words)]
+            with intervene(model, edits):
+                assert model.translate(row["source"], beam=1) == row["after"]
     write_report(finished[0], tmp_path / "report.html")
     assert (tmp_path / "report.html").read_text("utf-8").count('<table class="example">') == 12
 
@@ -164,7 +260,9 @@ BY_NEURONS = QUICK | {"methods": "neurons", "neurons": [2], "trials": 10, "budge
 
 def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(model, sample, tmp_path):
     ranking = Ranking(name="mine", method="patching", neurons=np.array([7, 3, 9]), scores=np.array([3.0, 2, 1]))
-    sweep = control_sweep(model, ARTICLE, sample[0][:500], tmp_path, ranking=ranking, **BY_NEURONS)
+    references = {"reference": [sample[1][:500], sample[1][:500]], "language": "spa_Latn"}
+    sweep = control_sweep(model, ARTICLE, sample[0][:500], tmp_path, ranking=ranking, **BY_NEURONS, **references)
+    assert sweep.settings["references"] == 2 and 10 < sweep.directions[0].test[0].bleu.value < 90
     assert sweep.controllers["to-la"].edit.neurons.tolist() == [7, 3] and sweep.settings["ranking"] == "mine"
     again = ControlSweep.read(tmp_path / "control.json")
     assert again.directions == sweep.directions and again.controllers.keys() == {"to-el", "to-la"}
@@ -174,7 +272,7 @@ def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(mode
     verb = Property.of_patterns("verb", {"es": r"\b(es|el)\b", decomposed: rf"\b({decomposed}|la)\b"})
     with intervene(model, SetNeurons({0: 0.0})):
         edited = control_sweep(model, verb, sample[0][:500], tmp_path, values=[decomposed, "es"], **BY_NEURONS)
-    names = {"control.json", "control.csv", "to-es.json", "to-está.json", "to-keep.json"}
+    names = {"control.json", "control.csv", "control-trials.csv", "to-es.json", "to-está.json", "to-keep.json"}
     assert {path.name for path in tmp_path.iterdir()} == names
     assert len(edited.origin.edits) == 1 and not sweep.origin.edits
     assert load_controller(tmp_path / "to-es.json").origin.edits == edited.origin.edits
@@ -188,6 +286,8 @@ def test_what_cannot_be_honoured_is_refused_before_any_work(model):
         ({"ranking": replace(ranking, origin=Origin(model="other"))}, "another model"),
         ({"ranking": replace(ranking, origin=Origin(site="encoder.0")), "site": "encoder"}, "neurons of encoder.0"),
         ({"ranking": ROOT / "tests/released/format-1/model1.svcca.model2.json"}, "not rank the neurons of one site"),
+        ({"aligner": "giza"}, "no aligner 'giza'"),
+        ({"aligner": "attention", "corpus": (["Go."], ["Ve."])}, "makes no use of --corpus"),
         ({"controllers": [BUNDLE / "to-past.json"]}, "add that, or leave it out"),
     ]:
         with pytest.raises(InputError, match=message):
@@ -197,11 +297,22 @@ def test_what_cannot_be_honoured_is_refused_before_any_work(model):
         control_sweep(model, ARTICLE, ["Go."], **BY_NEURONS)
 
 
+def _without_newer_fields(fields):
+    """Those that an older file leaves empty."""
+    if isinstance(fields, list):
+        return list(map(_without_newer_fields, fields))
+    if not isinstance(fields, dict):
+        return fields
+    empty = [("clean", None), ("lost", None), ("disagreeing", None), ("trials", [])]
+    return {name: _without_newer_fields(value) for name, value in fields.items() if (name, value) not in empty}
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_released_sweep_opens_whole(version):
     path = ROOT / f"tests/released/format-{version}/control.json"
     saved = json.loads(path.read_text("utf-8"))
     sweep = ControlSweep.read(path)
-    assert sweep.to_fields()["control"] == saved["control"] and sweep.settings == saved["settings"]
+    assert _without_newer_fields(sweep.to_fields()["control"]) == saved["control"]
+    assert sweep.settings == saved["settings"]
     assert sweep.origin.checkpoint == "model1.pt" and r"el $\rightarrow$ la" in sweep.to_latex()
     assert "Random neurons succeed in" in sweep.findings()[0]

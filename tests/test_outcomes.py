@@ -86,11 +86,19 @@ def test_the_rules_agree_with_a_treebanks_gold_features(corpora, spanish, tmp_pa
 )
 def test_agreement_is_free_and_other_changes_are_collateral(after, expected, spanish):
     old, new = Parser(spanish, []).parse(["El perro negro quiere pan.", after])
-    (mark, *_), (found, *_) = (property_named("number", "es").find(each) for each in (old, new))
-    outcome = judge(old, mark, new, [found], "plural")
-    assert (outcome.kind, outcome.faithful, outcome.changed, outcome.others) == (*expected, 4)
-    assert judge(old, mark, new, [], "plural").kind == "neither"
-    assert judge(old, mark, new, [found, mark], "plural").kind == expected[0].replace("to", "both")
+    number = property_named("number", "es")
+    (mark, *_), (found, *_) = map(number.find, (old, new))
+    outcome = judge(number, old, [mark], new, [found], "plural")
+    assert (outcome.kind, outcome.faithful, outcome.changed, outcome.words) == (*expected, 5)
+    assert judge(number, old, [mark], new, [], "plural").kind == "neither"
+    assert judge(number, old, [mark], new, [found, mark], "plural").kind == expected[0].replace("to", "both")
+
+
+def test_a_runaway_translation_counts_as_one_changed_sentence(spanish):
+    number = property_named("number", "es")
+    old, new = Parser(spanish, []).parse(["Veo el perro.", "Veo " + "y " * 30])
+    outcome = judge(number, old, list(number.find(old)), new, [], "plural")
+    assert outcome.changed == outcome.words == 3
 
 
 @pytest.mark.parametrize(
@@ -105,17 +113,28 @@ def test_the_wanted_translation_is_built_from_known_forms(name, value, sentence,
     subject = property_named(name, "es")
     parses = Parser(spanish, []).parse([sentence, "Los perros negros comen en la casa.", "Él vivió en París."])
     marked = [(each, list(subject.find(each))) for each in parses]
-    words = Inflector(marked, subject.feature, subject.singulars).inflect(parses[0], marked[0][1][0], value)
-    assert " ".join(words) == expected
+    assert Inflector(marked, subject.feature, subject.language).inflect(parses[0], marked[0][1][0], value) == expected
+
+
+def test_a_french_target_gains_and_loses_its_elision():
+    number = property_named("number", "fr")
+    nouns = (("le", "chat", "Sing"), ("les", "hommes", "Plur"), ("l'", "homme", "Sing"))
+    cat, men, man = (
+        parse(f"{x}/le/DET/det/1/Number={z} {y}/{y.rstrip('s')}/NOUN/ROOT//Number={z}") for x, y, z in nouns
+    )
+    man = Parse(["l'homme"], man.tokens, [0, 0])
+    inflector = Inflector([(each, list(number.find(each))) for each in (cat, men, man)], "Number", number.language)
+    assert inflector.inflect(men, *number.find(men), "singular") == "l'homme"
+    assert inflector.inflect(man, *number.find(man), "plural") == "les hommes"
 
 
 def test_fast_align_recovers_a_planted_order_and_is_trained_once(monkeypatch):
     source, target = toy_pairs(400, seed=3)
     corpus = as_text(source), as_text(target)
     expected = [[[1], [0], [2]]]
-    assert alignment.FastAlign(*corpus).align(["red cat sees"], ["gato rojo ve"]) == expected
+    assert alignment.FastAlign.cached(*corpus).align(["red cat sees"], ["gato rojo ve"]) == expected
     monkeypatch.delattr(alignment, "_trained")
-    assert alignment.FastAlign(*corpus).align(["red cat sees"], ["gato rojo ve"]) == expected
+    assert alignment.FastAlign.cached(*corpus).align(["red cat sees"], ["gato rojo ve"]) == expected
 
 
 def test_pharaoh_files(tmp_path):

@@ -1,6 +1,7 @@
 """Steer tense, number, gender or a property of your own; score the edits; and save a controller for each direction.
 
-With --sentence, print one translation at each of a range of strengths.
+With --sentence, print one translation at each of a range of strengths. With --check, print for each line the weakest
+edit that succeeds cleanly, or else the untouched translation, and after a tab which of the two it is.
 """
 
 import argparse
@@ -14,9 +15,9 @@ from fairseq_neurons.control import defaults
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.folders import owning
 from fairseq_neurons.runtime.team import team
-from fairseq_neurons.text.reading import as_text, canonical
+from fairseq_neurons.text.reading import Text, as_text, canonical
 
-_TEXT_OPTIONS = ("reference", "dev", "train", "corpus", "alignments", "language")
+_TEXT_OPTIONS = ("reference", "dev", "train", "corpus", "alignments", "aligner", "language")
 _OPTIONS = (
     *_TEXT_OPTIONS,
     "values",
@@ -55,8 +56,9 @@ def _parser() -> ModelParser:
     add("--dev", metavar="TEXT", help="source text to choose settings on")
     add("--train", metavar="TEXT", help="source text to rank neurons and learn on")
     add("--output", metavar="DIR", help="the folder for the results")
-    add("--corpus", nargs=2, metavar=("SRC", "TGT"), help="align by fast_align, trained on this (default: attention)")
+    add("--corpus", nargs=2, metavar=("SRC", "TGT"), help="align by fast_align, trained on this parallel text")
     add("--alignments", nargs="+", metavar="FILE", help="or by Pharaoh files: for the input, then dev and train")
+    add("--aligner", choices=defaults.ALIGNERS, help="plain is the paper's fast_align (default: by the amount of text)")
     add("--language", metavar="CODE", help="of the translations, or a spaCy pipeline (default: the model's)")
     add("--neuron-site", dest="site", metavar="SITE", help="in the encoder (default: the ranking's, or encoder)")
     add("--method", dest="methods", metavar="NAME,...", help="neurons (the paper's), learned (default: both)")
@@ -70,7 +72,8 @@ def _parser() -> ModelParser:
     add("--seed", type=int, metavar="N", help="default: 1")
     add("--controller", action="append", default=[], metavar="FILE", help="use this one, and do not learn it anew")
     add("--sentence", metavar="TEXT", help="translate this under --controller, at each of --strengths")
-    add("--at-words", metavar="N,...", help="of --sentence, from 0 (default: those that the controller picks)")
+    add("--check", action="store_true", help="steer --sentence or --input, and keep only what succeeds cleanly")
+    add("--at-words", metavar="N,...", help="to steer, from 0 (default: those that the controller picks)")
     return parser
 
 
@@ -78,7 +81,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
     args = parser.parse(argv)
     options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name) is not None}
-    if args.sentence is not None:
+    if args.check:
+        for_a_sweep = (options.keys() - {"language"}, args.property, args.pattern, args.gen_subset, args.output)
+        if len(args.controller) != 1 or any(for_a_sweep) or (args.sentence is None) == (args.input is None):
+            parser.error("--check takes one --controller, and --sentence or --input; it prints its translations")
+    elif args.sentence is not None:
         for_a_sweep = (options, args.property, args.pattern, args.input, args.gen_subset, args.output)
         if len(args.controller) != 1 or any(for_a_sweep):
             parser.error("--sentence takes one --controller, and optionally --at-words and --strengths")
@@ -87,7 +94,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     else:
         require_file_or_split(parser, args, "--input")
     with running(parser, shared=True):
-        if args.sentence is not None:
+        if args.check:
+            _checked(args)
+        elif args.sentence is not None:
             _one_sentence(args)
         else:
             _sweep(args, options)
@@ -108,7 +117,8 @@ def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
         team().once(lambda: sweep.save_figures(args.output))
     (table,) = sweep.tables()
     controllers = ", ".join(f"{name}.json" for name in sweep.controllers)
-    print(f"{table}\n\n{table.note}\nWrote control.json, .csv, .png, .pdf and {controllers} to {args.output}")
+    print(f"{table}\n\n{table.note}")
+    print(f"Wrote control.json, .csv, .png, .pdf, control-trials.csv and {controllers} to {args.output}")
 
 
 def _patterns(items: list[str]) -> dict[str, str]:
@@ -124,15 +134,34 @@ def _patterns(items: list[str]) -> dict[str, str]:
 def _one_sentence(args: argparse.Namespace) -> None:
     from fairseq_neurons.control.one_sentence import steer_sentence
     from fairseq_neurons.interventions.controller import load_controller
-    from fairseq_neurons.interventions.numbers import parse_numbers
 
     controller = load_controller(args.controller[0])
-    text = as_text([args.sentence], "--sentence")
+    text, words = _text_and_words(args)
+    print(steer_sentence(load_model(args), controller, text, words, args.strengths))
+
+
+def _checked(args: argparse.Namespace) -> None:
+    from fairseq_neurons.control.checking import steer_and_check
+    from fairseq_neurons.interventions.controller import load_controller
+
+    controller = load_controller(args.controller[0])
+    text, words = _text_and_words(args)
+    options = {"words": words, "strengths": args.strengths, "language": args.language, "progress": bool(args.input)}
+    for each in steer_and_check(load_model(args), controller, text, **options):
+        print(f"{each.translation}\t{each.note}")
+
+
+def _text_and_words(args: argparse.Namespace) -> tuple[Text, Sequence[int] | None]:
+    from fairseq_neurons.interventions.numbers import parse_numbers
+
     words = None if args.at_words is None else parse_numbers(args.at_words, "--at-words")
+    if args.sentence is None:
+        return as_text(args.input, as_written=True), words
+    text = as_text([args.sentence], "--sentence")
     count = len(text.lines[0].split())
     if words and max(words) >= count:
         raise InputError(f"--at-words {max(words)}: the sentence has {count} words; count them from 0")
-    print(steer_sentence(load_model(args), controller, text, words, args.strengths))
+    return text, words
 
 
 if __name__ == "__main__":  # for torchrun -m

@@ -1,6 +1,6 @@
 """Edit one word of each trial; then translate, tag and align again, and judge the outcome."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from fairseq_neurons.control.properties import Property
 from fairseq_neurons.control.trials import Trial, marks_aligned_to, numbered_sources
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.model.batches import Batch, as_sentence
 from fairseq_neurons.model.decoding import Decoding
@@ -40,6 +41,12 @@ def searched(decoding: Decoding, batches: Sequence[Batch]) -> Translations:
     return [_as_data(decoding.search(batch)) for batch in batches]
 
 
+def translated(decoding: Decoding, parts: Parts, sources: Mapping[int, Sentence]) -> dict[int, Sentence]:
+    """With no edit of ours."""
+    batches = decoding.batches(sources.items())
+    return by_line(decoding.model, batches, parts.kept(key_of(batches), lambda: searched(decoding, batches)))
+
+
 def key_of(batches: Sequence[Batch]) -> Translations:
     return [_as_data(batch.sentences) for batch in batches]
 
@@ -66,7 +73,7 @@ class Bench:
         self._wanted = wanted
         self._batches = apparatus.decoding.batches(numbered_sources(trials))
         self._encoded: dict[Any, Any] = {}
-        self._judged: dict[tuple[int, str], Outcome] = {}  # by the trial's number and its translation
+        self._judged: dict[tuple[int, str, bool], Outcome] = {}  # by the trial's number, its translation and its aim
 
     def translate(self, edits: Sequence[Edit], site: str, key: object) -> list[Sentence]:
         """The edits' lines are the numbers of the trials, and `key` stands for what they do there."""
@@ -81,13 +88,21 @@ class Bench:
         translations = by_line(model, self._batches, found)
         return [translations[number] for number in range(len(self.trials))]
 
-    def judge(self, translations: Sequence[Sentence]) -> list[Outcome]:
-        new = [number for number, each in enumerate(translations) if (number, each.line) not in self._judged]
+    def marks(self, number: int, *, everywhere: bool) -> list[Mark]:
+        """What is to change in a trial: its own mark, and with `everywhere` all others that have the same value."""
+        trial = self.trials[number]
+        others = self._subject.find(trial.sentence.parse) if everywhere else ()
+        return [trial.mark, *(mark for mark in others if mark.value == trial.mark.value and mark != trial.mark)]
+
+    def judge(self, translations: Sequence[Sentence], *, everywhere: bool = False) -> list[Outcome]:
+        keys = [(number, each.line, everywhere) for number, each in enumerate(translations)]
+        new = [number for number, key in enumerate(keys) if key not in self._judged]
         targets = [translations[number] for number in new]
         parses = self._apparatus.parser.parse([target.line for target in targets])
         aligned = self._apparatus.aligner.edited([self.trials[number].sentence for number in new], targets, parses)
-        for number, target, parse, links in zip(new, targets, parses, aligned, strict=True):
+        for number, parse, links in zip(new, parses, aligned, strict=True):
             trial = self.trials[number]
-            marks = marks_aligned_to(trial.word, self._subject.find(parse), links)
-            self._judged[number, target.line] = judge(trial.sentence.parse, trial.mark, parse, marks, self._wanted)
-        return [self._judged[number, each.line] for number, each in enumerate(translations)]
+            marks = self.marks(number, everywhere=everywhere)
+            found = marks_aligned_to(trial.word, self._subject.find(parse), links)
+            self._judged[keys[number]] = judge(self._subject, trial.sentence.parse, marks, parse, found, self._wanted)
+        return [self._judged[key] for key in keys]

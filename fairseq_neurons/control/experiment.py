@@ -2,8 +2,9 @@
 
 import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,19 +15,23 @@ from fairseq_neurons.control.goals import Goal
 from fairseq_neurons.control.learning import learn_shift
 from fairseq_neurons.control.plan import Plan, TooFewTrials
 from fairseq_neurons.control.results import Conversion
-from fairseq_neurons.control.targets import from_the_beam, inflected
-from fairseq_neurons.control.trials import ThreeWays, Translated, Trial, with_value
+from fairseq_neurons.control.rival import Rival
+from fairseq_neurons.control.targets import from_the_beam, inflected, taught
+from fairseq_neurons.control.trials import LEMMAS_NEEDED, ThreeWays, Translated, Trial, drawn, with_value
 from fairseq_neurons.control.tuning import Tuning
-from fairseq_neurons.erasure.scoring import Scorer
+from fairseq_neurons.erasure.metrics.bleu import bleu_interval
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift, WordPicker
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.identity import origin_of
+from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.text.reading import Text
 from fairseq_neurons.text.words import Sentence
 
 logger = logging.getLogger(__name__)
 
 _SENTENCES_READ = 2000  # for each value, and as many again at random
+_TRIALS_REWRITTEN = 3000  # each costs a translation and two parses
+_TRIALS_AN_UPDATE = 24  # so that no target is made and never used
 _Item = TypeVar("_Item")
 
 
@@ -41,6 +46,7 @@ class Fitted:
 @dataclass(frozen=True)
 class Experiment:
     apparatus: Apparatus
+    rival: Rival
     plan: Plan
     sentences: ThreeWays[Translated]
     references: list[Text]
@@ -74,11 +80,14 @@ class Experiment:
         logger.info(f"sweeping {goal}")
         dev = self._bench(goal, goal.trials.dev)
         test = self._bench(goal, goal.trials.test)
-        tuning = Tuning(dev, test, self._scorer(test.trials), self.plan)
+        tuning = Tuning(dev, test, self._bleu(test.trials), self.plan)
+        tuning.rewritten(self.rival.rewrites(goal, test.trials))
         if "neurons" in self.plan.methods:
             chosen, on_dev = tuning.neurons(fitted.ranked, within_budget=fitted.shift is None)
         if fitted.shift:
             chosen, on_dev = tuning.learned(fitted.shift)
+        if fitted.picker:
+            tuning.picking(chosen, fitted.picker)
         controller = Controller(
             name=goal.name,
             property=goal.subject.name,
@@ -98,7 +107,8 @@ class Experiment:
             neurons=fitted.ranked.neurons[: max(self.plan.neurons)].tolist(),
             test=tuning.on_test,
             dev=tuning.on_dev,
-            examples=tuning.examples,
+            examples=tuning.trials[: defaults.EXAMPLES],
+            trials=tuning.trials,
         )
         return conversion, controller
 
@@ -110,19 +120,21 @@ class Experiment:
         return fitting.LabelledStates.read(self.apparatus.model, self.plan.site, sentences, trials, values)
 
     def _bench(self, goal: Goal, trials: list[Trial]) -> Bench:
-        drawn = self._some(with_value(trials, goal.from_value), self.plan.trials)
-        return Bench(self.apparatus, goal.subject, drawn, goal.to_value)
+        own = with_value(trials, goal.from_value)
+        chosen = drawn(own, self.plan.trials, self.plan.seed)
+        if len(chosen) < defaults.MIN_TRIALS:
+            chosen = self._some(own, self.plan.trials)
+        lemmas = len({trial.mark.lemma for trial in own})
+        if trials is goal.trials.test and lemmas < LEMMAS_NEEDED and not goal.subject.whole_sentence:
+            logger.warning(f"{goal}: the test trials have only {lemmas} lemmas, so the rates tell of those few words")
+        return Bench(self.apparatus, goal.subject, chosen, goal.to_value)
 
-    def _scorer(self, trials: Sequence[Trial]) -> Scorer:
-        """With a line for each trial. Without references, the untouched translations stand in for them."""
+    def _bleu(self, trials: Sequence[Trial]) -> Callable[[Sequence[str]], Interval]:
+        """Of a translation for each trial. Without references, the untouched translations stand in for them."""
         sentences = [trial.sentence for trial in trials]
-        source = Text("the trials", tuple(each.source.line for each in sentences))
-        references = [Text("their translations", tuple(each.translation.line for each in sentences))]
-        if self.references:
-            lines = [each.line for each in sentences]
-            references = [Text(text.name, tuple(map(text.lines.__getitem__, lines))) for text in self.references]
-        (reference,) = references
-        return Scorer(source, reference, language=self.language, tokenizer=None, seed=self.plan.seed)
+        references = [[text.lines[each.line] for each in sentences] for text in self.references]
+        untouched = [[each.translation.line for each in sentences]]
+        return partial(bleu_interval, references=references or untouched, language=self.language, seed=self.plan.seed)
 
     def _learn(self, goal: Goal, states: np.ndarray) -> Shift:
         examples = self._perfect_edits(goal)
@@ -133,12 +145,18 @@ class Experiment:
             )
         plan = self.plan
         learned_from = [(trial.sentence.source.pieces, trial.word, target.pieces) for trial, target in examples]
-        key = [plan.site, plan.updates, plan.seed, states, learned_from]
+        key = [plan.site, defaults.RANK, plan.updates, plan.seed, states, learned_from]
         arrays = self.apparatus.parts.find(key)
         if arrays is None:
-            arrays = vars(learn_shift(self.apparatus.model, examples, states, plan, progress=self.progress))
+            arrays = learn_shift(self.apparatus.model, examples, states, plan, progress=self.progress).arrays()
             self.apparatus.parts.save(key, arrays)
-        return Shift(**arrays)
+        return Shift.of_arrays(arrays)
+
+    def _to_learn_from(self, trials: list[Trial]) -> list[Trial]:
+        """With no lemma in the lead, unless that would cost most of them."""
+        most = min(self.plan.updates * _TRIALS_AN_UPDATE, len(trials))
+        balanced = drawn(trials, most, self.plan.seed)
+        return balanced if 2 * len(balanced) >= most else self._some(trials, most)
 
     def _perfect_edits(self, goal: Goal) -> list[tuple[Trial, Sentence]]:
         """Training trials, each with the translation that it should get."""
@@ -146,6 +164,12 @@ class Experiment:
         trials = with_value(goal.trials.train, goal.from_value)
         if subject.whole_sentence:
             return list(from_the_beam(self.apparatus, subject, self._some(trials, _SENTENCES_READ), goal.to_value))
+        trials = self._to_learn_from(trials)
+        rewrites = self.rival.rewrites(goal, trials[:_TRIALS_REWRITTEN])
+        own = dict(taught(self.apparatus, goal, trials, rewrites))
         marked = ((each.parse, list(subject.find(each.parse))) for each in self.sentences.train)
-        inflector = Inflector(marked, subject.feature, subject.singulars)
-        return list(inflected(self.apparatus.model, inflector, trials, goal.to_value))
+        inflector = Inflector(marked, subject.feature, subject.language)
+        others = [trial for trial in trials if trial not in own]
+        made = list(inflected(self.apparatus.model, inflector, others, goal.to_value))
+        logger.info(f"{len(own):,} targets are the model's own translations, and {len(made):,} are inflected")
+        return [*own.items(), *made]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, save_figure, style
+from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, PURPLE, RED, WIDTH, save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ class _Curve(NamedTuple):
 
 
 _CURVES = {
+    "clean": _Curve("clean success (%)", PURPLE, "*", "-", 100),
     "success": _Curve("success (%)", RED, "o", "-", 100),
     "faithful": _Curve("faithful success (%)", BLUE, "s", "--", 100),
     "collateral": _Curve("collateral change (%)", GREEN, "^", "-.", 100),
@@ -50,7 +51,7 @@ def plot_control(sweep: "ControlSweep", output: AnyPath | None = None) -> "Figur
             row[0].set(ylabel=conversion.title(), ylim=(-3, 103))
         keys = [Line2D([], [], color=x.colour, marker=x.marker, ls=x.line, label=x.label) for x in _CURVES.values()]
         keys.append(Line2D([], [], color=GREY, alpha=0.3, linewidth=5, label="chosen on dev"))
-        figure.legend(handles=keys, loc="outside lower center", ncols=5, fontsize=7)
+        figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=7)
         save_figure(figure, output, "control")
     return figure
 

@@ -13,7 +13,7 @@ from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.control.trials import Translated, Trial
-from fairseq_neurons.interventions.controller import NeuronSetting, WordPicker
+from fairseq_neurons.interventions.controller import Controller, NeuronSetting, WordPicker
 from fairseq_neurons.model.batches import make_batches
 from fairseq_neurons.probing.gaussian import ClassMoments, classify
 from fairseq_neurons.probing.labels import IGNORED
@@ -98,6 +98,16 @@ def fit_picker(words: LabelledStates) -> WordPicker | None:
 
 def picked_by(picker: WordPicker, states: np.ndarray) -> np.ndarray:
     return states @ picker.weights + picker.bias > 0
+
+
+def picked_words(
+    model: GeneratorHubInterface, controller: Controller, sentences: Sequence[Sentence]
+) -> list[list[int]]:
+    """For each sentence, the words that the controller edits when none are named."""
+    if controller.rule is None:
+        return [list(range(len(sentence.spans))) for sentence in sentences]
+    states = word_states(model, controller.origin.site or "encoder", sentences)
+    return [np.flatnonzero(picked_by(controller.rule, own)).tolist() for own in states]
 
 
 def picker_scores(picker: WordPicker, words: LabelledStates) -> dict[str, float]:

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,12 +14,13 @@ from torch import Tensor, nn
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.plan import Plan
 from fairseq_neurons.control.trials import Trial, edits_for, numbered_sources
-from fairseq_neurons.interventions.controller import Shift
+from fairseq_neurons.interventions.controller import Reach, Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.hook import intervene
-from fairseq_neurons.interventions.steering import Steering, shift_of
+from fairseq_neurons.interventions.steering import Steering, reach_of, shift_of
 from fairseq_neurons.model.batches import Batch, make_batches
 from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.encoder_cache import encoding_once
 from fairseq_neurons.model.gradients import frozen
 from fairseq_neurons.model.seeding import seeded
 from fairseq_neurons.runtime.errors import InputError
@@ -28,6 +31,10 @@ _SENTENCES_A_BATCH = 24
 _LEARNING_RATE = 0.01
 _DROPOUT = 0.1
 _MAX_GRADIENT_NORM = 5
+_FURTHEST = 4  # pieces from the edited word, beyond which all distances are alike
+# Adam moves every weight at one pace. These two are scaled to learn faster and slower.
+_PACE_OF_DISTANCES = 4
+_PACE_OF_REACH = 0.5
 
 
 class _Network(nn.Module):
@@ -46,18 +53,38 @@ class _Network(nn.Module):
         self.up = nn.Parameter(torch.zeros(rank, width))
         self.threshold = nn.Parameter(torch.zeros(rank))
         self.offset = nn.Parameter(torch.zeros(width))
+        self.reach_down = nn.Parameter(torch.randn(width, rank) / (2 * width) ** 0.5)
+        self.across = nn.Parameter(torch.randn(width, rank) / (2 * width) ** 0.5)
+        self.distances = nn.Parameter(torch.zeros(2 * _FURTHEST + 1, rank))
+        self.reach_up = nn.Parameter(torch.zeros(rank, width))
 
     def forward(self, states: Tensor) -> Tensor:
-        standard = nn.functional.dropout((states.float() - self.centre) / self.unit, _DROPOUT)
-        shift = shift_of(standard, self.down, self.threshold, self.up, self.offset)
+        shift = shift_of(self._standard(states), self.down, self.threshold, self.up, self.offset)
         return states + (shift * self.unit).to(states)
 
-    def as_shift(self) -> Shift:
+    def reach(self, states: Tensor, anchors: Tensor) -> Tensor:
+        weights = (self.reach_down, self.across, self.distances * _PACE_OF_DISTANCES, self.reach_up * _PACE_OF_REACH)
+        return (reach_of(self._standard(states), anchors, *weights) * self.unit).to(states)
+
+    def _standard(self, states: Tensor) -> Tensor:
+        return nn.functional.dropout((states.float() - self.centre) / self.unit, _DROPOUT, self.training)
+
+    def as_shift(self, *, reaching: bool) -> Shift:
         """In the states' own units, and rounded as the file will hold it."""
-        down = (self.down / self.unit[:, None]).half().float()
-        threshold = self.threshold - self.centre @ down
-        arrays = (down, threshold, self.up * self.unit, self.offset * self.unit)
-        return Shift(*(array.detach().half().cpu().double().numpy() for array in arrays))
+        down = self._reading(self.down)
+        own = _rounded(down, self.threshold - self.centre @ down, self.up * self.unit, self.offset * self.unit)
+        reach_down = self._reading(self.reach_down)
+        across = self._reading(self.across)
+        distances = self.distances * _PACE_OF_DISTANCES - self.centre @ (reach_down + across)
+        reach = Reach(*_rounded(reach_down, across, distances, self.reach_up * _PACE_OF_REACH * self.unit))
+        return replace(Shift(*own), reach=reach if reaching else None)
+
+    def _reading(self, weights: Tensor) -> Tensor:
+        return (weights / self.unit[:, None]).half().float()
+
+
+def _rounded(*arrays: Tensor) -> list[Any]:
+    return [array.detach().half().cpu().double().numpy() for array in arrays]
 
 
 def learn_shift(
@@ -72,14 +99,17 @@ def learn_shift(
     trials, targets = zip(*examples, strict=True)
     batches = make_batches(model, numbered_sources(trials), _SENTENCES_A_BATCH)
     decoding = Decoding(model)
+    reaching = trials[0].word is not None  # where all words are edited, there are no others to reach
+    encoded: dict[Any, Any] = {}
     bar = progress_bar("learning", plan.updates, "updates", wanted=progress)
     with frozen(model), seeded(plan.seed, model.device), bar:
         network = _Network(states, defaults.RANK).to(model.device)
-        edit_at = partial(Transform, Steering(network), site=plan.site)
+        edit_at = partial(Transform, Steering(network, reach=network.reach if reaching else None), site=plan.site)
         optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, plan.updates)
         for batch in _shuffled(batches, plan.updates, plan.seed):
-            with intervene(model, edits_for(trials, batch.lines, edit_at)):
+            edits = edits_for(trials, batch.lines, edit_at)
+            with encoding_once(model, encoded, edited=plan.site), intervene(model, edits):
                 followed = decoding.follow(batch, [targets[line] for line in batch.lines])
             loss = -followed.log_probabilities().sum() / _SENTENCES_A_BATCH
             optimiser.zero_grad()
@@ -89,7 +119,7 @@ def learn_shift(
             optimiser.step()
             schedule.step()
             bar.update()
-    return network.as_shift()
+    return network.as_shift(reaching=reaching)
 
 
 def _shuffled(batches: Sequence[Batch], count: int, seed: int) -> list[Batch]:

@@ -3,14 +3,15 @@
 import logging
 from collections.abc import Sequence
 
-import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.fitting import picked_by, word_states
+from fairseq_neurons.control.fitting import picked_words
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.model.batches import tokenise
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.state import working
 from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.runtime.tables import Table
@@ -29,14 +30,14 @@ def steer_sentence(
     strengths: Sequence[float] | None,
 ) -> Table:
     """Without `words`, the controller picks them."""
+    Operations(only_member(model.models)).of(Steer(controller))
     with working(model):
         translator = Translator(model, text)
         rows = [["strength", "translation"], ["untouched", *translator.translate()]]
-        for strength in strengths or [multiple * controller.strength for multiple in _MULTIPLES]:
-            with intervene(model, Steer(controller, words=words, strength=strength)):
-                rows.append([_title(controller, strength), *translator.translate()])
-        if words is None:
-            _say_which_words(model, controller, text)
+        if words is not None or _picks_any(model, controller, text):
+            for strength in strengths or [multiple * controller.strength for multiple in _MULTIPLES]:
+                with intervene(model, Steer(controller, words=words, strength=strength)):
+                    rows.append([_title(controller, strength), *translator.translate()])
     return Table(repr(controller), rows, labels=2)
 
 
@@ -46,17 +47,16 @@ def _title(controller: Controller, strength: float) -> str:
     return f"{strength:g}"
 
 
-def _say_which_words(model: GeneratorHubInterface, controller: Controller, text: Text) -> None:
-    if controller.rule is None:  # it edits them all
-        return
+def _picks_any(model: GeneratorHubInterface, controller: Controller, text: Text) -> bool:
+    """And says which."""
     ((_, sentence),) = tokenise(model, text)
-    (states,) = word_states(model, controller.origin.site or "encoder", [sentence])
     words = sentence.line.split()
-    picked = [f"{words[place]} ({place})" for place in np.flatnonzero(picked_by(controller.rule, states))]
-    if picked:
-        logger.info(f"the controller picks {', '.join(picked)}")
+    (places,) = picked_words(model, controller, [sentence])
+    if places:
+        logger.info(f"the controller picks {', '.join(f'{words[place]} ({place})' for place in places)}")
     else:
         logger.warning(
             f"the controller picks no word of this sentence as {controller.from_value}, so nothing is edited: "
             "name the words with --at-words"
         )
+    return bool(places)

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fairseq_neurons.linguistics.grammar import CONTRACTIONS, Mark
+from fairseq_neurons.control.properties import Property
+from fairseq_neurons.control.verdicts import Verdict, verdict_on
+from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.runtime.intervals import Interval, bootstrap, wilson
@@ -27,32 +29,43 @@ _KIND_OF: dict[tuple[bool, bool], Kind] = {
 class Outcome:
     kind: Kind
     faithful: bool | None  # None where the property has no lemmas
-    changed: int  # of the other words
-    others: int
+    changed: int  # of the other words; never more than `words`
+    words: int  # of the untouched translation
+    verdict: Verdict | None = None  # None where `faithful` is
 
 
-def judge(before: Parse, mark: Mark, after: Parse, found: Sequence[Mark], wanted: str) -> Outcome:
-    """`found` are the marks of `after` that are aligned to the edited word."""
+def judge(
+    subject: Property, before: Parse, marks: Sequence[Mark], after: Parse, found: Sequence[Mark], wanted: str
+) -> Outcome:
+    """`marks` are all that were to change, the trial's own first. `found` are those of `after` aligned to its word."""
+    mark = marks[0]
     values = {each.value for each in found}
     kind = _KIND_OF[mark.value in values, wanted in values]
+    words = len(before.words)
+    if mark.lemma is None:
+        return Outcome(kind, None, min(_changes(subject.language, before, marks, after, found), words), words)
     faithful = kind == "to" and any((each.value, each.lemma) == (wanted, mark.lemma) for each in found)
-    own = {word for each in (found if mark.lemma is None else found[:1]) for word in each.words}
-    changed = _changes(before, mark, after, own)
-    others = max(len(before.words) - len(mark.words), len(after.words) - len(own), changed)
-    return Outcome(kind, None if mark.lemma is None else faithful, changed, others)
+    other_lemmas = {each.lemma for each in marks[1:]}
+    counterparts = [*found[:1], *(each for each in subject.find(after) if each.lemma in other_lemmas)]
+    changed = _changes(subject.language, before, marks, after, counterparts)
+    return Outcome(kind, faithful, min(changed, words), words, verdict_on(subject, before, marks, after, wanted))
 
 
-def _changes(before: Parse, mark: Mark, after: Parse, own: set[int]) -> int:
+def _changes(
+    language: Language, before: Parse, marks: Sequence[Mark], after: Parse, counterparts: Sequence[Mark]
+) -> int:
     """Words replaced, dropped or added, by edit distance. Letter case and punctuation do not count.
 
     The marked words may become anything, and a word that agrees with them any form of its lemma.
     """
-    agreeing = {before.word_of[token.index] for token in mark.agreeing}
-    new_words = list(_spelled_out(after))
+    own = {word for mark in counterparts for word in mark.words}
+    marked_words = {word for mark in marks for word in mark.words}
+    agreeing = {before.word_of[token.index] for mark in marks for token in mark.agreeing}
+    new_words = list(_spelled_out(language, after))
     costs_of_adding = [int(new.place not in own) for new in new_words]
     row = np.cumsum([0, *costs_of_adding]).tolist()
-    for old in _spelled_out(before):
-        marked = old.place in mark.words
+    for old in _spelled_out(language, before):
+        marked = old.place in marked_words
         above = row
         row = [above[0] + (not marked)]
         for column, new in enumerate(new_words):
@@ -70,7 +83,7 @@ class _Spelled(NamedTuple):
     lemmas: set[str]
 
 
-def _spelled_out(parse: Parse) -> Iterator[_Spelled]:
+def _spelled_out(language: Language, parse: Parse) -> Iterator[_Spelled]:
     """A contraction is two words."""
     lemmas: list[set[str]] = [set() for _ in parse.words]
     for token, place in zip(parse.tokens, parse.word_of, strict=True):
@@ -78,8 +91,8 @@ def _spelled_out(parse: Parse) -> Iterator[_Spelled]:
             lemmas[place].add(token.lemma.lower())
     for place, word in enumerate(parse.words):
         spelling = bare(word).lower()
-        if spelling in CONTRACTIONS:
-            yield from (_Spelled(place, part, {part}) for part in CONTRACTIONS[spelling].split())
+        if spelling in language.contractions:
+            yield from (_Spelled(place, part, {part}) for part in language.contractions[spelling])
         else:
             yield _Spelled(place, spelling, lemmas[place])
 
@@ -103,15 +116,26 @@ class Rates:
     success: Rate
     faithful: Rate | None
     collateral: Rate  # its interval is from resampling the trials
+    # A property of whole sentences has none of these, and nor has a file from before they were measured.
+    clean: Rate | None = None
+    disagreeing: Rate | None = None
+    lost: Rate | None = None
 
     @classmethod
     def of(cls, outcomes: Sequence[Outcome]) -> "Rates":
         total = len(outcomes)
         kinds = Counter(outcome.kind for outcome in outcomes)
-        faithful = None
-        if outcomes[0].faithful is not None:
-            faithful = Rate.of(sum(bool(outcome.faithful) for outcome in outcomes), total)
-        words = np.array([(outcome.changed, outcome.others) for outcome in outcomes])
+        words = np.array([(outcome.changed, outcome.words) for outcome in outcomes])
         collateral = bootstrap(words, lambda sums: sums[:, 0] / sums[:, 1].clip(min=1), seed=0)
         counts: dict[str, int] = {kind: kinds[kind] for kind in KINDS}
-        return cls(total, counts, Rate.of(kinds["to"], total), faithful, Rate(*astuple(collateral)))
+        rates = cls(total, counts, Rate.of(kinds["to"], total), None, Rate(*astuple(collateral)))
+        if outcomes[0].faithful is None:
+            return rates
+        verdicts = Counter(outcome.verdict for outcome in outcomes)
+        return replace(
+            rates,
+            faithful=Rate.of(sum(bool(outcome.faithful) for outcome in outcomes), total),
+            clean=Rate.of(verdicts["clean"], total),
+            disagreeing=Rate.of(verdicts["disagreeing"], total),
+            lost=Rate.of(verdicts["lost"], total),
+        )

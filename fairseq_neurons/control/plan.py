@@ -74,6 +74,7 @@ class Texts:
     references: list[Text]  # of the first
     corpus: tuple[Text, Text] | None = None  # for fast_align
     alignments: Sequence[PharaohFile] = ()  # one for each source
+    aligner: str | None = None  # None chooses by the amount of text
 
     @classmethod
     def read(
@@ -93,17 +94,24 @@ class Texts:
             raise InputError(f"there are {count:,} sentences, and the limit is {MAX_SENTENCES:,}: use a part of them")
         return cls(sources, references)
 
-    def aligned_by(self, corpus: tuple[TextLike, TextLike] | None, files: Sequence[AnyPath]) -> "Texts":
+    def aligned_by(
+        self, aligner: str | None, corpus: tuple[TextLike, TextLike] | None, files: Sequence[AnyPath]
+    ) -> "Texts":
+        if aligner not in (None, *defaults.ALIGNERS):
+            raise InputError(f"there is no aligner '{aligner}': choose from {', '.join(defaults.ALIGNERS)}")
+        if (aligner and files) or (aligner == "attention" and corpus):
+            raise InputError(f"--aligner {aligner} makes no use of {'--alignments' if files else '--corpus'}: give one")
         if corpus and files:
             raise InputError("--corpus and --alignments are two ways to align: give one")
         if corpus:
             source, target = (as_text(side, "the corpus", as_written=True) for side in corpus)
-            return replace(self, corpus=as_parallel(source, target, blanks_must_match=True))
+            return replace(self, aligner=aligner, corpus=as_parallel(source, target, blanks_must_match=True))
         if files and len(files) != len(self.sources):
             raise InputError(
                 f"--alignments needs {len(self.sources)} here: a file for the input, then for any dev and train text"
             )
-        return replace(self, alignments=[PharaohFile.read(*each) for each in zip(files, self.sources, strict=False)])
+        alignments = [PharaohFile.read(*each) for each in zip(files, self.sources, strict=False)]
+        return replace(self, aligner=aligner, alignments=alignments)
 
     @property
     def names(self) -> list[str]:

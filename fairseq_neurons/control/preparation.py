@@ -29,8 +29,9 @@ def prepare(
     """With the sentences of each text."""
     model = decoding.model
     sources = [dict(tokenise(model, text)) for text in texts.sources]
-    aligner = Aligner(decoding, texts)
     targets = _translate(decoding, sources, parts, progress)
+    pairs = [(own[line], targets[number][line]) for number, own in enumerate(sources) for line in own]
+    aligner = Aligner(decoding, texts, pairs)
     links = [aligner.untouched(number, own, targets[number]) for number, own in enumerate(sources)]
     lines = [target.line for own in targets for target in own.values()]
     parser = Parser(tagger, lines, model.tgt_dict.unk_word)

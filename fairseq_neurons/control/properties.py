@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from fairseq_neurons.linguistics import features, grammar
-from fairseq_neurons.linguistics.grammar import Mark
+from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.verbs import finite_tense
 from fairseq_neurons.runtime.errors import InputError
@@ -40,7 +40,7 @@ class Property:
     feature: str | None = None  # the morphological feature that its values differ in
     whole_sentence: bool = False
     not_from: frozenset[str] = frozenset()  # source words that make no trial
-    singulars: Mapping[tuple[str, str], str] = field(default_factory=dict, compare=False)  # by lemma and value
+    language: Language = field(default_factory=Language, compare=False)  # of the translations
 
     @classmethod
     def of_tokens(cls, name: str, value: Callable[[Token], str | None]) -> "Property":
@@ -80,27 +80,32 @@ def _matches(patterns: Mapping[str, re.Pattern[str]], parse: Parse) -> Iterator[
             yield Mark(value, None, tuple(range(first, last + 1)))
 
 
+def is_known_by_name(name: str) -> bool:
+    return name in BUILT_IN or features.FEATURE_NAME.fullmatch(name) is not None
+
+
 def property_named(name: str, language: str | None) -> Property:
     """A built-in property, or a morphological feature, which begins with a capital."""
     name = name.strip()
+    code = language_code(language)
+    lists = grammar.language_named(code)
     if name == "finite-tense":
-        return Property(name, partial(grammar.of_tokens, finite_tense, None), _TENSES, "Tense")
+        return Property(name, partial(grammar.of_tokens, finite_tense, None), _TENSES, "Tense", language=lists)
     if name == "number":
-        return Property(name, grammar.number, ("singular", "plural"), "Number")
+        return Property(name, grammar.number, ("singular", "plural"), "Number", language=lists)
     if name in BUILT_IN:
-        code = language_code(language) or ""
         if code not in grammar.LANGUAGES:
             raise InputError(
                 f"{name} is built in for {', '.join(grammar.LANGUAGES)}, and the translations are in {language}: "
                 f"name their --language, or use the tagger's own feature, --property {name.capitalize()}"
             )
-        lists = grammar.language_named(code)
         if name == "tense":
-            return Property(name, partial(grammar.tense, lists), _TENSES, "Tense")
+            return Property(name, partial(grammar.tense, lists), _TENSES, "Tense", language=lists)
         find = partial(grammar.gender, lists)
-        return Property(name, find, _GENDERS, "Gender", not_from=_GENDERED_SOURCES, singulars=lists.singulars)
+        return Property(name, find, _GENDERS, "Gender", not_from=_GENDERED_SOURCES, language=lists)
     if features.FEATURE_NAME.fullmatch(name):
-        return Property(name, partial(grammar.of_tokens, lambda token: token.features.get(name), name), feature=name)
+        find = partial(grammar.of_tokens, lambda token: token.features.get(name), name)
+        return Property(name, find, feature=name, language=lists)
     near = "".join(f" (did you mean {guess}?)" for guess in difflib.get_close_matches(name, BUILT_IN, 1))
     raise InputError(
         f"there is no property '{name}'{near}: choose from {', '.join(BUILT_IN)}, a feature such as Mood, "

@@ -1,7 +1,7 @@
 """The results of a control sweep."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,21 +15,24 @@ from fairseq_neurons.control.outcomes import KINDS, Rates
 from fairseq_neurons.interventions.controller import Controller, load_controller
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
-from fairseq_neurons.runtime.files import numbered_apart
+from fairseq_neurons.runtime.files import numbered_apart, write_csv
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
 
 FORMAT = 2
-_RATES = ("success", "faithful", "collateral")
+TRIALS_FILE = "control-trials.csv"
+_SHOWN = ("clean", "success", "faithful", "collateral")
+_RATES = (*_SHOWN, "disagreeing", "lost")
+_TITLES = {"rewritten": "source rewritten", "picked": "at the words it picks"}
 
 
 @dataclass(frozen=True)
 class Measurement:
     """Of one method at one strength."""
 
-    method: str  # untouched, neurons, random or learned
+    method: str  # untouched, rewritten, neurons, random, learned or picked
     neurons: int | None
     strength: float
     alpha: float | None  # the value that the best neuron was set to
@@ -40,6 +43,8 @@ class Measurement:
     def title(self) -> str:
         if self.method == "learned":
             return f"learned × {self.strength:g}"
+        if self.method in _TITLES:
+            return _TITLES[self.method]
         return self.method if self.neurons is None else f"{self.method} k={self.neurons} β={self.strength:g}"
 
     def intervals(self) -> dict[str, Interval | None]:
@@ -56,7 +61,8 @@ class Conversion:
     neurons: list[int]  # best first
     test: list[Measurement]
     dev: list[Measurement]
-    examples: list[dict[str, Any]]
+    examples: list[dict[str, Any]]  # a few of the trials
+    trials: list[dict[str, Any]] = field(default_factory=list)  # on test, with what each chosen setting made of them
 
     def title(self) -> str:
         return f"{self.property}: {self.from_value} → {self.to_value}"
@@ -76,7 +82,6 @@ class ControlSweep(Result):
     kind = "control"
     noun = "a control sweep"
     command = "control"
-    marker = "control"
     unsaved = frozenset({"controllers"})  # each has a file of its own
 
     directions: Annotated[list[Conversion], Field(alias="control", min_length=1)]
@@ -92,14 +97,14 @@ class ControlSweep(Result):
 
     def table(self) -> list[list[str]]:
         """For people to read: the settings chosen on the dev trials, scored on the test trials."""
-        rows = [["", "edit", "trials", "/".join(KINDS), *_RATES, "BLEU"]]
+        rows = [["", "edit", "trials", *_SHOWN, "/".join(KINDS), "BLEU"]]
         for conversion in self.directions:
             for place, measurement in enumerate(conversion.chosen().values()):
                 rates = measurement.rates
                 bleu = measurement.bleu
                 row = ["" if place else conversion.title(), measurement.title(), str(rates.trials)]
+                row += [str(getattr(rates, name) or "") for name in _SHOWN]
                 row.append("/".join(str(rates.counts[kind]) for kind in KINDS))
-                row += [str(getattr(rates, name) or "") for name in _RATES]
                 row.append(f"{bleu.value:.1f} ({bleu.low:.1f}-{bleu.high:.1f})" if bleu else "")
                 rows.append(row)
         return rows
@@ -109,7 +114,7 @@ class ControlSweep(Result):
         return [Table("Steering", self.table(), labels=2, note=note)]
 
     def figures(self) -> list[Drawing]:
-        caption = "Success, collateral change and BLEU as the edit grows stronger."
+        caption = "Clean success, success, collateral change and BLEU as the edit grows stronger."
         return [Drawing(self.stem, caption, partial(plot_control, self))]
 
     def records(self) -> list[dict[str, Any]]:
@@ -121,10 +126,13 @@ class ControlSweep(Result):
 
     def files(self) -> list[str]:
         names = controller_names([conversion.to_value for conversion in self.directions])
-        return [*super().files(), *(f"{name}.json" for name in names)]
+        return [*super().files(), TRIALS_FILE, *(f"{name}.json" for name in names)]
 
     def write(self, folder: Path) -> None:
         super().write(folder)
+        rows = [row for conversion in self.directions for row in _trial_rows(conversion)]
+        if rows:
+            write_csv(folder / TRIALS_FILE, [list(rows[0]), *(row.values() for row in rows)])
         for name, controller in self.controllers.items():
             controller.save(folder / f"{name}.json")
 
@@ -146,12 +154,36 @@ def _finding(conversion: Conversion) -> str:
     chosen = conversion.chosen()
     learned = "learned" in chosen
     rates = chosen["learned" if learned else "neurons"].rates
-    baseline = f" Random neurons succeed in {chosen['random'].rates.success.value:.0%}." if "random" in chosen else ""
-    return (
-        f"{conversion.title()}: {'the learned edit' if learned else 'setting the top neurons'} succeeds in "
-        f"{rates.success} of {rates.trials:,} trials, and changes {rates.collateral.value:.0%} of the other "
-        f"words.{baseline}"
-    )
+    edit = "the learned edit" if learned else "setting the top neurons"
+    cleanly = f" cleanly in {rates.clean}, and by the paper's measure" if rates.clean else ""
+    sentences = [
+        f"{conversion.title()}: {edit} succeeds{cleanly} in {rates.success} of {rates.trials:,} trials, and changes "
+        f"{rates.collateral.value:.0%} of the other words."
+    ]
+    if "random" in chosen:
+        sentences.append(f"Random neurons succeed in {chosen['random'].rates.success.value:.0%}.")
+    if "picked" in chosen and (picked := chosen["picked"].rates.clean):
+        sentences.append(f"Where it picks its own words, {picked.value:.0%} are clean.")
+    if "rewritten" in chosen and (rewritten := chosen["rewritten"].rates.clean):
+        sentences.append(f"Rewriting the source instead is clean in {rewritten.value:.0%}.")
+    return " ".join(sentences)
+
+
+def _trial_rows(conversion: Conversion) -> Iterator[dict[str, Any]]:
+    for trial in conversion.trials:
+        for method, after in trial["after"].items():
+            yield {
+                "property": conversion.property,
+                "to_value": conversion.to_value,
+                "method": method,
+                "line": trial["line"],
+                "source": after.get("source", trial["source"]),
+                "word": trial["word"],
+                "lemma": trial["lemma"],
+                "before": trial["before"],
+                "after": after["translation"],
+                **{name: after[name] for name in ("verdict", "outcome", "faithful")},
+            }
 
 
 def _record(conversion: Conversion, split: str, measurement: Measurement) -> dict[str, Any]:

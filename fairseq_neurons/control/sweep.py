@@ -12,11 +12,12 @@ from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.experiment import Experiment
-from fairseq_neurons.control.goals import Request
+from fairseq_neurons.control.goals import Goal, Request
 from fairseq_neurons.control.plan import Plan, Texts
 from fairseq_neurons.control.preparation import prepare, three_ways
 from fairseq_neurons.control.properties import Property, property_named
 from fairseq_neurons.control.results import ControlSweep
+from fairseq_neurons.control.rival import Rival
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.operations import Operations
@@ -49,6 +50,7 @@ def control_sweep(
     values: Sequence[str] | None = None,
     corpus: tuple[TextLike, TextLike] | None = None,
     alignments: Sequence[AnyPath] = (),
+    aligner: str | None = None,
     language: str | None = None,
     site: str | None = None,
     methods: Sequence[str] | str = defaults.METHODS,
@@ -87,7 +89,7 @@ def control_sweep(
         ranking=ranking,
     )
     given = _check_against_model(model, plan, controllers)
-    texts = Texts.read(text, dev, train, reference).aligned_by(corpus, alignments)
+    texts = Texts.read(text, dev, train, reference).aligned_by(aligner, corpus, alignments)
     check_scorable(model, texts.references)
     language = language or languages(model)[1]
     subjects, tagger = _subjects(properties, language)
@@ -100,8 +102,10 @@ def control_sweep(
         apparatus, translated = prepare(decoding, texts, tagger, parts, progress)
         sentences = three_ways(translated, seed)
         language = tagger.language if tagger else language
-        experiment = Experiment(apparatus, plan, sentences, texts.references, language, progress)
-        sweep = _run(experiment, request, texts, tagger)
+        goals = request.goals(sentences, texts.names)
+        rival = Rival(apparatus, goals, [each.source.line for own in translated for each in own])
+        experiment = Experiment(apparatus, rival, plan, sentences, texts.references, language, progress)
+        sweep = _run(experiment, goals, texts, tagger)
         if output is not None:
             team().once(lambda: sweep.save(output))
     return sweep
@@ -138,8 +142,7 @@ def _subjects(
     return [property_named(each, language) if isinstance(each, str) else each for each in properties], tagger
 
 
-def _run(experiment: Experiment, request: Request, texts: Texts, tagger: Tagger | None) -> ControlSweep:
-    goals = request.goals(experiment.sentences, texts.names)
+def _run(experiment: Experiment, goals: list[Goal], texts: Texts, tagger: Tagger | None) -> ControlSweep:
     conversions = []
     controllers = {}
     for goal, fitted in zip(goals, team().map(experiment.fit, goals), strict=True):

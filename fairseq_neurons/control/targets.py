@@ -5,8 +5,11 @@ from collections.abc import Iterator, Sequence
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.control.bench import Apparatus
+from fairseq_neurons.control.goals import Goal
 from fairseq_neurons.control.properties import Property
+from fairseq_neurons.control.rival import Rewrites
 from fairseq_neurons.control.trials import Trial, numbered_sources
+from fairseq_neurons.control.verdicts import verdict_on
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.batches import as_sentence, make_batches
 from fairseq_neurons.model.decoding import Decoding
@@ -16,23 +19,36 @@ _CANDIDATES = 20
 _SENTENCES_A_BATCH = 16
 
 
+def taught(
+    apparatus: Apparatus, goal: Goal, trials: Sequence[Trial], rewrites: Rewrites
+) -> Iterator[tuple[Trial, Sentence]]:
+    """The model's own translation of the rewritten source, wherever that is a clean success."""
+    lines = [target.line for _, target in rewrites.values()]
+    apparatus.parser.parse_kept(lines, apparatus.parts)
+    for (number, (_, target)), parse in zip(rewrites.items(), apparatus.parser.parse(lines), strict=True):
+        trial = trials[number]
+        if verdict_on(goal.subject, trial.sentence.parse, [trial.mark], parse, goal.to_value) == "clean":
+            yield trial, target
+
+
 def inflected(
     model: GeneratorHubInterface, inflector: Inflector, trials: Sequence[Trial], wanted: str
 ) -> Iterator[tuple[Trial, Sentence]]:
     """The same lemma's other form, with the words that agree with it, wherever the model can write them."""
     for trial in trials:
         old = trial.sentence.translation
-        words = inflector.inflect(trial.sentence.parse, trial.mark, wanted)
-        if words is None:
+        line = inflector.inflect(trial.sentence.parse, trial.mark, wanted)
+        if line is None:
             continue
+        spans = dict(zip(old.line.split()[1:], old.spans[1:], strict=True))
         pieces: list[str] = []
-        for word, before, span in zip(words, old.line.split(), old.spans, strict=True):
-            if word == before:
-                pieces += old.pieces[span.start : span.stop]
-            elif word:
+        for word in line.split():
+            if pieces and word in spans:  # in the pieces that the model chose
+                pieces += old.pieces[spans[word].start : spans[word].stop]
+            else:
                 pieces += _pieces_of(model, word, first=not pieces)
         if all(piece in model.tgt_dict for piece in pieces):
-            yield trial, as_sentence(model, " ".join(filter(None, words)), old.where, pieces, target=True)
+            yield trial, as_sentence(model, line, old.where, pieces, target=True)
 
 
 def _pieces_of(model: GeneratorHubInterface, word: str, *, first: bool) -> list[str]:

@@ -1,6 +1,7 @@
 """A trial is one source word whose translation has one value of a property, and is to get another."""
 
-from collections import defaultdict
+import random
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -14,6 +15,7 @@ from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.text.words import Sentence
 
 _Item = TypeVar("_Item")
+LEMMAS_NEEDED = 20  # for none to supply more than 5% of the trials
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,26 @@ def marks_aligned_to(word: int | None, marks: Iterable[Mark], links: Links) -> l
 
 def with_value(trials: Iterable[Trial], value: str) -> list[Trial]:
     return [trial for trial in trials if trial.mark.value == value]
+
+
+def drawn(trials: Sequence[Trial], most: int, seed: int) -> list[Trial]:
+    """At random, and as many as can be had if no lemma is to supply more than 5% of them.
+
+    Where there are too few lemmas for that, each may supply twice an even share.
+    """
+    shuffled = random.Random(seed).sample(trials, len(trials))
+    counts = Counter(trial.mark.lemma for trial in trials)
+    shares = LEMMAS_NEEDED if len(counts) >= LEMMAS_NEEDED else max(len(counts) // 2, 1)
+    cap = max(min(most, len(trials)) // shares, 1)
+    while sum(min(count, cap) for count in counts.values()) < cap * shares and trials:
+        cap -= 1
+    taken: Counter[str | None] = Counter()
+    kept = []
+    for trial in shuffled:
+        taken[trial.mark.lemma] += 1
+        if taken[trial.mark.lemma] <= cap:
+            kept.append(trial)
+    return kept[:most]
 
 
 def numbered_sources(trials: Iterable[Trial]) -> Iterator[tuple[int, Sentence]]:

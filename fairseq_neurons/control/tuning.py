@@ -1,8 +1,8 @@
 """Choosing each method's settings on the dev trials, and scoring them on the test trials."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -13,10 +13,10 @@ from fairseq_neurons.control.fitting import at_random, top
 from fairseq_neurons.control.outcomes import Outcome, Rates
 from fairseq_neurons.control.plan import Plan
 from fairseq_neurons.control.results import Measurement
+from fairseq_neurons.control.rival import Rewrites
 from fairseq_neurons.control.trials import Trial, edits_for
-from fairseq_neurons.erasure.scoring import Scorer
-from fairseq_neurons.interventions.controller import NeuronSetting, Shift
-from fairseq_neurons.interventions.edits import Transform
+from fairseq_neurons.interventions.controller import NeuronSetting, Shift, WordPicker
+from fairseq_neurons.interventions.edits import Edit, Transform
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.team import team
@@ -25,7 +25,6 @@ from fairseq_neurons.text.words import Sentence
 logger = logging.getLogger(__name__)
 
 _RANDOM_DRAWS = 20
-_EXAMPLES = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Candidate:
     method: str
     edits: Sequence[NeuronSetting | Shift]  # the trials take turns among them
     strength: float
+    picker: WordPicker | None = None  # chooses the words, in place of each trial's own
 
     def measured(self, outcomes: Sequence[Outcome]) -> Measurement:
         count = alpha = None
@@ -45,7 +45,7 @@ class Candidate:
 
 
 def best(rates: Sequence[Rates], budget: float | None) -> int:
-    """Without a budget, the most successes, as in the paper. With one, the most faithful successes within it."""
+    """Without a budget, the most successes, as in the paper. With one, the most clean successes within it."""
     places = range(len(rates))
     if budget is None:
         return max(places, key=lambda place: rates[place].success.value)
@@ -53,23 +53,38 @@ def best(rates: Sequence[Rates], budget: float | None) -> int:
     if not within:
         logger.warning(f"no strength keeps collateral change within {budget:.0%}, so the gentlest one is chosen")
         return min(places, key=lambda place: rates[place].collateral.value)
-    return max(within, key=lambda place: (rates[place].faithful or rates[place].success).value)
+    return max(within, key=lambda place: (rates[place].clean or rates[place].success).value)
 
 
 class Tuning:
-    """Of one goal. `scorer` has a line for each test trial."""
+    """Of one goal. `bleu` scores a translation for each test trial."""
 
-    def __init__(self, dev: Bench, test: Bench, scorer: Scorer, plan: Plan) -> None:
+    def __init__(self, dev: Bench, test: Bench, bleu: Callable[[Sequence[str]], Interval], plan: Plan) -> None:
         self._dev = dev
         self._test = test
-        self._scorer = scorer
+        self._bleu = bleu
         self._plan = plan
         self._random = np.random.default_rng(plan.seed)
-        self._shown = self._random.permutation(len(test.trials))[:_EXAMPLES].tolist()
         self.on_dev: list[Measurement] = []
         self.on_test: list[Measurement] = []
-        self.examples = [_example(test.trials[number]) for number in self._shown]
+        self.trials = [_described(trial) for trial in test.trials]
         self._score([Candidate("untouched", [], 0)], chosen_strength=0)
+
+    def rewritten(self, rewrites: Rewrites) -> None:
+        """A trial whose source has no rewrite keeps its translation, and so fails."""
+        if not rewrites:
+            return
+        translations = [trial.sentence.translation for trial in self._test.trials]
+        for number, (_, target) in rewrites.items():
+            translations[number] = target
+        measurement, results = self._measure(Candidate("rewritten", [], 0), translations)
+        self.on_test.append(replace(measurement, chosen=True))
+        for number, (source, _) in rewrites.items():
+            self.trials[number]["after"]["rewritten"] = results[number] | {"source": source.line}
+
+    def picking(self, chosen: Candidate, picker: WordPicker) -> None:
+        """The controller as it is mostly used. Every word of the sentence that has the old value is then to change."""
+        self._score([replace(chosen, method="picked", picker=picker)], chosen.strength)
 
     def neurons(self, ranked: NeuronSetting, *, within_budget: bool) -> tuple[Candidate, Measurement]:
         """The chosen number of neurons is scored at every β, and so are as many random ones."""
@@ -100,36 +115,41 @@ class Tuning:
         return candidates[chosen], measurements[chosen]
 
     def _score(self, candidates: Sequence[Candidate], chosen_strength: float) -> None:
-        for measurement, shown in team().map(self._measure_on_test, candidates):
+        def measure(candidate: Candidate) -> tuple[Measurement, list[dict[str, Any]]]:
+            return self._measure(candidate, self._translate(self._test, candidate))
+
+        for measurement, results in team().map(measure, candidates):
             chosen = measurement.strength == chosen_strength
             self.on_test.append(replace(measurement, chosen=chosen))
-            if chosen and measurement.method in ("neurons", "learned"):
-                for example, after in zip(self.examples, shown, strict=True):
-                    example["after"][measurement.method] = after
+            if chosen and measurement.method != "untouched":
+                for trial, result in zip(self.trials, results, strict=True):
+                    trial["after"][measurement.method] = result
 
-    def _measure_on_test(self, candidate: Candidate) -> tuple[Measurement, list[dict[str, Any]]]:
-        """With what became of the trials that are shown as examples."""
-        translations = self._translate(self._test, candidate)
-        outcomes = self._test.judge(translations)
+    def _measure(self, candidate: Candidate, translations: list[Sentence]) -> tuple[Measurement, list[dict[str, Any]]]:
+        """On test, with what became of each trial."""
+        everywhere = candidate.picker is not None
+        outcomes = self._test.judge(translations, everywhere=everywhere)
         lines = [translation.line for translation in translations]
-        bleu = Interval.of_resamples(self._scorer.resample(lines).bleu)
-        shown = [
-            {"translation": lines[number], "outcome": outcomes[number].kind, "faithful": outcomes[number].faithful}
-            for number in self._shown
-        ]
-        return replace(candidate.measured(outcomes), bleu=bleu), shown
+        results = []
+        for number, (line, outcome) in enumerate(zip(lines, outcomes, strict=True)):
+            marked = [min(mark.words) for mark in self._test.marks(number, everywhere=everywhere) if mark.words]
+            judged = {"outcome": outcome.kind, "faithful": outcome.faithful, "verdict": outcome.verdict}
+            results.append({"translation": line, "marked": marked, **judged})
+        return replace(candidate.measured(outcomes), bleu=self._bleu(lines)), results
 
     def _translate(self, bench: Bench, candidate: Candidate) -> list[Sentence]:
         if not candidate.edits:
             return [trial.sentence.translation for trial in bench.trials]
-        edits = []
+        site = self._plan.site
+        edits: list[Edit] = []
         for turn, edit in enumerate(candidate.edits):
-            edit_at = partial(Transform, Steering.of(edit, candidate.strength), site=self._plan.site)
-            edits += edits_for(bench.trials, range(turn, len(bench.trials), len(candidate.edits)), edit_at)
-        return bench.translate(edits, self._plan.site, key=[list(map(vars, candidate.edits)), candidate.strength])
+            edit_at = partial(Transform, Steering.of(edit, candidate.strength, candidate.picker), site=site)
+            numbers = range(turn, len(bench.trials), len(candidate.edits))
+            edits += [edit_at()] if candidate.picker else edits_for(bench.trials, numbers, edit_at)
+        return bench.translate(edits, site, key=asdict(candidate))
 
 
-def _example(trial: Trial) -> dict[str, Any]:
+def _described(trial: Trial) -> dict[str, Any]:
     sentence = trial.sentence
     shown = {"source": sentence.source.line, "word": trial.word, "before": sentence.translation.line}
-    return shown | {"line": sentence.line, "after": {}}
+    return shown | {"line": sentence.line, "lemma": trial.mark.lemma, "after": {}}

@@ -2,6 +2,7 @@
 
 import base64
 import builtins
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
@@ -28,13 +29,38 @@ class NeuronSetting:
 
 
 @dataclass(frozen=True, eq=False)
+class Reach:
+    """What an edited word does to its whole sentence, so that the words which must agree with it can follow.
+
+    At strength s, each state h gains s·gelu(h·down + w·across + distances[d])·up, where w is the state of the word's
+    last piece and d says how far h lies from it.
+    """
+
+    down: np.ndarray  # neurons × rank
+    across: np.ndarray  # neurons × rank
+    distances: np.ndarray  # an odd number of rows × rank; the first and last serve for all greater distances
+    up: np.ndarray  # rank × neurons
+
+
+@dataclass(frozen=True, eq=False)
 class Shift:
-    """At strength s, a state h becomes h + s(gelu(h·down + threshold)·up + direction)."""
+    """At strength s, each state h of an edited word gains s(gelu(h·down + threshold)·up + direction)."""
 
     down: np.ndarray  # neurons × rank
     threshold: np.ndarray
     up: np.ndarray  # rank × neurons
     direction: np.ndarray
+    reach: Reach | None = None
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        own = {name: array for name, array in vars(self).items() if name != "reach"}
+        return own | {f"reach_{name}": array for name, array in (vars(self.reach) if self.reach else {}).items()}
+
+    @classmethod
+    def of_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Shift":
+        own = {name: array for name, array in arrays.items() if not name.startswith("reach_")}
+        of_reach = {name.removeprefix("reach_"): array for name, array in arrays.items() if name not in own}
+        return cls(**own, reach=Reach(**of_reach) if of_reach else None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +71,6 @@ class WordPicker:
     bias: np.ndarray
 
 
-Rule = WordPicker
 _METHODS = {"neurons": NeuronSetting, "learned": Shift}
 
 
@@ -54,7 +79,6 @@ class Controller(Result):
     kind = "controller"
     noun = "a controller"
     command = "control"
-    marker = "rule"
     unsaved = frozenset({"name", "edit", "rule"})
     max_bytes = 64 << 20
 
@@ -113,7 +137,8 @@ class Controller(Result):
 
 def _packed(arrays: NeuronSetting | Shift | WordPicker) -> dict[str, Any]:
     if isinstance(arrays, Shift):
-        return {name: base64.b64encode(array.astype("<f2").tobytes()).decode() for name, array in vars(arrays).items()}
+        halves = {name: array.astype("<f2").tobytes() for name, array in arrays.arrays().items()}
+        return {name: base64.b64encode(half).decode() for name, half in halves.items()}
     return {name: array.tolist() for name, array in vars(arrays).items()}
 
 
@@ -123,13 +148,23 @@ def load_controller(path: AnyPath) -> Controller:
 
 def _edit(kind: type, saved: dict[str, Any], width: int) -> NeuronSetting | Shift:
     if kind is Shift:
-        rank = len(_numbers(saved["threshold"], -1))
-        shapes: dict[str, Any] = {"down": (width, rank), "threshold": rank, "up": (rank, width), "direction": width}
-        return Shift(**{name: _numbers(saved[name], shape) for name, shape in shapes.items()})
+        return _shift(saved, width)
     neurons = saved["neurons"]
     if not all(type(neuron) is int and 0 <= neuron < width for neuron in neurons):
         raise ValueError
     return NeuronSetting(np.array(neurons, int), *(_numbers(saved[x], len(neurons)) for x in ("means", "differences")))
+
+
+def _shift(saved: dict[str, Any], width: int) -> Shift:
+    rank = len(_numbers(saved["threshold"], -1))
+    shapes: dict[str, Any] = {"down": (width, rank), "threshold": rank, "up": (rank, width), "direction": width}
+    if any(name.startswith("reach_") for name in saved):
+        shapes |= {"reach_down": (width, rank), "reach_across": (width, rank), "reach_up": (rank, width)}
+        shapes["reach_distances"] = (-1, rank)
+    shift = Shift.of_arrays({name: _numbers(saved[name], shape) for name, shape in shapes.items()})
+    if shift.reach and len(shift.reach.distances) % 2 == 0:
+        raise ValueError
+    return shift
 
 
 def _numbers(saved: Any, shape: int | tuple[int, ...]) -> np.ndarray:

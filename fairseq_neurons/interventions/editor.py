@@ -149,7 +149,9 @@ class Editor:
             places = _places(operation, side, window, rows, states)
             if isinstance(change, Writing):
                 places, new = _written(change, side, window, places, edited)
-            if places:
+            if places and isinstance(change, Steering):
+                edited = change.at(side, places, edited)
+            elif places:
                 row, position = torch.tensor(places, device=states.device).t()
                 edited = states.clone() if edited is states else edited
                 edited[row, position] = (

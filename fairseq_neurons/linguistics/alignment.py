@@ -21,24 +21,34 @@ _ITERATIONS = 5
 _LINK = re.compile(r"(\d{1,6})[-?p](\d{1,6})")
 
 
-def _stems(line: str) -> list[str]:
-    return [bare(word).lower()[:STEM] for word in line.split()]
-
-
 class FastAlign:
-    """Both directions, joined by grow-diag-final-and. Trained once for a corpus, then read from the user's cache."""
+    """Both directions, joined by grow-diag-final-and. It sees `stem` letters of each word, or with None all of them."""
 
-    def __init__(self, source: Text, target: Text) -> None:
+    def __init__(self, forward: Any, backward: Any, stem: int | None) -> None:
         from thot import alignment
 
-        key = lines_fingerprint([source.fingerprint, target.fingerprint, str(STEM)])
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fairseq-neurons", f"align-{key}")
-        self._models = {"forward": alignment.FastAlignModel(), "backward": alignment.FastAlignModel()}
-        if not (folder.is_dir() and all(model.load(str(folder / name)) for name, model in self._models.items())):
-            self._models = {"forward": _trained(source, target), "backward": _trained(target, source)}
-            self._save(folder)
-        self._both = alignment.SymmetrizedAligner(*self._models.values())
+        self._stem = stem
+        self._models = {"forward": forward, "backward": backward}
+        self._both = alignment.SymmetrizedAligner(forward, backward)
         self._both.heuristic = alignment.SymmetrizationHeuristic.GROW_DIAG_FINAL_AND
+
+    @classmethod
+    def trained(cls, source: Text, target: Text, stem: int | None = STEM) -> "FastAlign":
+        return cls(_trained(source, target, stem), _trained(target, source, stem), stem)
+
+    @classmethod
+    def cached(cls, source: Text, target: Text, stem: int | None = STEM) -> "FastAlign":
+        """Trained once for a corpus, then read from the user's cache."""
+        from thot import alignment
+
+        key = lines_fingerprint([source.fingerprint, target.fingerprint, str(stem)])
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fairseq-neurons", f"align-{key}")
+        models = {"forward": alignment.FastAlignModel(), "backward": alignment.FastAlignModel()}
+        if folder.is_dir() and all(model.load(str(folder / name)) for name, model in models.items()):
+            return cls(models["forward"], models["backward"], stem)
+        aligner = cls.trained(source, target, stem)
+        aligner._save(folder)
+        return aligner
 
     def _save(self, folder: Path) -> None:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -57,8 +67,8 @@ class FastAlign:
     def align(self, sources: Sequence[str], targets: Sequence[str]) -> list[Links]:
         if not sources:
             return []
-        source_stems = list(map(_stems, sources))
-        target_stems = list(map(_stems, targets))
+        source_stems = [_stems(line, self._stem) for line in sources]
+        target_stems = [_stems(line, self._stem) for line in targets]
         joined = self._both.get_best_alignments(source_stems, target_stems)
         forward = self._models["forward"].get_best_alignments(source_stems, target_stems)
         found = []
@@ -71,13 +81,17 @@ class FastAlign:
         return found
 
 
-def _trained(source: Text, target: Text) -> Any:
+def _stems(line: str, stem: int | None) -> list[str]:
+    return [bare(word).lower()[:stem] for word in line.split()]
+
+
+def _trained(source: Text, target: Text, stem: int | None) -> Any:
     from thot import alignment
 
     model = alignment.FastAlignModel()
     for pair in zip(source.lines, target.lines, strict=True):
         if all(pair):
-            model.add_sentence_pair(_stems(pair[0]), _stems(pair[1]))
+            model.add_sentence_pair(_stems(pair[0], stem), _stems(pair[1], stem))
     model.start_training()
     for _ in range(_ITERATIONS):
         model.train()

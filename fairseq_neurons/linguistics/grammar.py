@@ -6,10 +6,12 @@ languages/, whose lists are model-written.
 
 import functools
 import json
+import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from fairseq_neurons.linguistics.agreement import OF_PREDICATE, agreeing_with
 from fairseq_neurons.linguistics.features import GENDERS, number_of_noun
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.verbs import finite_tense, verb_form
@@ -17,10 +19,6 @@ from fairseq_neurons.text.tags import Token
 
 _FOLDER = Path(__file__).with_name("languages")
 LANGUAGES = tuple(sorted(path.stem for path in _FOLDER.glob("*.json")))
-CONTRACTIONS = {"al": "a el", "del": "de el"}  # which Spanish has for only one form of the article
-_MODIFIERS = {"det", "det:poss", "amod", "case", "nk"}
-_SUBJECTS = {"nsubj", "nsubj:pass", "sb"}
-_OF_PREDICATE = {"cop", "aux", "aux:pass", "aux:tense", "pd"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,23 +39,70 @@ def _mark(parse: Parse, value: str, lemma: str, *tokens: Token, agreeing: tuple[
 
 @dataclass(frozen=True)
 class Language:
-    perfect: frozenset[str]  # finite auxiliaries that make a past with a participle
-    future: frozenset[str]  # and a future with an infinitive
-    people: dict[str, tuple[str, str | None]]  # by form: its lemma, and its gender if the form shows it
-    singulars: dict[tuple[str, str], str]  # of the same nouns, by lemma and gender
+    """`Language()` stands for one that has no lists."""
+
+    perfect: frozenset[str] = frozenset()  # finite auxiliaries that make a past with a participle
+    future: frozenset[str] = frozenset()  # and a future with an infinitive
+    people: dict[str, tuple[str, str | None]] = field(default_factory=dict)  # by form: lemma, and any gender shown
+    singulars: dict[tuple[str, str], str] = field(default_factory=dict)  # of the same nouns, by lemma and gender
+    plural_endings: tuple[str, ...] = ()
+    indefinite: frozenset[str] = frozenset()  # articles, which may come or go with a noun's number
+    contractions: dict[str, list[str]] = field(default_factory=dict)  # the preposition and the article in each
+    spelling: tuple[tuple[str, str | None], ...] = ()  # what may not be written, and any cure
+    lemmas: tuple[tuple[str, str], ...] = ()  # of verb forms that two verbs share, by the words on either side
+
+    def lemma_of(self, parse: Parse, verb: Token) -> str:
+        texts = ["", *(token.text.lower() for token in parse.tokens), ""]
+        context = " ".join(texts[verb.index : verb.index + 3])
+        return next((lemma for pattern, lemma in self.lemmas if re.fullmatch(pattern, context)), verb.lemma)
+
+    def respelled(self, line: str) -> str | None:
+        """With the elisions and contractions that neighbouring words call for. None where no rule has the cure."""
+        for pattern, cure in self.spelling:
+            if cure is not None:
+                line = re.sub(pattern, cure, line)
+            elif re.search(pattern, line):
+                return None
+        return line
 
 
 @functools.cache
-def language_named(code: str) -> Language:
-    lists = {name: words.split() for name, words in json.loads((_FOLDER / f"{code}.json").read_bytes()).items()}
-    people: dict[str, tuple[str, str | None]] = {}
-    singulars: dict[tuple[str, str], str] = {}
-    for forms in (entry.split("/") for entry in lists["people"]):
-        singulars |= {(forms[0], "masculine"): forms[0], (forms[0], "feminine"): forms[-1]}
-        for form, gender in zip(forms, ("masculine", "feminine") if len(forms) > 1 else (None,), strict=True):
-            if form not in lists["also_things"]:
-                people |= {form + ending: (forms[0], gender) for ending in ("", *lists["plural_endings"])}
-    return Language(frozenset(lists["perfect"]), frozenset(lists["future"]), people, singulars)
+def language_named(code: str | None) -> Language:
+    if code not in LANGUAGES:
+        return Language()
+    saved = json.loads((_FOLDER / f"{code}.json").read_bytes())
+    spelling = tuple(map(tuple, saved.pop("spelling")))
+    lemmas = tuple(map(tuple, saved.pop("lemmas")))
+    lists = {name: words.split() for name, words in saved.items()}
+    contractions = [entry.split("/") for entry in lists["contractions"]]
+    pairs = [entry.split("/") for entry in lists["people"]]
+    singulars = {(forms[0], "masculine"): forms[0] for forms in pairs}
+    singulars |= {(forms[0], "feminine"): forms[-1] for forms in pairs}
+    return Language(
+        perfect=frozenset(lists["perfect"]),
+        future=frozenset(lists["future"]),
+        people=_people(pairs, lists),
+        singulars=singulars,
+        plural_endings=tuple(lists["plural_endings"]),
+        indefinite=frozenset(lists["indefinite"]),
+        contractions={word: parts for word, *parts in contractions},
+        spelling=spelling,
+        lemmas=lemmas,
+    )
+
+
+def _people(pairs: list[list[str]], lists: dict[str, list[str]]) -> dict[str, tuple[str, str | None]]:
+    irregular = dict(entry.split("/") for entry in lists["irregular_plurals"])
+    people = {}
+    for forms in pairs:
+        genders = ("masculine", "feminine") if len(forms) > 1 else (None,)
+        for form, gender in zip(forms, genders, strict=True):
+            if form in lists["also_things"]:
+                continue
+            for stem in (form, irregular.get(form, form)):
+                for ending in ("", *lists["plural_endings"]):
+                    people[stem + ending] = (forms[0], gender)
+    return people
 
 
 def tense(language: Language, parse: Parse) -> Iterator[Mark]:
@@ -69,7 +114,7 @@ def tense(language: Language, parse: Parse) -> Iterator[Mark]:
             elif token.text.lower() in language.future and (main := _main_verb(parse, token, "Inf")):
                 yield _mark(parse, "future", main.lemma, token, main)
             else:
-                yield _mark(parse, value, token.lemma, token)
+                yield _mark(parse, value, language.lemma_of(parse, token), token)
 
 
 def _main_verb(parse: Parse, auxiliary: Token, form: str) -> Token | None:
@@ -78,14 +123,14 @@ def _main_verb(parse: Parse, auxiliary: Token, form: str) -> Token | None:
         return None
     candidates = [child for child in parse.children(auxiliary) if child.dep == "oc"]
     if (head := parse.head(auxiliary)) and auxiliary.dep.startswith("aux"):
-        candidates += [*(other for other in parse.children(head) if other.dep in _OF_PREDICATE), head]
+        candidates += [*(other for other in parse.children(head) if other.dep in OF_PREDICATE), head]
     return next((token for token in candidates if verb_form(token) == form), None)
 
 
 def number(parse: Parse) -> Iterator[Mark]:
     for token in parse.tokens:
         if value := number_of_noun(token):
-            yield _mark(parse, value, token.lemma, token, agreeing=_agreeing(parse, token, "Number"))
+            yield _mark(parse, value, token.lemma, token, agreeing=agreeing_with(parse, token, "Number"))
 
 
 def gender(language: Language, parse: Parse) -> Iterator[Mark]:
@@ -93,7 +138,7 @@ def gender(language: Language, parse: Parse) -> Iterator[Mark]:
     for token in parse.tokens:
         if token.pos in ("NOUN", "ADJ", "PROPN") and token.dep != "amod" and token.text.lower() in language.people:
             lemma, value = language.people[token.text.lower()]
-            agreeing = _agreeing(parse, token, "Gender")
+            agreeing = agreeing_with(parse, token, "Gender", language.people)
             shown = {GENDERS.get(other.features["Gender"]) for other in agreeing if other.head == token.index}
             if value := value or (shown.pop() if len(shown) == 1 else None):
                 yield _mark(parse, value, lemma, token, agreeing=agreeing)
@@ -102,18 +147,5 @@ def gender(language: Language, parse: Parse) -> Iterator[Mark]:
 def of_tokens(value_of: Callable[[Token], str | None], feature: str | None, parse: Parse) -> Iterator[Mark]:
     for token in parse.tokens:
         if value := value_of(token):
-            agreeing = _agreeing(parse, token, feature) if feature and token.pos == "NOUN" else ()
+            agreeing = agreeing_with(parse, token, feature) if feature and token.pos == "NOUN" else ()
             yield _mark(parse, str(value), token.lemma, token, agreeing=agreeing)
-
-
-def _agreeing(parse: Parse, noun: Token, feature: str) -> tuple[Token, ...]:
-    """Its determiners and adjectives, a subject's verb and predicate, and a predicate's copula and subject."""
-    children = parse.children(noun)
-    head = parse.head(noun)
-    found = [child for child in children if child.dep in _MODIFIERS]
-    if head and noun.dep in _SUBJECTS:
-        found += [head, *(other for other in parse.children(head) if other.dep in _OF_PREDICATE)]
-        found += [other for other in parse.children(head) if other.dep == "det" and head.pos == "NOUN"]
-    if any(child.dep == "cop" for child in children):
-        found += [child for child in children if child.dep in _OF_PREDICATE or child.dep in _SUBJECTS]
-    return tuple(token for token in found if feature in token.features and token.pos != "PROPN")

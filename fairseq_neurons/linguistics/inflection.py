@@ -2,37 +2,31 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
-from fairseq_neurons.linguistics.grammar import CONTRACTIONS, Mark
+from fairseq_neurons.linguistics.agreement import CODES, OF_PREDICATE, SUBJECTS
+from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.parses import Parse
+from fairseq_neurons.linguistics.verbs import hides_its_person
 from fairseq_neurons.text.tags import Token
 
 _KEPT = ("Person", "Number", "Gender", "Mood", "Tense", "Case", "VerbForm", "Definite")
-_CODES = {"singular": "Sing", "plural": "Plur", "masculine": "Masc", "feminine": "Fem"}
 Analysis = tuple[tuple[str, str], ...]
 Forms = dict[str, Counter[Analysis]]
 
 
 class Inflector:
-    """`feature` is the morphological feature that differs between the property's values, if one is known.
-
-    `singulars`, by lemma and value, are for words whose other form the text does not hold.
-    """
+    """`feature` is the morphological feature that differs between the property's values, if one is known."""
 
     def __init__(
-        self,
-        sentences: Iterable[tuple[Parse, Sequence[Mark]]],
-        feature: str | None,
-        singulars: Mapping[tuple[Any, str], str],
+        self, sentences: Iterable[tuple[Parse, Sequence[Mark]]], feature: str | None, language: Language
     ) -> None:
         self._feature = feature
-        self._singulars = singulars
+        self._language = language
         self._marked: dict[tuple[str | None, str], Forms] = defaultdict(lambda: defaultdict(Counter))
         self._by_lemma: dict[str, Forms] = defaultdict(lambda: defaultdict(Counter))
         for parse, marks in sentences:
             for token in parse.tokens:
-                if feature in token.features:
+                if feature in token.features and not token.text.endswith("'"):
                     self._by_lemma[token.lemma.lower()][token.text.lower()][_analysis(token)] += 1
             for mark in marks:
                 first = mark.tokens[0]
@@ -40,34 +34,40 @@ class Inflector:
                     form = " ".join(token.text for token in mark.tokens)
                     self._marked[mark.lemma, mark.value][form][_analysis(first)] += 1
 
-    def inflect(self, parse: Parse, mark: Mark, value: str) -> list[str] | None:
-        """What each word becomes, which may be nothing or several words. None if a form is not known."""
+    def inflect(self, parse: Parse, mark: Mark, value: str) -> str | None:
+        """None if a form is not known, or if the result would break the language's rules of spelling."""
         first, *others = mark.tokens
-        wanted = {name: own for name, own in _analysis(first) if name != self._feature}
-        forms = {first.index: _closest(self._marked.get((mark.lemma, value), {}), wanted, strict=bool(self._feature))}
-        if forms[first.index] is None and self._singulars.get((mark.lemma, mark.value)) == first.text.lower():
-            forms[first.index] = self._singulars[mark.lemma, value]
+        if self._feature == "Tense" and hides_its_person(first) and not _has_subject(parse, first):
+            return None
+        forms = {first.index: self._marked_form(mark, value)}
         forms |= {token.index: "" for token in others}
-        for token in mark.agreeing:
-            assert self._feature is not None
-            wanted = dict(_analysis(token)) | {self._feature: _CODES.get(value, value)}
-            *preposition, lemma = CONTRACTIONS.get(token.text.lower(), token.lemma.lower()).split()
-            form = _closest(self._by_lemma.get(lemma, {}), wanted, strict=True)
-            forms[token.index] = form and " ".join([*preposition, form])
-        words = list(parse.words)
-        for index, form in forms.items():
-            word = words[parse.word_of[index]]
-            text = parse.tokens[index].text
-            start = word.lower().find(text.lower())
-            if form is None or start < 0:
-                return None
-            form = form[:1].upper() + form[1:] if word[start].isupper() else form
-            words[parse.word_of[index]] = word[:start] + form + word[start + len(text) :]
-        for place in range(1, len(words)):
-            for contraction, parts in CONTRACTIONS.items():
-                if words[place - 1 : place + 1] == parts.split():
-                    words[place - 1 : place + 1] = contraction, ""
-        return None if words == parse.words else words
+        forms |= {token.index: self._agreeing_form(token, value) for token in mark.agreeing}
+        known = {index: form for index, form in forms.items() if form is not None}
+        before = " ".join(parse.words)
+        if len(known) < len(forms) or self._language.respelled(before) != before:
+            return None
+        after = parse.with_forms(known)
+        return None if after is None or after == before else self._language.respelled(after)
+
+    def _marked_form(self, mark: Mark, value: str) -> str | None:
+        first = mark.tokens[0]
+        singulars = self._language.singulars
+        if mark.lemma and singulars.get((mark.lemma, mark.value)) == first.text.lower():
+            return singulars[mark.lemma, value]
+        wanted = {name: own for name, own in _analysis(first) if name != self._feature}
+        return _closest(self._marked.get((mark.lemma, value), {}), wanted, strict=bool(self._feature))
+
+    def _agreeing_form(self, token: Token, value: str) -> str | None:
+        assert self._feature is not None
+        wanted = dict(_analysis(token)) | {self._feature: CODES.get(value, value)}
+        *preposition, lemma = self._language.contractions.get(token.text.lower(), [token.lemma.lower()])
+        form = _closest(self._by_lemma.get(lemma, {}), wanted, strict=True)
+        return form and " ".join([*preposition, form])
+
+
+def _has_subject(parse: Parse, verb: Token) -> bool:
+    head = parse.head(verb) if verb.dep in OF_PREDICATE else None
+    return any(child.dep in SUBJECTS for child in parse.children(head or verb))
 
 
 def _analysis(token: Token) -> Analysis:

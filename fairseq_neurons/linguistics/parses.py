@@ -1,8 +1,9 @@
 """A translation's tokens with their syntax, each distinct translation tagged once."""
 
 import json
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from fairseq_neurons.linguistics.patterns import bare
@@ -41,6 +42,26 @@ class Parse:
                 words[place] = forms.get(token.lemma.lower(), words[place])
         return " ".join(words)
 
+    def with_forms(self, forms: Mapping[int, str]) -> str | None:
+        """The sentence with these tokens spelled anew, each as nothing or as any words. None if one is not found."""
+        words = list(self.words)
+        for index in sorted(forms, reverse=True):
+            word = words[self.word_of[index]]
+            old = self.tokens[index].text
+            start = word.lower().find(old.lower())
+            if start < 0:
+                return None
+            head = word[:start]
+            tail = word[start + len(old) :]
+            new = _capitalised(forms[index]) if word[start].isupper() else forms[index]
+            if old.endswith("'") and tail and not new.endswith("'"):  # l'homme
+                new += " "
+            if old.startswith("'") and head and not new.startswith("'"):  # he's
+                new = " " + new
+            words[self.word_of[index]] = head + new + tail
+        line = re.sub(r" (?=[.,]( |$))", "", " ".join(" ".join(words).split()))
+        return _capitalised(line) if self.words[0][:1].isupper() else line
+
     def head(self, token: Token) -> Token | None:
         return None if token.head is None else self.tokens[token.head]
 
@@ -67,6 +88,13 @@ class Parser:
 
     def parse_together(self, lines: Sequence[str], parts: Parts) -> None:
         """Ahead of `parse`, for a long text: each process tags its share, and keeps what it has finished."""
+        self._parse_in_runs(lines, parts, team().map)
+
+    def parse_kept(self, lines: Sequence[str], parts: Parts) -> None:
+        """The same, for work that only this process does."""
+        self._parse_in_runs(lines, parts, map)
+
+    def _parse_in_runs(self, lines: Sequence[str], parts: Parts, each: Callable[..., Iterable[str]]) -> None:
         if (tagger := self._tagger) is None:
             return
 
@@ -75,9 +103,9 @@ class Parser:
             key = [tagger.name, prepared]
             return parts.kept(key, lambda: json.dumps(list(map(as_rows, tagger.tag(prepared, entities=False)))))
 
-        new = list(dict.fromkeys(lines))
-        runs = [new[start : start + _LINES_A_PART] for start in range(0, len(new), _LINES_A_PART)]
-        for run, tagged in zip(runs, team().map(tag, runs), strict=True):
+        distinct = list(dict.fromkeys(lines))
+        runs = [distinct[start : start + _LINES_A_PART] for start in range(0, len(distinct), _LINES_A_PART)]
+        for run, tagged in zip(runs, each(tag, runs), strict=True):
             self._keep(run, map(from_rows, json.loads(tagged)))
 
     def _keep(self, lines: Sequence[str], tags: Iterable[list[Word]]) -> None:
@@ -92,6 +120,10 @@ class Parser:
         if first is not None and bare(words[first]) not in self._names:
             words[first] = words[first].lower()
         return " ".join(words)
+
+
+def _capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _blanked(word: Word) -> Word:

@@ -19,5 +19,12 @@ def verb_form(token: Token) -> str | None:
     return by_tag or ("Part" if "Tense" in token.features else "Inf")
 
 
+def hides_its_person(verb: Token) -> bool:
+    """The Spanish imperfect and subjunctive have one form for "I" and "he", so a tagger can only guess."""
+    features = verb.features
+    shared = features.get("Tense") == "Imp" or features.get("Mood") == "Sub"
+    return shared and features.get("Number") == "Sing" and features.get("Person") in ("1", "3")
+
+
 def finite_tense(token: Token) -> str | None:
     return _TENSES.get(token.features.get("Tense", "")) if verb_form(token) == "Fin" else None

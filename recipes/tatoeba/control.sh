@@ -1,17 +1,19 @@
 #!/usr/bin/env bash
-# Steer tense, number and gender in one model: learn on train, choose on valid, score on test.
-# usage: control.sh MODELS TEXT WINOMT OUTPUT [FLAG...]    (flags such as the Transformer's --bpe)
+# Steer tense, number and gender in one model: learn on train, choose on valid, score on test, and judge again.
+# usage: control.sh MODELS TEXT OUTPUT [FLAG...]    (flags such as the Transformer's --bpe)
 set -euo pipefail
-models=$1 text=$2 winomt=$3 output=$4
-shift 4
-control=(fairseq-neurons-control "$models" --path "$models/model1.pt" --tokenizer moses --beam 1 --max-len-a 2
-  --max-len-b 10 --corpus "$text"/train.{en,es} --neurons 1,5,10 --betas 1,4,8,16,64
-  --strengths 0.4,0.6,0.7,0.8,0.9,1,1.15 "$@")
+here=$(dirname "$0") models=$1 text=$2 output=$3
+shift 3
+model=("$models" --path "$models/model1.pt" --tokenizer moses --beam 1 --max-len-a 2 --max-len-b 10 "$@")
+control=(fairseq-neurons-control "${model[@]}" --neurons 5 --betas 8 --strengths 0.85,1,1.15 --trials 300)
 
-python "$(dirname "$0")/people.py" "$text" "$winomt" "$output/text"
+python "$here/people.py" "$text" "$output/people"
 "${control[@]}" --property gender --updates 600 --output "$output/gender" \
-  --input "$output/text/test.en" --dev "$output/text/valid.en" --train "$output/text/train.en"
+  --input "$output/people/test.en" --dev "$output/people/valid.en" --train "$output/people/train.en"
 
-awk '!seen[$0]++' "$text/train.en" >"$output/text/distinct.en"
-"${control[@]}" --property tense,number --updates 1500 --output "$output/tense-number" \
-  --input "$text/test.en" --reference "$text/test.es" --dev "$text/valid.en" --train "$output/text/distinct.en"
+awk '!seen[$0]++ && ++count <= 30000' "$text/train.en" >"$output/train.en"
+"${control[@]}" --property number,tense --updates 800 --output "$output/number-tense" \
+  --input "$text/test.en" --reference "$text/test.es" --dev "$text/valid.en" --train "$output/train.en"
+
+python "$here/judge.py" "$output"/{number-tense,gender}/control.json
+python "$here/checked.py" "${model[@]}" --sweep "$output/number-tense/control.json" --sweep "$output/gender/control.json"

@@ -86,9 +86,9 @@ def split(pairs: set[Pair]) -> dict[str, list[Pair]]:
     return parts
 
 
-def write(parts: dict[str, list[Pair]], folder: Path) -> None:
+def write(parts: dict[str, list[Pair]], folder: Path, target: str = "es") -> None:
     for name, pairs in parts.items():
-        for language, sentences in zip(("en", "es"), zip(*pairs, strict=True), strict=True):
+        for language, sentences in zip(("en", target), zip(*pairs, strict=True), strict=True):
             plain, tokenised = folder / f"{name}.{language}", folder / f"{name}.tok.{language}"
             text = "".join(f"{sentence}\n" for sentence in sentences)
             if plain.exists() and plain.read_bytes() != text.encode():
@@ -105,6 +105,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, nargs="?", help="spa-eng.zip or the file in it (default: fetch it)")
     parser.add_argument("--output", type=Path, required=True, metavar="DIR")
     parser.add_argument("--url", default=URL, help="default: %(default)s")
+    parser.add_argument("--language", default="es", help="of the corpus's second column (default: es)")
     args = parser.parse_args()
     with running(parser):
         corpus = args.corpus or args.output / "spa-eng.zip"
@@ -114,7 +115,7 @@ def main() -> None:
         parts = split(pairs)
         if not all(parts.values()):
             raise InputError(f"{corpus} has {len(pairs)} pairs, too few to hold some out: give the whole corpus")
-        write(parts, args.output)
+        write(parts, args.output, args.language)
         counts = ", ".join(f"{len(part):,} {name}" for name, part in parts.items())
         spare = len(pairs) - sum(map(len, parts.values()))
         print(f"{len(pairs):,} distinct pairs: {counts}; {spare:,} further translations of held-out sentences unused")

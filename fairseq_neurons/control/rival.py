@@ -1,0 +1,58 @@
+"""Steering's obvious rival, and its teacher: rewrite the English source, and translate that with no edit."""
+
+import logging
+from collections.abc import Sequence
+
+from fairseq_neurons.control.bench import Apparatus, translated
+from fairseq_neurons.control.goals import Goal
+from fairseq_neurons.control.trials import Trial
+from fairseq_neurons.linguistics import rewriting
+from fairseq_neurons.linguistics.parses import Parser
+from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
+from fairseq_neurons.model.batches import as_sentence, token_limit
+from fairseq_neurons.model.identity import languages
+from fairseq_neurons.text.languages import language_code
+from fairseq_neurons.text.words import Sentence, is_binarised
+
+logger = logging.getLogger(__name__)
+
+Rewrites = dict[int, tuple[Sentence, Sentence]]  # by the trial's number: the new source, and its translation
+_PROPERTIES = ("tense", "number", "gender")
+
+
+class Rival:
+    """It knows only English, and only the built-in properties. `sources` are all the sweep's sentences."""
+
+    def __init__(self, apparatus: Apparatus, goals: Sequence[Goal], sources: Sequence[str]) -> None:
+        self._apparatus = apparatus
+        self._parser = None
+        in_english = language_code(languages(apparatus.model)[0]) == "en"
+        if in_english and any(map(_can_be_rewritten, goals)) and not is_binarised(sources):
+            try:
+                self._parser = Parser(Tagger("en"), sources)
+            except MissingPipeline as error:
+                logger.warning(f"the source is not rewritten for comparison, because {error}")
+
+    def rewrites(self, goal: Goal, trials: Sequence[Trial]) -> Rewrites:
+        """Of those trials that have one."""
+        if self._parser is None or not _can_be_rewritten(goal):
+            return {}
+        model = self._apparatus.model
+        lines = [trial.sentence.source.line for trial in trials]
+        self._parser.parse_kept(lines, self._apparatus.parts)
+        limit = token_limit(model)
+        sources = {}
+        for number, (trial, parse) in enumerate(zip(trials, self._parser.parse(lines), strict=True)):
+            assert trial.word is not None
+            if line := rewriting.rewritten(parse, trial.word, goal.to_value):
+                source = as_sentence(model, line, trial.sentence.source.where)
+                if len(source.pieces) <= limit:
+                    sources[number] = source
+        targets = translated(self._apparatus.decoding, self._apparatus.parts, sources)
+        return {number: (source, targets[number]) for number, source in sources.items()}
+
+
+def _can_be_rewritten(goal: Goal) -> bool:
+    subject = goal.subject
+    known = {goal.from_value, goal.to_value} <= rewriting.VALUES
+    return known and subject.name in _PROPERTIES and subject.feature is not None

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# A very small English-French Transformer, to try steering in a second language. Run it again to resume.
+# usage: [UPDATES=1200] french.sh fra.txt WORK        (English TAB French, from www.manythings.org/anki)
+set -euo pipefail
+here=$(dirname "$0") corpus=$1 work=$2
+text=$work/text updates=${UPDATES:-1200}
+
+if [ ! -d "$work/data" ]; then
+  rm -rf "$work/data.partial"
+  mkdir -p "$work/data.partial"
+  # So small a model learns most from short sentences.
+  awk -F '\t' 'split($1, words, " ") <= 7' "$corpus" >"$work/short.tsv"
+  python "$here/prepare.py" "$work/short.tsv" --language fr --output "$text"
+  codes=$work/data.partial/bpecodes
+  cat "$text"/train.tok.{en,fr} | subword-nmt learn-bpe --symbols 3000 >"$codes"
+  for part in {train,valid}.tok.{en,fr}; do
+    subword-nmt apply-bpe --codes "$codes" <"$text/$part" >"$work/$part"
+  done
+  fairseq-preprocess -s en -t fr --joined-dictionary --destdir "$work/data.partial" \
+    --trainpref "$work/train.tok" --validpref "$work/valid.tok"
+  mv "$work/data.partial" "$work/data"
+fi
+
+echo "training the Transformer; see $work/train.log"
+fairseq-train "$work/data" --arch transformer -s en -t fr --seed 1 --save-dir "$work" \
+  --encoder-layers 2 --encoder-embed-dim 128 --encoder-ffn-embed-dim 384 --encoder-attention-heads 4 \
+  --decoder-layers 2 --decoder-embed-dim 128 --decoder-ffn-embed-dim 384 --decoder-attention-heads 4 \
+  --encoder-normalize-before --decoder-normalize-before --share-all-embeddings --dropout 0 \
+  --criterion cross_entropy --optimizer adam --adam-betas '(0.9, 0.98)' --clip-norm 1 --max-tokens 1500 \
+  --lr 0.004 --lr-scheduler polynomial_decay --warmup-updates $((updates / 10)) \
+  --total-num-update "$updates" --max-update "$updates" --no-epoch-checkpoints \
+  --distributed-world-size 1 --num-workers 0 --log-format simple --log-interval 100 >>"$work/train.log" 2>&1 ||
+  { echo "training failed; see $work/train.log" >&2; exit 1; }
+python "$here/export.py" "$work/data" "$work/checkpoint_last.pt" --output "$work/model"
