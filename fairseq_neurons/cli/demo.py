@@ -1,5 +1,6 @@
-"""Rank, explain, erase, steer and trace three bundled English-Spanish models, and write a report. Needs no network."""
+"""Rank, explain, erase, patch, steer and trace the bundled English-Spanish models, and write a report."""
 
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,12 +19,18 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
     if args.reference and not args.source:
         parser.error("--reference needs the English text too: add --source")
-    texts = (args.source, args.reference) if args.source else (BUNDLE / "sample.en", BUNDLE / "sample.es")
+    source = args.source or BUNDLE / "sample.en"
+    reference = args.reference if args.source else BUNDLE / "sample.es"
+    chosen = {"--cpu": args.cpu, "--skip-invalid-size-inputs-valid-test": args.skip_invalid_size_inputs_valid_test}
     with running(parser, steps_of="fairseq_neurons.demo"):
-        from fairseq_neurons.demo.findings import summary, write_report
+        from fairseq_neurons.demo.page import write_report
         from fairseq_neurons.demo.tour import run_study
 
         keep_freed_memory()
-        study = run_study(args.output, *texts, cpu=args.cpu, skip_long_lines=args.skip_invalid_size_inputs_valid_test)
-        report = write_report(study)
-        print(f"\n{summary(study)}\n\nFigures and example translations: {report}")
+        study = run_study(args.output, source, reference, [flag for flag, given in chosen.items() if given], _tell)
+        print(f"\nThe evidence, with figures and example translations: {write_report(study)}")
+        print("To try edits on sentences of your own: fairseq-neurons-explore")
+
+
+def _tell(finding: str) -> None:
+    print(textwrap.fill(finding, 100, initial_indent=" " * 6, subsequent_indent=" " * 6), flush=True)

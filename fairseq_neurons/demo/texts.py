@@ -1,0 +1,59 @@
+"""The demo's text, divided into lines to rank on and lines to score on."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons.model.batches import tokenise
+from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.reading import Text
+
+SCORED_WORDS = 1800  # the sweeps translate these some 45 times
+
+
+@dataclass(frozen=True)
+class Texts:
+    source: Text
+    reference: Text | None
+    ranked: frozenset[int]  # lines
+    scored: frozenset[int]
+
+    @classmethod
+    def divided(cls, model: GeneratorHubInterface, source: Text, reference: Text | None) -> "Texts":
+        """The scored lines are spread evenly: at most one in four."""
+        lines = [line for line, _ in tokenise(model, source)]
+        words = sum(len(source.lines[line].split()) for line in lines)
+        step = min(len(lines), max(4, -(-words // SCORED_WORDS)))
+        scored = frozenset(lines[step - 1 :: step] if len(lines) > 1 else ())
+        return cls(source, reference, frozenset(lines) - scored, scored)._checked()
+
+    def readable_by(self, model: GeneratorHubInterface) -> "Texts":
+        """A model that reads subwords may find a line too long that another could read."""
+        lines = {line for line, _ in tokenise(model, self.source.keeping(self.ranked | self.scored))}
+        return replace(self, ranked=self.ranked & lines, scored=self.scored & lines)._checked()
+
+    def _checked(self) -> "Texts":
+        if not self.scored or sum(len(self.source.lines[line].split()) for line in self.ranked) < 2:
+            raise InputError(
+                f"{self.source.name} is too short: the demo ranks on some lines and scores on others, so give more"
+            )
+        return self
+
+    def search(self, model: GeneratorHubInterface, lines: frozenset[int]) -> dict[str, Any]:
+        """A badly damaged model never ends its sentences. Under one limit for all, any of them can share a batch."""
+        longest = max(len(sentence.pieces) for _, sentence in tokenise(model, self.source.keeping(lines)))
+        return {"max_len_b": longest * 3 // 2 + 5}
+
+    def pair(self, model: GeneratorHubInterface, lines: frozenset[int]) -> tuple[Text, Text]:
+        """The lines, and their reference or else the untouched model's own translation."""
+        source = self.source.keeping(lines)
+        if self.reference is not None:
+            return source, self.reference.keeping(lines)
+        translations = Translator(model, source, **self.search(model, lines)).translate()
+        return source, Text("the untouched translation", tuple(translations))
+
+
+def first(lines: frozenset[int], count: int) -> frozenset[int]:
+    return frozenset(sorted(lines)[:count])
