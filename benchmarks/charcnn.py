@@ -29,7 +29,8 @@ def main(folder: Path) -> None:
 
     def report(job: str, times: list[float], at_least: float) -> None:
         ours, theirs = (1 / each for each in times)
-        measured, target = f"{ours / theirs:.2f} × its words a second ({ours:,.0f}, {theirs:,.0f})", f"≥ {at_least} ×"
+        measured = f"{ours / theirs:.2f} × its words a second ({ours:,.0f}, {theirs:,.0f})"
+        target = f"≥ {at_least} ×"
         row(job, "stock `lstm` of the same sizes", measured, target, ours / theirs >= at_least)
 
     data = write_data(folder)

@@ -18,7 +18,8 @@ from fairseq_neurons.explorer.opening import Material
 from fairseq_neurons.explorer.serving import HOST, Server, listen
 from fairseq_neurons.explorer.subjects import Subject
 
-SENTENCES, MOST_SECONDS = 30, 0.3
+SENTENCES = 30
+MOST_SECONDS = 0.3
 
 
 def edits_for(subject: Subject, draw: random.Random) -> Iterator[list[dict[str, Any]]]:
@@ -41,7 +42,9 @@ def measure(subject: Subject, server: Server) -> None:
         assert "problem" not in answer, answer
 
     draw = random.Random(1)
-    waited, worked, plain = [], [], []
+    waited = []
+    worked = []
+    plain = []
     for text in sample("en")[:SENTENCES]:
         ask(text, [])
         plain.append(seconds(lambda: subject.model.translate(text)))  # noqa: B023
@@ -50,7 +53,8 @@ def measure(subject: Subject, server: Server) -> None:
             worked.append(seconds(lambda: ask(text, edits)))  # noqa: B023
             waited.append(time.perf_counter() - start)
     job = f"an edit in the explorer, {subject.title.partition(' (')[0]}"
-    wall, cpu = statistics.median(waited), statistics.median(worked)
+    wall = statistics.median(waited)
+    cpu = statistics.median(worked)
     measured = f"{1000 * wall:.0f} ms by the clock, {1000 * cpu:.0f} ms of CPU"
     row(f"{job}, median of {len(waited)}", "", measured, f"≤ {1000 * MOST_SECONDS:.0f} ms", wall <= MOST_SECONDS)
     ratio(job, "fairseq's `translate`", cpu, statistics.median(plain), None)

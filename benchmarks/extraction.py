@@ -18,7 +18,8 @@ def compare(name: str, folder: Path, checkpoint: Path, at_most: float) -> None:
     model = load_model(BUNDLE, checkpoint, cpu=True)
     lines = (folder / "test.en-es.en").read_text("utf-8").splitlines()
     text = [" ".join(lines[start : start + 3]) for start in range(len(lines))] * 2  # as long as the UN's sentences
-    encoder, store = model.models[0].encoder, folder / "a.store"
+    encoder = model.models[0].encoder
+    store = folder / "a.store"
     with patch.object(encoder, "forward_torchscript", wraps=encoder.forward_torchscript) as calls:
         extract(model, text, store)
     same = [call.args[0] for call in calls.call_args_list]

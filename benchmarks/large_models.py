@@ -69,7 +69,9 @@ def last_number(cost: Cost) -> float:
 
 
 def main(folder: Path) -> None:
-    small, large, deep = folder / "small", folder / "large", folder / "deep"
+    small = folder / "small"
+    large = folder / "large"
+    deep = folder / "deep"
     build(small, 0, 256, 3)
     build(large, LARGE_VOCABULARY, 256, 3)
     jobs = [lambda data=data: last_number(python(LOAD + EXTRACT, data)) for data in (large, small)]

@@ -55,7 +55,8 @@ def row(job: str, beside: str, measured: str, target: str, met: bool | None) -> 
 
 
 def ratio(job: str, beside: str, ours: float, theirs: float, at_most: float | None) -> None:
-    measured, target = f"{ours / theirs:.2f} × ({ours:.3g} s, {theirs:.3g} s)", f"≤ {at_most} ×" if at_most else ""
+    measured = f"{ours / theirs:.2f} × ({ours:.3g} s, {theirs:.3g} s)"
+    target = f"≤ {at_most} ×" if at_most else ""
     row(job, beside, measured, target, None if at_most is None else ours / theirs <= at_most)
 
 

@@ -15,7 +15,8 @@ start = time.process_time()
 {}
 print(time.process_time() - start)
 """
-PROBE, READ = TIMED.format("probe(store, labels)"), TIMED.format("for _ in range(2): np.load(store.path).mean(0)")
+PROBE = TIMED.format("probe(store, labels)")
+READ = TIMED.format("for _ in range(2): np.load(store.path).mean(0)")
 
 
 def write_inputs(folder: Path, words: int) -> list[Path]:
@@ -28,7 +29,8 @@ def main(folder: Path) -> None:
     files = write_inputs(folder, WORDS)
     ours, reading = in_turns(lambda: float(python(PROBE, *files).output), lambda: float(python(READ, *files).output))
     ratio("probing 500 neurons on 100,000 words", "loading and averaging them twice", ours, reading, 1.5)
-    small, large = python(PROBE, *files).megabytes, python(PROBE, *write_inputs(folder, 10 * WORDS)).megabytes
+    small = python(PROBE, *files).megabytes
+    large = python(PROBE, *write_inputs(folder, 10 * WORDS)).megabytes
     row("the same with ten times the words (2 GB)", "itself", f"{large:.0f} MB against {small:.0f}", "", None)
 
 

@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 from measuring import Cost, command, in_turns, python, ratio, row
 
-WORDS, WIDTH, SOURCES, BLOCK = 100_000, 500, 50, 1000
+WORDS = 100_000
+WIDTH = 500
+SOURCES = 50
+BLOCK = 1000
 FLOOR = """
 import sys, time, numpy as np
 x = np.hstack([np.load(path, mmap_mode="r") for path in sys.argv[1:]])
@@ -33,7 +36,8 @@ def write_activations(folder: Path, models: int, words: int) -> list[Path]:
     """Noisy mixtures of sources that the models share. Written in blocks: children inherit our peak memory."""
     paths = [folder / f"model{model}-{words}.npy" for model in range(models)]
     for model, path in enumerate(paths):
-        shared, own = np.random.default_rng(0), np.random.default_rng(model + 1)
+        shared = np.random.default_rng(0)
+        own = np.random.default_rng(model + 1)
         mixing = own.standard_normal((SOURCES, WIDTH), "f4") / SOURCES**0.5
         with path.open("wb") as file:
             header = {"descr": "<f4", "fortran_order": False, "shape": (words, WIDTH)}
@@ -52,7 +56,8 @@ def main(folder: Path) -> None:
         return float(python(FLOOR, *paths).output)
 
     paths = write_activations(folder, 3, WORDS)
-    (small, product), usual = in_turns(lambda: ours(paths), floor), python(USUAL_TOOLS, *paths)
+    (small, product) = in_turns(lambda: ours(paths), floor)
+    usual = python(USUAL_TOOLS, *paths)
     faster = usual.seconds / small.seconds
     row(
         "all four rankings, 3 models × 500 neurons × 100,000 words",
@@ -65,11 +70,14 @@ def main(folder: Path) -> None:
     ratio("the same", "one float32 `XᵀX` of an array in memory", small.seconds, product, 1.6)
     longer = write_activations(folder, 3, 10 * WORDS)
     small, large = in_turns(lambda: ours(paths), lambda: ours(longer), rounds=2)
-    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
-    measured, met = f"{time:.1f} × the time, {memory:.2f} × the memory", time <= 11 and memory < 1.1
+    time = large.seconds / small.seconds
+    memory = large.megabytes / small.megabytes
+    measured = f"{time:.1f} × the time, {memory:.2f} × the memory"
+    met = time <= 11 and memory < 1.1
     row("the same with ten times the words", "itself", measured, "≤ 11 ×; the same memory", met)
     paths = write_activations(folder, 18, WORDS)
-    many, product = ours(paths), floor()
+    many = ours(paths)
+    product = floor()
     measured = f"{many.seconds / product:.2f} × ({many.seconds:.3g} s, {product:.3g} s); {many.megabytes:,.0f} MB"
     met = many.seconds <= 2 * product and many.megabytes <= 3000
     row("18 models × 500 × 100,000", "one `XᵀX` of that size", measured, "≤ 2 ×; ≤ 3 GB", met)

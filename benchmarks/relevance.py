@@ -53,12 +53,15 @@ def main(folder: Path) -> None:
     from fairseq_neurons.model.architectures import architecture_of
     from fairseq_neurons.model.gradients import frozen
 
-    model, (source, target) = load_model(BUNDLE, path, cpu=True), words(folder, 30)
-    tokens, wanted = model.encode(source)[None], model.tgt_dict.encode_line(target, add_if_not_exist=False).long()
+    model = load_model(BUNDLE, path, cpu=True)
+    (source, target) = words(folder, 30)
+    tokens = model.encode(source)[None]
+    wanted = model.tgt_dict.encode_line(target, add_if_not_exist=False).long()
 
     def plain() -> None:
         """One forward pass, then the gradient of each output word's logit by the word vectors alone."""
-        inputs, sites = list[torch.Tensor](), architecture_of(model.models[0]).sites()
+        inputs = list[torch.Tensor]()
+        sites = architecture_of(model.models[0]).sites()
 
         def watch(vectors: torch.Tensor) -> torch.Tensor:
             inputs.append(vectors.detach().requires_grad_())

@@ -99,7 +99,8 @@ def _extract(
     if target is not None and not reader.needs_targets:
         raise InputError("a target is read only at decoder sites: add --neuron-site decoder, or leave it out")
     if target is None:
-        source, given = as_text(text), None
+        source = as_text(text)
+        given = None
     else:
         source, given = as_parallel(text, target, blanks_must_match=True)
     if given:

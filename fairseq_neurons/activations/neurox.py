@@ -119,10 +119,12 @@ def _read(
     hdf5: h5py.File, path: Path, sentences: dict[int, tuple[str, str]], shape: tuple[int, int]
 ) -> Iterator[tuple[int, str, np.ndarray]]:
     for number, (name, key) in sentences.items():
-        dataset, where = _dataset(hdf5, name, path), f"{path}, sentence {name}"
+        dataset = _dataset(hdf5, name, path)
+        where = f"{path}, sentence {name}"
         if _layers_and_width(dataset, path) != shape:
             raise InputError(f"{where} has the shape {dataset.shape}, unlike the first: extract the file again")
-        rows, words = dataset.shape[-2], key.split()
+        rows = dataset.shape[-2]
+        words = key.split()
         if len(words) != rows:  # a sentence that really ends like a repeat has rows for those words
             words = _REPEAT.sub("", key).split()
         if len(words) != rows:

@@ -1,17 +1,11 @@
 """Opening rankings, and checking that they belong with a store."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-
-
-def save_ranking(ranking: Ranking, folder: AnyPath) -> Path:
-    ranking.save(folder)
-    return Path(folder, ranking.file_name)
 
 
 def load_ranking(path: AnyPath) -> Ranking:

@@ -71,7 +71,8 @@ def findings(ranking: "Ranking") -> list[str]:
         return [_probe_finding(ranking.probe)]
     if ranking.chance is None:
         return []
-    best, chance = fixed(ranking.scores[0], 2), fixed(ranking.chance, 2)
+    best = fixed(ranking.scores[0], 2)
+    chance = fixed(ranking.chance, 2)
     return [f"{ranking.heading}: the best scores {best}, where noise of the same size would score {chance}."]
 
 

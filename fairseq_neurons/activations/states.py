@@ -53,7 +53,9 @@ class StateReader:
         for name, seen in steps.items():
             if not seen:
                 raise InputError(f"the model never passed through its site '{name}': choose another")
-        return {name: poolings["decoder" if in_decoder(name) else "encoder"].apply(seen) for name, seen in steps.items()}
+        return {
+            name: poolings["decoder" if in_decoder(name) else "encoder"].apply(seen) for name, seen in steps.items()
+        }
 
 
 def _keep(steps: list[Tensor], states: Tensor) -> Tensor:

@@ -101,7 +101,8 @@ class Store:
         array = self.activations
         for count in counts:
             if start - mapped_at > _ROWS_A_MAP:
-                array, mapped_at = self.activations, start
+                array = self.activations
+                mapped_at = start
             yield np.asarray(array[start : start + count])
             start += count
 

@@ -24,7 +24,8 @@ from fairseq_neurons.runtime.team import distributed, team
 if TYPE_CHECKING:
     from fairseq.hub_utils import GeneratorHubInterface
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_MAX = -4
 _FAIRSEQ_FLAGS = (
     "DATA is the folder with the model's dictionaries. fairseq-generate's flags keep their meaning here: -s, -t, "
     "--tokenizer, --bpe, --beam, --max-tokens, --batch-size, --cpu, --fp16, --user-dir, "

@@ -66,7 +66,8 @@ def _sweep(args: argparse.Namespace) -> "Sweep":
 
     keep_freed_memory()
     model = load_model(args)
-    source, reference = args.source, args.reference
+    source = args.source
+    reference = args.reference
     if args.gen_subset:
         source = split_text(model, args)
         reference = reference or split_text(model, args, target=True)

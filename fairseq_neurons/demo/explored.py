@@ -11,7 +11,8 @@ from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.text.reading import as_parallel
 
 _LENGTH = ("--max-len-a", "2", "--max-len-b", "10")  # tight, since a badly damaged model never ends its sentences
-_EXAMPLE, _OTHER_EXAMPLE = "My sister lives in Paris.", "My sister lived in Paris."
+_EXAMPLE = "My sister lives in Paris."
+_OTHER_EXAMPLE = "My sister lived in Paris."
 
 
 def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subject]:
@@ -22,7 +23,8 @@ def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subj
     text, target = (material.corpus, None) if material.corpus else (sample, translation)
     subjects = []
     for name, bundled in MODELS.items():
-        model, folder = models[name], bundled.checkpoint.parent
+        model = models[name]
+        folder = bundled.checkpoint.parent
         alike = [other for other in MODELS if other != name and MODELS[other].checkpoint.parent == folder]
         shipped = Material.read(sorted(folder.glob("to-*.json")), None).controllers_of(model)
         subject = Subject(

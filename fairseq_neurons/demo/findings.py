@@ -7,7 +7,9 @@ from fairseq_neurons.probing.catalogue import Catalogue
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.runtime.tables import fixed
 
-DIRECTIONS, NEURONS, BY_VARIANCE = "model1.svcca.model2", "model1.maxcorr", "model1.variance"
+DIRECTIONS = "model1.svcca.model2"
+NEURONS = "model1.maxcorr"
+BY_VARIANCE = "model1.variance"
 AMOUNT = "10%"
 
 

@@ -17,7 +17,8 @@ from fairseq_neurons.report.traces import trace_data
 from fairseq_neurons.text.reading import read_file
 
 _UNITS = {findings.DIRECTIONS: "directions", findings.NEURONS: "neurons"}
-_EXAMPLES, _TRACES = 4, 5
+_EXAMPLES = 4
+_TRACES = 5
 _Version = tuple[str, list[tuple[str, bool]]]  # of a sentence: a label, and the words with whether each is marked
 
 
@@ -95,7 +96,8 @@ def _introduction(study: Study) -> list[str]:
 
 
 def _examples(study: Study) -> list[list[_Version]]:
-    folder, texts = study.folder / "erasure", study.texts
+    folder = study.folder / "erasure"
+    texts = study.texts
     assert study.sweep.untouched.translations is not None
     untouched = read_file(folder / study.sweep.untouched.translations)
     plain = {"source": texts.source.lines}

@@ -44,7 +44,9 @@ PROBED = ("tense", "plural-nouns", "negation")
 STEERED = ("past", "present", "plural", "singular")
 _STEPS = 8
 _ERASING: dict[str, Any] = {"random_rankings": 2, "overwrite": True, "progress": True}
-_LINES_FOR_HEADS, _LINES_STEERED, _LINES_TRACED = 150, 800, 60
+_LINES_FOR_HEADS = 150
+_LINES_STEERED = 800
+_LINES_TRACED = 60
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ def read_material(
 ) -> Material:
     if (source is None) != (reference is None):
         raise InputError("a source and its reference go together: give both")
-    text, references = None, list[Text]()
+    text = None
+    references = list[Text]()
     if source is not None and reference is not None:
         text, references = read_references(as_text(source, "the source", as_written=True), reference)
     examples = None if contrastive is None else read_contrastive(contrastive)
@@ -156,7 +157,8 @@ def warn_if_swapped(material: Material, translations: Sequence[str]) -> None:
     if material.source is None:
         return
     ours = list(translations[:_LINES_COMPARED])
-    source, reference = material.source, material.references[0]
+    source = material.source
+    reference = material.references[0]
     to_source, to_reference = (sacrebleu.corpus_chrf(ours, [text.lines[: len(ours)]]) for text in (source, reference))
     if to_source.score > to_reference.score + 5:
         logger.warning(

@@ -160,7 +160,8 @@ class _Run:
 
     def _identity(self) -> dict[str, Any]:
         """What two sweeps must share for the second to take the first one's folder."""
-        model, translator = self._model, self._examiner.translator
+        model = self._model
+        translator = self._examiner.translator
         pieces = {}
         for batch in translator.batches:
             pieces |= {line: " ".join(sentence.pieces) for line, sentence in batch.rows if sentence}

@@ -79,7 +79,8 @@ class _Explorer:
 
     async def file(self, request: Request) -> Response:
         """The package's own scripts and styles, which are no secret."""
-        folder, name = request.path_params["folder"], request.path_params["name"]
+        folder = request.path_params["folder"]
+        name = request.path_params["name"]
         if (folder, name) not in self._files:
             return PlainTextResponse("There is no such file.", 404, _HEADERS)
         kind = "text/javascript" if name.endswith(".js") else mimetypes.guess_type(name)[0]

@@ -20,7 +20,9 @@ from fairseq_neurons.report.differences import marked
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import joined_spans
 
-_WHOLE, _START, _END = "all", "(start)", "(end)"
+_WHOLE = "all"
+_START = "(start)"
+_END = "(end)"
 
 
 def states_on(subject: Subject, at: SiteRequest, text: str, steps: Sequence[Step]) -> tuple[list[str], np.ndarray]:

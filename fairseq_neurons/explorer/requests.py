@@ -6,7 +6,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from fairseq_neurons.text.reading import canonical
 
-MAX_CHARACTERS, MAX_WORDS, MAX_EDITS = 1000, 100, 200
+MAX_CHARACTERS = 1000
+MAX_WORDS = 100
+MAX_EDITS = 200
 
 
 def _one_line(text: str) -> str:

@@ -11,7 +11,8 @@ from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.runtime.files import fingerprint, lines_fingerprint
 
-_DESCRIBED, _NUMBERS_SHOWN = 10, 6
+_DESCRIBED = 10
+_NUMBERS_SHOWN = 6
 _WITHOUT_EFFECT = ("label", "ranking", "name", "origin", "settings", "tuning")
 
 

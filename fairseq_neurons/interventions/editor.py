@@ -85,7 +85,8 @@ class Editor:
         with ExitStack() as taps:
             taps.enter_context(self._tracker.following(decoder=any(map(in_decoder, by_site))))
             for name, operations in by_site.items():
-                site, plan = self._factory.sites[name], _Plan(operations)
+                site = self._factory.sites[name]
+                plan = _Plan(operations)
                 self._changes[name] = partial(self._edit, name, plan)
                 for tap in filter(None, (site.tap, site.twin)):
                     taps.enter_context(tap(self._changes[name]))

@@ -18,7 +18,8 @@ from fairseq_neurons.model.spelling import note_codes
 from fairseq_neurons.model.state import Row, reading
 from fairseq_neurons.model.wrapping import around
 
-_SENTENCE, _ROWS = "_neuron_sentence", "_neuron_rows"
+_SENTENCE = "_neuron_sentence"
+_ROWS = "_neuron_rows"
 
 
 @contextmanager

@@ -107,9 +107,11 @@ class Tracker:
 
     def locate(self, site: str, length: int) -> tuple[Side, range]:
         """The side that `site` lies on, and which of its positions the next `length` states there belong to."""
-        side, start = self.source, 0
+        side = self.source
+        start = 0
         if in_decoder(site):
-            side, start = self.target, self._first_step + self._steps_seen[site]
+            side = self.target
+            start = self._first_step + self._steps_seen[site]
             self._steps_seen[site] += length
         if side is None or start + length > side.tokens.size(1):
             raise InputError(f"{site} was reached in an unknown way: run the model through its `forward` methods")
@@ -126,7 +128,8 @@ class Tracker:
         return forward(src_tokens, *args, **kwargs)
 
     def _decode(self, forward: Callable[..., Any], prev_output_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
-        tokens, dictionary = prev_output_tokens, self._model.decoder.dictionary
+        tokens = prev_output_tokens
+        dictionary = self._model.decoder.dictionary
         if self._beams is None and self.source and self.source.rows:
             beam = len(tokens) // len(self.source.rows)
             self._beams = _repeated([Row(row.line, None) for row in self.source.rows], beam)

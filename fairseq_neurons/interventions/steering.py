@@ -21,7 +21,8 @@ class Steering:
     @classmethod
     def of(cls, edit: NeuronSetting | Shift, strength: float, rule: WordPicker | None = None) -> "Steering":
         if isinstance(edit, NeuronSetting):
-            neurons, values = torch.from_numpy(edit.neurons), torch.from_numpy(edit.values(strength))
+            neurons = torch.from_numpy(edit.neurons)
+            values = torch.from_numpy(edit.values(strength))
 
             def assign(states: Tensor) -> Tensor:
                 return states.index_copy(1, neurons.to(states.device), values.to(states).expand(len(states), -1))
@@ -56,7 +57,8 @@ class Steering:
         self, side: Side, rows: Sequence[int] | None, words: Sequence[int] | None, states: Tensor
     ) -> list[list[int]]:
         """The row and the position of each state to change."""
-        picked, found = None, []
+        picked = None
+        found = []
         if words is None and self.rule is not None:
             scores = states.float() @ torch.from_numpy(self.rule.weights).float().to(states.device)
             picked = (scores + float(self.rule.bias) > 0).tolist()

@@ -15,8 +15,10 @@ from fairseq_neurons.text.words import CONTINUES, WORD_START, is_binarised
 
 logger = logging.getLogger(__name__)
 
-_LINES_SAMPLED, _CHARACTERS_SAMPLED = 200, 1000  # of a text, and of a line
-_ENOUGH_LINES, _ENOUGH_PIECES = 10, 30  # to be certain
+_LINES_SAMPLED = 200  # of a text
+_CHARACTERS_SAMPLED = 1000  # of a line
+_ENOUGH_LINES = 10  # to be certain
+_ENOUGH_PIECES = 30  # to be certain
 _CLINGING = re.compile(r"[^\W\d_]{2}(?:[,;?!](?: |$)|\.$)")  # punctuation that no tokenizer has split off
 _ESCAPE = re.compile(r"(?:^| )&(?:apos|quot);")
 _FLAGS = {

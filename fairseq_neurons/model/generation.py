@@ -38,7 +38,8 @@ def generation_settings(model: GeneratorHubInterface, overrides: Mapping[str, An
 
 def check_search(settings: Mapping[str, Any]) -> None:
     """What fairseq finds out by a failed assertion, some of it only while it searches."""
-    beam, groups = settings["beam"], settings["diverse_beam_groups"]
+    beam = settings["beam"]
+    groups = settings["diverse_beam_groups"]
     if beam < 1:
         raise InputError(f"--beam {beam}: give 1 or more")
     if not settings["temperature"] > 0:

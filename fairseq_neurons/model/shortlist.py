@@ -22,7 +22,9 @@ def shortlisting(generator: Any) -> AbstractContextManager[None]:
     """It does nothing for a small vocabulary, or where a setting looks at any other word's score."""
     if type(generator) is not SequenceGenerator or type(generator.search) is not BeamSearch:
         return nullcontext()
-    special, count, size = generator.tgt_dict.nspecial, 2 * generator.beam_size, generator.vocab_size
+    special = generator.tgt_dict.nspecial
+    count = 2 * generator.beam_size
+    size = generator.vocab_size
     others = generator.repeat_ngram_blocker, generator.lm_model, getattr(generator, "token_indices_to_suppress", None)
     if any(each is not None for each in others) or generator.eos >= special or size < 4 * count * _BLOCK:
         return nullcontext()

@@ -36,7 +36,8 @@ def word_spans(row: Sequence[int], dictionary: Dictionary, sentence: Sentence | 
         start = first_piece(row, sentence, dictionary)
         spans = sentence.spans
     else:
-        start, stop = 0, len(row)
+        start = 0
+        stop = len(row)
         while start < stop and _is_frame(row[stop - 1], dictionary):
             stop -= 1
         while start < stop and _is_frame(row[start], dictionary):

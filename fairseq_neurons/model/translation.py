@@ -21,7 +21,8 @@ class Translator:
     def tags(self) -> list[str]:
         """The language tags that the task gives the encoder and the decoder."""
         empty = empty_batch(self.model)
-        source, target = self.model.src_dict, self.model.tgt_dict
+        source = self.model.src_dict
+        target = self.model.tgt_dict
         symbols = [source[token] for token in empty.sample["net_input"]["src_tokens"][0].tolist()]
         symbols += [target[token] for token in self.decoding.start(empty)]
         return [symbol for symbol in symbols if symbol not in (source.bos_word, source.eos_word)]

@@ -111,7 +111,8 @@ def _draw_heatmap(axes: Axes, heatmap: _Heatmap) -> None:
     values = np.full((len(sites), len(columns)), np.nan)
     for (site, column), each in heatmap.cells.items():
         if column in columns:
-            y, x = sites.index(site), columns.index(column)
+            y = sites.index(site)
+            x = columns.index(column)
             values[y, x] = each.effect
             if len(columns) <= _COLUMNS_WITH_INTERVALS:
                 _label(axes, x, y, each, small=len(columns) > 9)

@@ -63,9 +63,11 @@ def _stretches(subject: Subject, group: Group, row: int, site: str) -> list[Sequ
     """The positions of the tokens that are no word, and then those of each word."""
     contrast = group.contrasts[row]
     if in_decoder(site):
-        start, spans = subject.target_start, contrast.prefix_words
+        start = subject.target_start
+        spans = contrast.prefix_words
         no_word = list(range(start))
     else:
-        start, spans = group.source_start, contrast.source.spans
+        start = group.source_start
+        spans = contrast.source.spans
         no_word = [*range(start), *range(start + len(contrast.source.pieces), group.source_length)]
     return [no_word, *(range(start + span.start, start + span.stop) for span in spans)]

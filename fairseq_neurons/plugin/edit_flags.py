@@ -91,7 +91,8 @@ def _assignments(text: str) -> dict[int, float]:
     for item in text.split(","):
         left, _, right = item.partition("=")
         try:
-            neuron, value = int(left), float(right)
+            neuron = int(left)
+            value = float(right)
         except ValueError:
             raise InputError(f"--set-neurons: cannot read '{item}'; give NEURON=VALUE, such as 464=-10,12=3") from None
         if values.setdefault(neuron, value) is not value:

@@ -47,7 +47,8 @@ class CharCNNLSTMModel(LSTMModel):
                 "the decoder starts from the encoder's states: make --decoder-layers equal --encoder-layers"
             )
         open_source_vocabulary(task)
-        source, target = _embedder(args, task.source_dictionary), _embedder(args, task.target_dictionary)
+        source = _embedder(args, task.source_dictionary)
+        target = _embedder(args, task.target_dictionary)
         encoder = LSTMEncoder(
             task.source_dictionary,
             embed_dim=source.embedding_dim,

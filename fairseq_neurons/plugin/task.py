@@ -120,7 +120,8 @@ class Editing(FairseqTask):
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Any:
         dataset = super().build_dataset_for_inference(*args, **kwargs)
         if self._buffered:
-            rows, collate = self._buffered, dataset.collater
+            rows = self._buffered
+            collate = dataset.collater
             self._buffered = []
 
             def collate_and_note(samples: list[Any], **options: Any) -> dict[str, Any]:

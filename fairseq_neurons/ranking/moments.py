@@ -14,7 +14,8 @@ from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.team import team
 
 MAX_NEURONS = 32_768  # in all stores together: the pass needs 12 bytes for each pair of neurons
-_BLOCK, _SAMPLE = 4096, 32
+_BLOCK = 4096
+_SAMPLE = 32
 _SECONDS_BETWEEN_SAVES = 10
 _PRODUCTS_FOR_THREADS = 2e10
 

@@ -26,7 +26,8 @@ def principal_components(moments: Moments, model: int, *, kept_variance: float, 
     """The fewest components that reach `kept_variance`."""
     covariance = moments.correlation(model, model) if standardize else moments.covariance(model, model)
     values, vectors = np.linalg.eigh(covariance)
-    values, vectors = values[::-1].clip(min=0), vectors[:, ::-1]
+    values = values[::-1].clip(min=0)
+    vectors = vectors[:, ::-1]
     needed = int(np.searchsorted(np.cumsum(values), kept_variance * values.sum())) + 1
     count = min(needed, int(np.count_nonzero(values > values[0] * NOISE_FLOOR)))
     whitener = vectors[:, :count] / np.sqrt(values[:count])
@@ -55,5 +56,6 @@ def _weights(components: Components, rotation: np.ndarray, shared: int) -> np.nd
 
 def _chance(first: int, second: int, words: int) -> float:
     """The top canonical correlation of pure noise: the upper edge of Wachter's distribution."""
-    a, b = first / words, second / words
+    a = first / words
+    b = second / words
     return 1.0 if a + b >= 1 else math.sqrt(a * (1 - b)) + math.sqrt(b * (1 - a))

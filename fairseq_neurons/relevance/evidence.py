@@ -57,7 +57,8 @@ class Evidence:
 
     @classmethod
     def of(cls, forced: Forced, output: Amounts, negations: Negations) -> "Evidence":
-        of_source, of_target = forced.pair.source_segments, forced.pair.target_segments
+        of_source = forced.pair.source_segments
+        of_target = forced.pair.target_segments
         source = Words.of(of_source.words, negations, target=False)
         target = Words.of(of_target.words, negations, target=True)
         # A word's core is the segment of the same number.

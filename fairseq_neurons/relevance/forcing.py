@@ -33,7 +33,8 @@ class Forced:
     @property
     def word_attention(self) -> np.ndarray:
         """Target words × source words: averaged over a target word's pieces, and summed over a source word's."""
-        source, target = self.pair.source.membership, self.pair.target.membership
+        source = self.pair.source.membership
+        target = self.pair.target.membership
         if self.attention is None:
             return np.zeros((target.shape[1], source.shape[1]))
         return target.T @ self.attention @ source / target.sum(axis=0).clip(min=1)[:, None]

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 def changed_words(words: Sequence[str], others: Sequence[str]) -> tuple[list[bool], list[bool]]:
     """For each word of either sentence, whether it lies outside what the two have in common."""
-    changed, others_changed = [True] * len(words), [True] * len(others)
+    changed = [True] * len(words)
+    others_changed = [True] * len(others)
     for start, other_start, size in difflib.SequenceMatcher(None, words, others, autojunk=False).get_matching_blocks():
         changed[start : start + size] = [False] * size
         others_changed[other_start : other_start + size] = [False] * size

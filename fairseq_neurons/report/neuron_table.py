@@ -117,7 +117,8 @@ def _title(unit: str, rankings: list[Ranking], catalogues: list[Catalogue]) -> s
     if not rankings:
         return f"The top {unit}s by {for_people(catalogues[0].ranking)}"
     first = rankings[0]
-    stem, site = store_name(first), first.origin.site
+    stem = store_name(first)
+    site = first.origin.site
     if stem == first.name and first.origin.checkpoint:  # no store was ranked, as in patching
         stem = first.origin.checkpoint
     where = f", {site}" if site not in (None, "encoder") and site not in stem else ""

@@ -63,7 +63,8 @@ def sections_of(results: Results) -> list[Section]:
     others = [file for file in results.files if not _is_merged(file.result, present)]
     headings = Counter(_heading(file.result) for file in others)
     for file in others:
-        heading, distinction = _heading(file.result), _distinction(file)
+        heading = _heading(file.result)
+        distinction = _distinction(file)
         needed = headings[heading] > 1 and distinction != heading.lower()
         sections.append(section_of(file.result, f"{heading} ({distinction})" if needed else heading))
     return list(_titled_apart(sections))
@@ -71,9 +72,11 @@ def sections_of(results: Results) -> list[Section]:
 
 def section_of(result: Result, title: str) -> Section:
     if result.kind in _RICHER:
-        template, content = f"{result.kind}.html", _RICHER[result.kind](result)
+        template = f"{result.kind}.html"
+        content = _RICHER[result.kind](result)
     else:
-        template, content = "result.html", {}
+        template = "result.html"
+        content = {}
     return Section(title, template, content | {"result": result}, result.findings(), edits_of([result]))
 
 
@@ -121,7 +124,8 @@ def _distinction(file: ResultFile[Result]) -> str:
 
 def _probe(ranking: Ranking) -> dict[str, object]:
     assert ranking.probe is not None
-    best, positive = ranking.probe["best"][0], ranking.probe["positive"]
+    best = ranking.probe["best"][0]
+    positive = ranking.probe["positive"]
     return {
         "title": f"{ranking_title(ranking)} ({model_title(store_name(ranking))})",
         "result": ranking,

@@ -9,12 +9,14 @@ from fairseq_neurons.relevance.figure import contrast_label
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.relevance.traces import Shares, Trace
 
-_MOST_SENTENCES, _MOST_WORDS = 40, 2000
+_MOST_SENTENCES = 40
+_MOST_WORDS = 2000
 
 
 def relevance_content(result: Relevance) -> dict[str, Any]:
     ordered = result.by_suspicion()
-    shown, words = [], 0
+    shown = []
+    words = 0
     for trace in ordered[:_MOST_SENTENCES]:
         if words < _MOST_WORDS:
             shown.append(trace)

@@ -15,7 +15,11 @@ if TYPE_CHECKING:  # matplotlib takes a second, which only those who draw should
     from matplotlib.figure import Figure
 
 WIDTH = 6.9  # inches: both columns of a conference page
-RED, BLUE, GREEN, GREY = "#D55E00", "#0072B2", "#009E73", "#777777"  # Okabe and Ito's, for colour-blind readers
+# Okabe and Ito's colours, for colour-blind readers.
+RED = "#D55E00"
+BLUE = "#0072B2"
+GREEN = "#009E73"
+GREY = "#777777"
 PURPLE = "#CC79A7"
 FORMATS = ("png", "pdf")
 _STYLE: Any = {

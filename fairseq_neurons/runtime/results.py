@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     import pandas
 
 _Result = TypeVar("_Result", bound="Result")
-_FIGURES_IN_A_NOTEBOOK, _ROWS_IN_A_NOTEBOOK = 3, 30
+_FIGURES_IN_A_NOTEBOOK = 3
+_ROWS_IN_A_NOTEBOOK = 30
 
 
 def _array(kinds: str, dtype: type, saved: Any) -> np.ndarray:

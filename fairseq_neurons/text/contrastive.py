@@ -49,7 +49,10 @@ def read_contrastive(given: Examples) -> ContrastiveSet:
     else:
         name = "the contrastive examples"
         examples = ((f"example {number}", row) for number, row in enumerate(given, 1))
-    sources, translations, places, starts = [], [], [], list[int]()
+    sources = []
+    translations = []
+    places = []
+    starts = list[int]()
     for place, row in examples:
         source, *candidates = _checked(row, f"{name}, {place}")
         starts.append(len(translations))

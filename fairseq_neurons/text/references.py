@@ -35,7 +35,8 @@ def read_references(source: Text, given: References) -> tuple[Text, list[Text]]:
 
 
 def _columns(path: AnyPath, source: Text) -> list[Text]:
-    name, lines = name_of(path), read_text_file(path)
+    name = name_of(path)
+    lines = read_text_file(path)
     if is_conllu(path, lines):
         return [text_of([tree.text for tree in read_trees(lines, name)], name)]
     filled = [number for number, line in enumerate(lines) if line.strip()]

@@ -150,7 +150,8 @@ class Sentence:
         lettered = [] if len(span) == 1 else [place for place in span if any(map(str.isalnum, self.surfaces[place]))]
         if not lettered:
             return span
-        first, last = lettered[0], lettered[-1]
+        first = lettered[0]
+        last = lettered[-1]
         if not any(self.surfaces[span.start : first]):  # a lone ▁ is the word's own first piece
             first = span.start
         while last + 1 < span.stop and _only_marks(self.surfaces[last + 1]):

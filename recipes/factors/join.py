@@ -5,7 +5,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-FEWEST, MOST = 2, 5
+FEWEST = 2
+MOST = 5
 FILES = ("en", "es", "tok.en", "tok.es")
 
 

@@ -63,7 +63,8 @@ def matched_in_variance(store: Store, partner: Store) -> dict[str, tuple[np.ndar
     theirs, _ = whitened(partner)
     chosen = {}
     for name, place in {"most shared": 0, "least shared": -1}.items():
-        directions, correlations = [], []
+        directions = []
+        correlations = []
         for start in range(STEEP, STEEP + ERASED * BAND_WIDTH, BAND_WIDTH):
             band = slice(start, start + BAND_WIDTH)
             mixtures, shared, _ = np.linalg.svd(coordinates[:, band].T @ theirs, full_matrices=False)

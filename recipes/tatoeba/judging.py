@@ -239,7 +239,8 @@ def _verb_forms(words: list[Word], start: int) -> list[VerbForm]:
 
 def _persons(possible: set[tuple[str, ...]], source: str) -> set[tuple[str, ...]]:
     """Where one form serves for "I" and "he", the English decides."""
-    first, third = ("p1", "sg"), ("p3", "sg")
+    first = ("p1", "sg")
+    third = ("p3", "sg")
     if not {first, third} <= possible:
         return possible
     words = re.findall(r"\w+", source)

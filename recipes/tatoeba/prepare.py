@@ -89,7 +89,8 @@ def split(pairs: set[Pair]) -> dict[str, list[Pair]]:
 def write(parts: dict[str, list[Pair]], folder: Path, target: str = "es") -> None:
     for name, pairs in parts.items():
         for language, sentences in zip(("en", target), zip(*pairs, strict=True), strict=True):
-            plain, tokenised = folder / f"{name}.{language}", folder / f"{name}.tok.{language}"
+            plain = folder / f"{name}.{language}"
+            tokenised = folder / f"{name}.tok.{language}"
             text = "".join(f"{sentence}\n" for sentence in sentences)
             if plain.exists() and plain.read_bytes() != text.encode():
                 raise InputError(f"{plain} comes from another corpus: use another work folder, or delete this one")

@@ -22,7 +22,8 @@ def main() -> None:
     tagged = Parser(Tagger(args.language), lines).parse(lines)
     print("| property | gold words | found | of those, right | found where the gold has none |")
     for name in ("tense", "finite-tense", "number", "gender"):
-        find, counts = property_named(name, args.language).find, Counter[str]()
+        find = property_named(name, args.language).find
+        counts = Counter[str]()
         for tree, ours in zip(trees, tagged, strict=True):
             gold = Parse.of(ours.words, tree.by_word(ours.words) or [])
             # The list of people says which nouns count, but their gender is the treebank's.

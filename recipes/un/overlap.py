@@ -15,10 +15,8 @@ def main() -> None:
         if first.origin.model != second.origin.model or first.neurons is None or second.neurons is None:
             raise InputError(f"{paths[0]} and {paths[1]} do not rank the neurons of one model: give two that do")
         for top, published in PUBLISHED.items():
-            shared, chance = (
-                len({*first.neurons[:top]} & {*second.neurons[:top]}),
-                min(top, len(first)) ** 2 / len(first),
-            )
+            shared = len({*first.neurons[:top]} & {*second.neurons[:top]})
+            chance = min(top, len(first)) ** 2 / len(first)
             print(f"top {top}: {shared} shared (chance: {chance:.1f}; published: {published})")
 
 

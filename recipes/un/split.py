@@ -15,7 +15,8 @@ from fairseq_neurons.runtime.files import write_text
 from fairseq_neurons.text.reading import decode_lines
 
 LANGUAGES = ("en", "ar", "es", "fr", "ru", "zh")
-HELD_OUT, PARTS = ("analysis", "valid", "test"), ("train1", "train2", "train3")
+HELD_OUT = ("analysis", "valid", "test")
+PARTS = ("train1", "train2", "train3")
 LOTS = (*HELD_OUT, "analysis", *PARTS * 5)
 MAX_WORDS = 50  # of the English, as in the authors' toolkit
 _HAN = re.compile("([\u3000-\u303f\u3400-\u9fff\uff00-\uffef])")
@@ -43,7 +44,8 @@ def _lines(path: Path) -> Iterator[str]:
 def split(prefix: Path, sizes: dict[str, int]) -> tuple[dict[str, list[list[str]]], Counter[str]]:
     """By a hash of the English sentence, each taken once. Also returns how many lines were left out, and why."""
     parts: dict[str, list[list[str]]] = {name: [] for name in sizes}
-    seen, unused = set(), Counter[str]()
+    seen = set()
+    unused = Counter[str]()
     for row in rows(prefix):
         key = hashlib.sha256(row[0].casefold().encode()).digest()[:8]
         name = LOTS[int.from_bytes(key, "big") % len(LOTS)]
@@ -59,11 +61,9 @@ def split(prefix: Path, sizes: dict[str, int]) -> tuple[dict[str, list[list[str]
 
 def write(name: str, part: list[list[str]], folder: Path) -> None:
     for language, lines in zip(LANGUAGES, zip(*part, strict=True), strict=True):
-        plain, tokenised, text = (
-            folder / f"{name}.{language}",
-            folder / f"{name}.tok.{language}",
-            "\n".join([*lines, ""]),
-        )
+        plain = folder / f"{name}.{language}"
+        tokenised = folder / f"{name}.tok.{language}"
+        text = "\n".join([*lines, ""])
         if plain.exists() and plain.read_bytes() != text.encode():
             raise InputError(f"{plain} comes from another corpus or size: use another work folder")
         write_text(plain, text)

@@ -37,7 +37,8 @@ class Bleu(Metric):
     def score(self, sums: np.ndarray) -> np.ndarray:
         scores = []
         for length, reference_length, *counts in sums.astype(int).tolist():
-            matched, total = counts[:_ORDERS], counts[_ORDERS:]
+            matched = counts[:_ORDERS]
+            total = counts[_ORDERS:]
             scores.append(BLEU.compute_bleu(matched, total, length, reference_length, smooth_method="exp").score)
         return np.array(scores)
 

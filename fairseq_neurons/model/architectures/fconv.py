@@ -30,7 +30,8 @@ class FConvSites(Architecture):
         return isinstance(getattr(model, "encoder", None), FConvEncoder)
 
     def sites(self) -> dict[str, Site]:
-        encoder, decoder = self.model.encoder, self.model.decoder
+        encoder = self.model.encoder
+        decoder = self.model.decoder
         sites = _stack("encoder", encoder, _encode)
         keys, values = (Site.output_of(encoder, encoder.fc2.out_features, at=("encoder_out", n)) for n in (0, 1))
         sites["encoder"] = replace(keys, twin=values.tap)
@@ -55,7 +56,8 @@ def _stack(side: str, stack: Any, unrolled: Callable[..., Any]) -> dict[str, Sit
 
 
 def _with_residual(stack: Any, layer: int, block: Tensor, earlier: list[Tensor]) -> Tensor:
-    distance, projection = stack.residuals[layer], stack.projections[layer]
+    distance = stack.residuals[layer]
+    projection = stack.projections[layer]
     if not distance:
         return block
     return (block + (earlier[-distance] if projection is None else projection(earlier[-distance]))) * _KEEP_VARIANCE
@@ -92,7 +94,8 @@ def _decode(
     if decoder.embed_positions is not None:
         embedded = embedded + decoder.embed_positions(prev_output_tokens, incremental_state)
     embedded = visit("embeddings", decoder.dropout_module(embedded))
-    states, looks = [decoder.fc1(embedded)], []
+    states = [decoder.fc1(embedded)]
+    looks = []
     turned = partial(decoder._transpose_if_training, incremental_state=incremental_state)
     for layer, (convolution, attention) in enumerate(zip(decoder.convolutions, decoder.attention, strict=True)):
         window = turned(decoder.dropout_module(states[-1])).contiguous()

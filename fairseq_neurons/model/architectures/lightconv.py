@@ -17,7 +17,8 @@ class LightConvSites(Architecture):
         return isinstance(getattr(model, "encoder", None), LightConvEncoder)
 
     def sites(self) -> dict[str, Site]:
-        encoder, decoder = self.model.encoder, self.model.decoder
+        encoder = self.model.encoder
+        decoder = self.model.decoder
         sites = _stack("encoder", encoder)
         sites["encoder"] = Site.output_of(encoder, encoder.layers[-1].embed_dim, at=["encoder_out"], time_first=True)
         if isinstance(decoder, LightConvDecoder):

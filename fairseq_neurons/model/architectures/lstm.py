@@ -27,8 +27,10 @@ class LSTMSites(Architecture):
         return isinstance(getattr(model, "encoder", None), LSTMEncoder)
 
     def sites(self) -> dict[str, Site]:
-        encoder, decoder = self.model.encoder, self.model.decoder
-        width, top = encoder.output_units, encoder.num_layers - 1
+        encoder = self.model.encoder
+        decoder = self.model.decoder
+        width = encoder.output_units
+        top = encoder.num_layers - 1
         sites = {"encoder.embeddings": Site.output_of(encoder.dropout_in_module, encoder.lstm.input_size)}
         for layer in range(encoder.num_layers):
             tap = partial(inside, encoder.lstm, _layer_by_layer, layer)
@@ -70,7 +72,9 @@ def _layer_by_layer(
     lstm: nn.LSTM, visit: Callable[[int, Tensor], Tensor], packed: PackedSequence, start: tuple[Tensor, Tensor]
 ) -> tuple[PackedSequence, tuple[Tensor, Tensor]]:
     """`nn.LSTM.forward`, whose layers are otherwise one fused call."""
-    directions, hidden, cell = 1 + lstm.bidirectional, [], []
+    directions = 1 + lstm.bidirectional
+    hidden = []
+    cell = []
     start = lstm.permute_hidden(start, packed.sorted_indices)
     for layer in range(lstm.num_layers):
         own = slice(layer * directions, (layer + 1) * directions)

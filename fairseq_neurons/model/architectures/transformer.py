@@ -37,7 +37,8 @@ class TransformerSites(Architecture):
         return isinstance(encoder, TransformerEncoderBase) and not isinstance(model, FairseqNATModel)
 
     def sites(self) -> dict[str, Site]:
-        encoder, decoder = self.model.encoder, self.model.decoder
+        encoder = self.model.encoder
+        decoder = self.model.decoder
         width = encoder.embed_tokens.embedding_dim
         sites = stack_sites("encoder", encoder, width)
         sites["encoder"] = Site.output_of(encoder, width, at=("encoder_out", 0), time_first=True)

@@ -75,9 +75,11 @@ class Blocks:
         own_norm = layer.encoder_attn_layer_norm if role == "cross" else layer.self_attn_layer_norm
         _, call = self._calls[attention]
         if layer.normalize_before:
-            residual, total = self._input_of(own_norm), self._input_of(next_norm)
+            residual = self._input_of(own_norm)
+            total = self._input_of(next_norm)
         else:
-            residual, total = call["query"], self._input_of(own_norm)
+            residual = call["query"]
+            total = self._input_of(own_norm)
         return Block(
             role=role,
             site=site,

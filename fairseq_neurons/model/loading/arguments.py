@@ -98,7 +98,8 @@ def _check_effects(changed: Sequence[str]) -> None:
 
 def settle_subword_codes(args: Namespace, folder: Path) -> None:
     for name in _CODES.get(args.bpe, ()):
-        flag, path = as_flag(name), getattr(args, name, None)
+        flag = as_flag(name)
+        path = getattr(args, name, None)
         if path in (None, "???"):
             raise InputError(f"--bpe {args.bpe} needs the file that split the training data: add {flag} FILE")
         if "://" not in path and not Path(path).is_file():

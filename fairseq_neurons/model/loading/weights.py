@@ -75,7 +75,8 @@ class adopting_weights(TorchFunctionMode):
         self._adopted: set[int] = set()
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        name, kwargs = getattr(function, "__name__", ""), kwargs or {}
+        name = getattr(function, "__name__", "")
+        kwargs = kwargs or {}
         if name in _RANDOM_FILLS:
             return args[0] if args else kwargs["tensor"]
         if name == "copy_" and self._can_adopt(*args[:2]):

@@ -48,7 +48,8 @@ class LayerwiseRelevance(Method):
     def __init__(self, decoding: Decoding, options: Options) -> None:
         super().__init__(decoding, options)
         check_has_gradients(self.member)
-        site, neuron = options.insides.site, options.insides.neuron
+        site = options.insides.site
+        neuron = options.insides.neuron
         width = site_named(architecture_of(self.member).sites(), site).width
         if neuron is not None and not 0 <= neuron < width:
             raise InputError(f"neuron {neuron} is out of range: {site} has {width} neurons, so use 0 to {width - 1}")
