@@ -75,7 +75,8 @@ def main(folder: Path) -> None:
     build(small, 0, 256, 3)
     build(large, LARGE_VOCABULARY, 256, 3)
     jobs = [lambda data=data: last_number(python(LOAD + EXTRACT, data)) for data in (large, small)]
-    ratio("decoder extraction, 256,000 entries", "the words of the text alone", *in_turns(*jobs, rounds=2), 1.3)
+    with_large, with_small = in_turns(*jobs, rounds=2)
+    ratio("decoder extraction, 256,000 entries", "the words of the text alone", with_large, with_small, 1.3)
 
     extra = python(LOAD + LEARN, large).megabytes - python(LOAD, large).megabytes
     row(

@@ -9,6 +9,8 @@ from .activations.pieces import sentence_vectors as sentence_vectors
 from .activations.ranking import Ranking as Ranking
 from .activations.ranking_files import load_ranking as load_ranking
 from .activations.store import Store as Store
+from .control.checking import Checked as Checked
+from .control.checking import steer_and_check as steer_and_check
 from .control.figure import plot_control as plot_control
 from .control.properties import Property as Property
 from .control.results import ControlSweep as ControlSweep

@@ -21,7 +21,7 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 
-SLOW_FIXTURES = {"corpora", "open_page", "spanish", "toy_data", "zoo"}
+SLOW_FIXTURES = {"corpora", "finished", "open_page", "spanish", "toy_data", "zoo"}
 
 
 @pytest.hookimpl(tryfirst=True)

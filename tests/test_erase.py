@@ -74,7 +74,7 @@ def test_every_score_is_sacrebleus_for_the_saved_translation(finished, sample):
         bleu = [
             point["bleu"]
             for point in saved["points"]
-            if point["ranking"].startswith("random-") and point["count"] == band["count"]
+            if (point["end"], point["unit"], point["count"]) == ("random", "neurons", band["count"])
         ]
         assert [band["lowest"], band["mean"], band["highest"]] == pytest.approx([min(bleu), np.mean(bleu), max(bleu)])
     assert saved["random_band"][-1]["lowest"] < saved["random_band"][-1]["highest"]

@@ -70,6 +70,7 @@ def test_extraction(long_text, tmp_path):
     assert result.stdout.count("a.store") == 1
 
 
+@pytest.mark.slow
 def test_a_killed_extraction_resumes(long_text, model, tmp_path, monkeypatch):
     command = ["fairseq-neurons-extract", *MODEL, "--input", long_text[0], "--output", tmp_path / "a.store"]
     with subprocess.Popen(list(map(str, command)), env=ENVIRONMENT) as process:

@@ -43,6 +43,7 @@ def outputs(lines, folder, rankings, ending):
     return np.array(store.activations), (store.sentences(), translations, bleu, traces)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [9, 17])  # one more than a multiple of 8, to which fairseq trims its batches
 def test_odd_spaces_give_the_clean_result_line_for_line(count, sample, rankings, tmp_path):
     clean = [side[:count] for side in sample]

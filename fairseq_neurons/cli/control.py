@@ -82,11 +82,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse(argv)
     options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name) is not None}
     if args.check:
-        for_a_sweep = (options.keys() - {"language"}, args.property, args.pattern, args.gen_subset, args.output)
+        for_a_sweep = [options.keys() - {"language"}, args.property, args.pattern, args.gen_subset, args.output]
         if len(args.controller) != 1 or any(for_a_sweep) or (args.sentence is None) == (args.input is None):
             parser.error("--check takes one --controller, and --sentence or --input; it prints its translations")
     elif args.sentence is not None:
-        for_a_sweep = (options, args.property, args.pattern, args.input, args.gen_subset, args.output)
+        for_a_sweep = [options, args.property, args.pattern, args.input, args.gen_subset, args.output]
         if len(args.controller) != 1 or any(for_a_sweep):
             parser.error("--sentence takes one --controller, and optionally --at-words and --strengths")
     elif not (args.property and (args.input or args.gen_subset) and args.output) or args.at_words:

@@ -74,8 +74,8 @@ def steer_and_check(
         parser = Parser(tagger, [target.line for target in targets.values()], model.tgt_dict.unk_word)
         pending = {}
         for sentence, marks, obstacle in _aims(decoding, parser, subject, edit, sources, targets):
-            line = sentence.translation.line
-            results[sentence.line] = Checked(sentence.source.line, line, line, None, f"untouched: {obstacle}")
+            untouched = sentence.translation.line
+            results[sentence.line] = Checked(sentence.source.line, untouched, untouched, None, f"untouched: {obstacle}")
             if not obstacle:
                 pending[sentence.line] = (sentence.parse, marks)
         bar.update()
@@ -110,7 +110,7 @@ def _what_to_check(controller: Controller, language: str | None) -> tuple[Tagger
 
 
 def _translated(decoding: Decoding, sources: dict[int, Sentence]) -> dict[int, Sentence]:
-    found = {}
+    found: dict[int, Sentence] = {}
     for batch in decoding.batches(sources.items()):
         found.update(zip(batch.lines, decoding.search(batch), strict=True))
     return {line: found[line] for line in sources}

@@ -75,7 +75,9 @@ class Examiner:
     def __init__(self, model: GeneratorHubInterface, material: Material, generation: dict[str, Any]) -> None:
         self.model = model
         self.material = material
-        source = material.source or (material.contrastive and material.contrastive.sources)
+        source = material.source
+        if source is None and material.contrastive is not None:
+            source = material.contrastive.sources
         assert source is not None
         self.source = source
         self.translator = Translator(model, source, **generation)

@@ -136,7 +136,7 @@ class _Run:
 
     def _measure(self, outputs: ModelOutputs, number: int) -> _Measured:
         resampled = {}
-        extras = {}
+        extras: dict[str, float] = {}
         for metric in self._metrics:
             resampled[metric.name] = metric.resampled(outputs, self._plan.seed)
             extras |= metric.extras(outputs)
@@ -162,7 +162,7 @@ class _Run:
         """What two sweeps must share for the second to take the first one's folder."""
         model = self._model
         translator = self._examiner.translator
-        pieces = {}
+        pieces: dict[int, str] = {}
         for batch in translator.batches:
             pieces |= {line: " ".join(sentence.pieces) for line, sentence in batch.rows if sentence}
         return {

@@ -167,6 +167,7 @@ class Editor:
         assert self._tracker.source is not None
         edited = states.clone()
         for operation, rows in plan.for_batch(self._tracker.source):
+            assert not isinstance(operation.change, Writing)  # only an erasure reaches the decoder's start
             chosen = slice(None) if rows is None else rows
             edited[chosen] = operation.change(edited[chosen])
         return edited

@@ -108,7 +108,7 @@ def _initialise_uniformly(model: CharCNNLSTMModel, reach: float) -> None:
         if isinstance(module, nn.LayerNorm):
             module.reset_parameters()
         elif isinstance(module, Highway):
-            module.gate.bias += GATE_BIAS
+            module.gate.bias.add_(GATE_BIAS)
         elif isinstance(module, CharacterEmbedding):
             module.weight[256:] = 0  # a character's vector is a sum of three rows, and the sum is to be uniform
 

@@ -35,7 +35,7 @@ class Kind:
     def candidates(self, evidence: Evidence) -> np.ndarray:
         """Whether each word can be such an error at all."""
         if self.needs_twin:
-            return signals.earlier_twins(evidence).any(axis=1)
+            return np.asarray(signals.earlier_twins(evidence).any(axis=1))
         return np.ones(len(self.words(evidence)), dtype=bool)
 
 

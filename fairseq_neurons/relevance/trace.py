@@ -180,7 +180,7 @@ class _Job:
         settings["target"] = "own" if self._texts.target is None else "given"
         if settings.get("biases") == "conserve":
             self._warn_if_not_conserved(traces)
-        ranking = traced.effects and self._ranking(traced.effects, origin, settings)
+        ranking = self._ranking(traced.effects, origin, settings) if traced.effects else None
         return Relevance(traces, origin, settings | {"beam": self._decoding.settings["beam"]}, ranking)
 
     def _warn_if_not_conserved(self, traces: Sequence[Trace]) -> None:

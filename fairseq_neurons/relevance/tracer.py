@@ -69,7 +69,7 @@ class Tracer:
         """`advance` is told of each sentence that is finished."""
         traced = Traced([], None)
         for forced, attribution in self.attributed(pairs):
-            effects = attribution.neurons and Effects.of(attribution.neurons, self._output_words)
+            effects = Effects.of(attribution.neurons, self._output_words) if attribution.neurons else None
             traced.extend(Traced([self._trace(forced, attribution)], effects))
             advance(1)
         return traced

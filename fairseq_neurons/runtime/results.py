@@ -2,6 +2,7 @@
 
 import functools
 import html
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
 
@@ -189,9 +190,7 @@ class Result:
         return fields
 
 
-@functools.cache
-def _adapter(kind: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(kind)
+_adapter: Callable[[type], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 
 
 def _refusal(kind: type[Result], error: ValidationError, path: Path) -> InputError:

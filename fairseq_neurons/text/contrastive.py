@@ -50,7 +50,7 @@ def read_contrastive(given: Examples) -> ContrastiveSet:
         name = "the contrastive examples"
         examples = ((f"example {number}", row) for number, row in enumerate(given, 1))
     sources = []
-    translations = []
+    translations: list[str] = []
     places = []
     starts = list[int]()
     for place, row in examples:

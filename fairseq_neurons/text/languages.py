@@ -21,4 +21,4 @@ def is_chinese(spelled: str | None) -> bool:
     from langcodes.data_dicts import MACROLANGUAGES
 
     code = language_code(spelled)
-    return "zh" in (code, MACROLANGUAGES.get(code))
+    return "zh" in (code, MACROLANGUAGES.get(code or ""))

@@ -27,7 +27,7 @@ def counting_biases() -> Tensor:
     def counted(graph: Graph, contributions: Tensor, bias: Tensor | None = None) -> Tensor:
         return total(graph, contributions, None if bias is None else bias * one)
 
-    Graph.total = counted  # type: ignore[method-assign]
+    Graph.total = counted  # type: ignore[assignment]
     return one
 
 

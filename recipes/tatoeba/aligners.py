@@ -70,7 +70,8 @@ def main() -> None:
         found |= {str(reading): links for reading, links in attention_links(decoding, sources, targets).items()}
         for size in (100, 300, 1000, len(sources)):
             found[f"fast_align, on {size:,} of these sentences at a time"] = _in_runs(*lines, size)
-        found["fast_align, on the corpus"] = FastAlign.cached(*map(as_text, args.corpus)).align(*lines)
+        english, spanish = map(as_text, args.corpus)
+        found["fast_align, on the corpus"] = FastAlign.cached(english, spanish).align(*lines)
         gold = dictionary_links(*lines)
         print(f"| aligner | wrong, of {sum(map(len, gold)):,} links |")
         for name, links in found.items():
@@ -80,8 +81,9 @@ def main() -> None:
 def _in_runs(sources: list[str], targets: list[str], size: int) -> list[Links]:
     found = []
     for start in range(0, len(sources), size):
-        sides = [side[start : start + size] for side in (sources, targets)]
-        found += FastAlign.trained(*(Text("a run", tuple(side)) for side in sides)).align(*sides)
+        source = Text("a run", tuple(sources[start : start + size]))
+        target = Text("a run", tuple(targets[start : start + size]))
+        found += FastAlign.trained(source, target).align(source.lines, target.lines)
     return found
 
 

@@ -101,7 +101,7 @@ def main() -> None:
                 for name in WITH_OWN_THRESHOLD:
                     highest[method, name].append(KINDS[name].by_relevance(intact).max())
 
-    thresholds = defaultdict(dict)
+    thresholds: dict[str, dict[str, float]] = defaultdict(dict)
     for (method, name), scores in highest.items():
         thresholds[method][name] = round(float(np.quantile(scores, 1 - FALSE_ALARMS)), 4)
     weights = {name: fitted_weights(own) for name, own in examples.items()}

@@ -4,6 +4,7 @@ import argparse
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,7 @@ def methods_table(model: GeneratorHubInterface, errors: Sequence[Planted]) -> No
     for method in usable(model):
         seen = evidence_of(model, both_pairs(errors), method)
         alone = [aucs(scored(own, seen, lambda kind, x: KINDS[kind].by_relevance(x))) for own in groups.values()]
-        flags = [aucs(scored(own, seen, lambda kind, x, by=method: scores_of(kind, x, by))) for own in groups.values()]
+        flags = [aucs(scored(own, seen, partial(scores_of, method=method))) for own in groups.values()]
         cells = [f"{each[0]:.2f}" for each in alone] + [shown(np.mean(each, axis=0)) for each in (alone, flags)]
         print(f"| {method} | {' | '.join(cells)} |", flush=True)
     baseline = [aucs(scored(own, seen, surprise)) for own in groups.values()]

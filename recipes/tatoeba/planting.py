@@ -59,7 +59,7 @@ def evidence_of(model: GeneratorHubInterface, pairs: Sequence[Pair], method: str
     sources, targets = zip(*distinct, strict=True)
     corpus = Corpus(model, Texts.read(sources, targets, None))
     tracer = Tracer(Decoding(model), Request(method, Options(steps=STEPS)))
-    found = tracer.attributed(corpus.pairs(corpus.targets))
+    found = tracer.attributed(corpus.pairs(corpus.targets or {}))
     return {distinct[forced.pair.line]: tracer.evidence(forced, attribution) for forced, attribution in found}
 
 
