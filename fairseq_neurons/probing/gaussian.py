@@ -158,6 +158,6 @@ def guess_by_neuron(store: Store, moments: ClassMoments, split: Split, neuron: i
     guessed = []
     for _, rows in rows_by_code(store, held_out.astype(np.int8) - 1):
         check_finite(store, rows[:, neuron])
-        by_class = np.hstack([costs.of(rows, code, slice(neuron, neuron + 1)) for code in learned])
+        by_class = np.hstack([costs.of(rows, code, slice(neuron, neuron + 1)) for code in learned.tolist()])
         guessed.append(learned[by_class.argmin(axis=1)])
     return Guesses(np.concatenate(guessed), split.test[held_out], split.classes)
