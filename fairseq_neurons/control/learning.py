@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
@@ -31,6 +32,7 @@ _SENTENCES_A_BATCH = 24
 _LEARNING_RATE = 0.01
 _DROPOUT = 0.1
 _MAX_GRADIENT_NORM = 5
+_COST_OF_DRIFT = 10  # in nats, for a state that moves by its own length
 _FURTHEST = 4  # pieces from the edited word, beyond which all distances are alike
 # Adam moves every weight at one pace. These two are scaled to learn faster and slower.
 _PACE_OF_DISTANCES = 4
@@ -95,9 +97,13 @@ def learn_shift(
     *,
     progress: bool,
 ) -> Shift:
-    """Maximises the likelihood of each wanted translation. `states` are a sample of the site's."""
+    """Makes each wanted translation likely, and moves the decoder little wherever that is the same as before.
+
+    `states` are a sample of the site's.
+    """
     trials, targets = zip(*examples, strict=True)
     batches = make_batches(model, numbered_sources(trials), _SENTENCES_A_BATCH)
+    unchanged = [_unchanged(trial.sentence.translation, target) for trial, target in examples]
     decoding = Decoding(model)
     reaching = trials[0].word is not None  # where all words are edited, there are no others to reach
     encoded: dict[Any, Any] = {}
@@ -109,9 +115,15 @@ def learn_shift(
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, plan.updates)
         for batch in _shuffled(batches, plan.updates, plan.seed):
             edits = edits_for(trials, batch.lines, edit_at)
-            with encoding_once(model, encoded, edited=plan.site), intervene(model, edits):
-                followed = decoding.follow(batch, [targets[line] for line in batch.lines])
-            loss = -followed.log_probabilities().sum() / _SENTENCES_A_BATCH
+            wanted = [targets[line] for line in batch.lines]
+            with encoding_once(model, encoded, edited=plan.site):
+                with torch.no_grad():
+                    untouched = decoding.follow(batch, wanted)
+                with intervene(model, edits):
+                    followed = decoding.follow(batch, wanted)
+            steps = nn.utils.rnn.pad_sequence([unchanged[line] for line in batch.lines], batch_first=True)
+            drift = _drift(untouched.features[steps], followed.features[steps])
+            loss = (_COST_OF_DRIFT * drift - followed.log_probabilities().sum()) / _SENTENCES_A_BATCH
             optimiser.zero_grad()
             loss.backward()
             if not nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM).isfinite():
@@ -120,6 +132,21 @@ def learn_shift(
             schedule.step()
             bar.update()
     return network.as_shift(reaching=reaching)
+
+
+def _unchanged(old: Sentence, wanted: Sentence) -> Tensor:
+    """For each piece that is wanted, and for the end of sentence, whether the old translation has it in its place."""
+    found = torch.zeros(len(wanted.pieces) + 1, dtype=torch.bool)
+    found[-1] = True
+    for _, start, length in SequenceMatcher(None, old.pieces, wanted.pieces, autojunk=False).get_matching_blocks():
+        found[start : start + length] = True
+    return found
+
+
+def _drift(before: Tensor, after: Tensor) -> Tensor:
+    """Likelihood alone would let an edit upset the close calls of other sentences."""
+    moved = (after.float() - before.float()).square().sum(dim=1)
+    return (moved / before.float().square().sum(dim=1)).sum()
 
 
 def _shuffled(batches: Sequence[Batch], count: int, seed: int) -> list[Batch]:

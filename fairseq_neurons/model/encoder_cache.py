@@ -23,12 +23,12 @@ def encoding_once(
     `edited` are the sites of the edits that are about to become active.
     """
 
-    def encode(forward: Callable[..., Any], tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if tokens in kept:  # by identity
-            return _unshared(kept[tokens])
-        encoded = forward(tokens, *args, **kwargs)
+    def encode(forward: Callable[..., Any], src_tokens: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if src_tokens in kept:  # by identity
+            return _unshared(kept[src_tokens])
+        encoded = forward(src_tokens, *args, **kwargs)
         if sum(map(Tensor.numel, kept)) < _TOKENS_KEPT_ENCODED:
-            kept[tokens] = _unshared(encoded)
+            kept[src_tokens] = _unshared(encoded)
         return encoded
 
     sites = [edited] if isinstance(edited, str) else list(edited)

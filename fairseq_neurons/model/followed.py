@@ -77,13 +77,18 @@ class Followed:
             weights = weights["attn"]
         return weights[0] if isinstance(weights, list) else weights
 
+    @property
+    def features(self) -> Tensor:
+        """Rows × steps × neurons: the decoder's last state as it chose each of `tokens`."""
+        return self.decoded.features[:, self.start - 1 :]
+
     def log_probabilities(self) -> Tensor:
         """Of `tokens`; zero for padding. A large vocabulary is scored a few positions at a time."""
         dictionary = self.member.decoder.dictionary
         real = self.tokens.ne(dictionary.pad())
         at_once = max(_LOGITS_AT_ONCE // len(dictionary), 1)
         with torch.set_grad_enabled(self.decoded.features.requires_grad and torch.is_grad_enabled()):
-            features = self.decoded.features[:, self.start - 1 :][real]
+            features = self.features[real]
             parts = list(zip(features.split(at_once), self.tokens[real].split(at_once), strict=True))
             score = self._score_without_keeping_logits if len(parts) > 1 and features.requires_grad else self._score
             scores = torch.cat([score(*part) for part in parts])

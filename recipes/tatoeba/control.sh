@@ -5,7 +5,7 @@ set -euo pipefail
 here=$(dirname "$0") models=$1 text=$2 output=$3
 shift 3
 model=("$models" --path "$models/model1.pt" --tokenizer moses --beam 1 --max-len-a 2 --max-len-b 10 "$@")
-control=(fairseq-neurons-control "${model[@]}" --neurons 5 --betas 8 --strengths 0.85,1,1.15 --trials 300)
+control=(fairseq-neurons-control "${model[@]}" --neurons 5 --betas 8 --strengths 0.85,1,1.15,1.3 --trials 300)
 
 python "$here/people.py" "$text" "$output/people"
 "${control[@]}" --property gender --updates 600 --output "$output/gender" \
