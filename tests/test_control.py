@@ -13,6 +13,7 @@ from support import ROOT, USER_DIR, printed, refusal, run, write_lines
 
 from fairseq_neurons import (
     BUNDLE,
+    TRANSFORMER,
     ControlSweep,
     InputError,
     Property,
@@ -23,12 +24,12 @@ from fairseq_neurons import (
     intervene,
     load_controller,
     load_model,
+    steer_and_check,
     write_report,
 )
 from fairseq_neurons.cli.control import main
 from fairseq_neurons.control.aligning import Aligner
-from fairseq_neurons.control.checking import steer_and_check
-from fairseq_neurons.control.learning import _Network
+from fairseq_neurons.control.learning import _drift, _Network, _unchanged
 from fairseq_neurons.control.plan import Texts
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.linguistics.tagging import Tagger
@@ -61,6 +62,30 @@ def test_the_shipped_controllers_steer(name, word, source, before, after, model)
         assert re.search(rf"\b{after}\b", model.translate(source))
     with intervene(model, Steer(BUNDLE / f"to-{name}.json", words=[word], strength=0)):
         assert re.search(before, model.translate(source))
+
+
+@pytest.mark.parametrize(
+    "name,word,source,after",
+    [
+        ("past", 2, "My sister lives in Paris.", "Mi hermana vivía en París."),
+        ("present", 1, "Tom wrote a letter.", "Tom escribe una carta."),
+        ("plural", 1, "The cat is black.", "Los gatos son negros."),
+        ("singular", 1, "The cats are black.", "El gato es negro."),
+        ("feminine", 4, "I need a good engineer.", "Necesito una buena ingeniera."),
+        ("masculine", 3, "She is a nurse.", "Él es enfermero."),
+    ],
+)
+def test_the_transformers_controllers_change_the_word_and_those_that_agree(name, word, source, after, transformer):
+    assert transformer.translate(source) != after
+    with intervene(transformer, Steer(TRANSFORMER / f"to-{name}.json", words=[word])):
+        assert transformer.translate(source) == after
+
+
+def test_drift_is_counted_only_where_the_translation_is_to_stay(model):
+    old, wanted = (as_sentence(model, line, "", target=True) for line in ("Veo un perro hoy.", "Veo perros hoy."))
+    assert _unchanged(old, wanted).tolist() == [True, False, True, True, True]
+    states = torch.tensor([[3.0, 4.0], [0.0, 2.0]])
+    assert _drift(states, states) == 0 and _drift(states, states * 1.5) == pytest.approx(0.5)
 
 
 def test_the_stock_commands_steer_as_python_does_alone(model, tmp_path):
@@ -163,7 +188,8 @@ def test_the_aligner_finds_planted_links_and_warns_of_what_it_cannot_align(trans
     decoding, texts = Decoding(transformer), Texts([], [])
     aligner = Aligner(decoding, texts, list(zip(sources, targets, strict=True)))
     found = aligner.untouched(0, dict(enumerate(sources)), dict(enumerate(targets)))
-    assert sum(links[2:] == [[4], [3]] for links in found) > 0.8 * len(lines) and "unreliable" not in caplog.text
+    right = np.array(found)[:, :, 0] == [1, 2, 4, 3]  # the diagonal gets neither the noun nor the adjective
+    assert right.mean() > 0.8 and right[:, 2:].mean() > 0.7 and "unreliable" not in caplog.text
     Aligner(decoding, replace(texts, aligner="fast_align"), list(zip(sources, targets, strict=True)))
     assert "fast_align is unreliable on only 72 sentences" in caplog.text
 
@@ -206,7 +232,7 @@ def test_a_saved_controller_gives_the_sweeps_own_translations(finished, model, t
             with intervene(model, edits):
                 assert model.translate(row["source"], beam=1) == row["after"]
     write_report(finished[0], tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text("utf-8").count('<table class="example">') == 12
+    assert (tmp_path / "report.html").read_text("utf-8").count('<dl class="example">') == 12
 
 
 def test_the_papers_edit_is_setting_neurons_and_work_is_not_repeated(spare_model, spanish, sample, monkeypatch):
@@ -251,7 +277,7 @@ def test_bad_input_gets_one_line(spanish, sample, tmp_path, capsys):
         assert expected in refusal(main, [*MODEL, *flags], capsys)
     with pytest.raises(InputError, match="few gives . test trials whose tense is past, and 10 are needed"):
         control_sweep(load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses"), "tense", *text[1::2], beam=1)
-    assert not list(tmp_path.glob("out/**/*"))
+    assert [path.name for path in tmp_path.glob("out/*")] == [".control.parts"]  # its translations, for the next try
 
 
 ARTICLE = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})

@@ -153,7 +153,7 @@ def test_a_late_answer_never_replaces_a_newer_one(visit):
         type_sentence(page, "The dog is black.")
     type_sentence(page, "I like cats.")
     expect(page.locator("#untouched .sentence")).to_contain_text("gatos")
-    with page.expect_event("requestfinished", lambda request: "dog" in request.post_data):
+    with page.expect_event("requestfinished", lambda request: "dog" in (request.post_data or "")):
         held[0].continue_()
     page.wait_for_timeout(200)
     assert "gatos" in settled(page).locator("#untouched .sentence").inner_text()

@@ -91,7 +91,7 @@ def test_bad_input_gets_one_line(toy_data, stock_lstm, tmp_path, capsys):
         return refusal(main, [data, *MODEL[1:], "--input", text, "--output", tmp_path / "s", *changes], capsys)
 
     assert "empty is empty" in refused("--input", empty)
-    assert "nowhere: No such file" in refused("--input", tmp_path / "nowhere")
+    assert "nowhere: no such file" in refused("--input", tmp_path / "nowhere")
     assert "text exists and is not a store" in refused("--output", text)
     assert "is a folder" in refused("--output", tmp_path)
     assert "no such checkpoint" in refused("--path", tmp_path / "nowhere.pt")

@@ -149,7 +149,7 @@ def test_erasure(rankings, sample, tmp_path, capsys):
     result = torchrun("erase", *flags, tmp_path / "two")
     one, two = contents(tmp_path / "one"), contents(tmp_path / "two")
     assert json.loads(one.pop("progress.json")) == json.loads(two.pop("progress.json")) and one == two
-    assert result.stdout.replace("two", "one") == capsys.readouterr().out and result.stderr.count(": BLEU") == 9
+    assert result.stdout.replace("two", "one") == capsys.readouterr().out and result.stderr.count(": BLEU") == 11
 
 
 def test_control(spanish, sample, tmp_path):
@@ -157,7 +157,7 @@ def test_control(spanish, sample, tmp_path):
     flags += ["--neurons", 3, "--betas", "2,8", "--strengths", "0.5,1", "--updates", 10, "--trials", 15, "--output"]
     control.main(list(map(str, [*flags, tmp_path / "one"])))
     torchrun("control", *flags, tmp_path / "two")
-    assert contents(tmp_path / "one") == contents(tmp_path / "two") and len(contents(tmp_path / "two")) == 4
+    assert contents(tmp_path / "one") == contents(tmp_path / "two") and len(contents(tmp_path / "two")) == 5
 
 
 def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, monkeypatch):
@@ -170,5 +170,5 @@ def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, 
     searched, tagged = counting(monkeypatch, Decoding, "search"), counting(monkeypatch, Tagger, "tag")
     control_sweep(model, "number", sample[0][:400], tmp_path / "resumed", **options)
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")
-    assert sum(len(batch.lines) for _, batch in searched) == 2 * 15  # the second direction, on dev and on test
+    assert sum(len(batch.lines) for _, batch in searched) == 3 * 15  # the second direction: dev, test, and picking
     assert not any(isinstance(lines, list) for _, lines in tagged)  # which is how the whole text is given

@@ -92,6 +92,7 @@ def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
         "variance",
         "relevance",
         "random",
+        "pca",
     }
     compared = json.loads((work / "comparison/greedy/erasure.json").read_text())
     assert compared["settings"]["preprocessing"]["bpe"] == "subword_nmt"

@@ -21,13 +21,17 @@ def holds(new, old):
 
 
 @pytest.mark.parametrize("path", sorted(FORMAT_2.glob("*.json")), ids=lambda path: path.stem)
-def test_a_result_opens_whole_and_shows_itself(path):
+def test_a_result_opens_whole_and_shows_itself(path, tmp_path):
     saved = json.loads(path.read_text("utf-8"))
     result = load_result(path)
     for name in ("format", "directions", "directions_fingerprint"):
         if result.kind == "ranking" or name == "format":
             saved.pop(name, None)
-    assert holds(result.to_fields(), saved)
+    fields = result.to_fields()
+    if result.kind == "controller":  # whose matrices are only in its file
+        result.save(tmp_path / "again.json")
+        fields = json.loads((tmp_path / "again.json").read_text("utf-8"))
+    assert holds(fields, saved)
     assert len(result.to_pandas()) and r"\toprule" in result.to_latex()
 
 

@@ -1,6 +1,7 @@
 """Real tokenizers and subword codes on real text, traced back to the user's words."""
 
 import itertools
+import unicodedata
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from support import SENTENCES, TRAINING, run, write_lines
 from zoo import KINDS, learn_sentencepiece, learn_subword_nmt
 
-from fairseq_neurons import BUNDLE, extract, list_words, load_model, rank
+from fairseq_neurons import BUNDLE, InputError, extract, list_words, load_model, rank
 from fairseq_neurons.cli import words as words_command
 from fairseq_neurons.model.batches import as_sentence
 from fairseq_neurons.text.words import Sentence
@@ -52,7 +53,7 @@ def test_any_characters(sample, tmp_path, tokenizer, bpe):
 def test_chinese_arabic_and_russian(corpora, tmp_path, tokenizer, bpe):
     texts = [(corpora / "un" / f"UNv1.0.devset.{code}").read_text("utf-8").split("\n") for code in ("zh", "ar", "ru")]
     model = splitter([line for text in texts for line in text[:40]], tmp_path, tokenizer, bpe, 800)
-    lines = [" ".join(line.split()) for text in texts for line in text[40:4000:40]]
+    lines = [" ".join(unicodedata.normalize("NFC", line).split()) for text in texts for line in text[40:4000:40]]
     for line in lines:
         assert_each_word_has_its_own_pieces(model, line)
     assert extract(model, lines, tmp_path / "s.store").words == sum(len(line.split()) for line in lines)
@@ -77,7 +78,7 @@ def test_the_pieces_that_stand_for_a_word(line, pieces, pooled):
         assert found == [word.split()[take] for word in pooled]
 
 
-def test_words_bpe_and_sentencepiece_are_ranked_on_one_text(model, zoo, sample, tmp_path, caplog):
+def test_words_bpe_and_sentencepiece_are_ranked_on_one_text(model, zoo, sample, tmp_path):
     spm = splitter(sample[0] + sample[1], tmp_path, None, "sentencepiece", 200)
     for language, lines in zip(("en", "es"), sample, strict=True):
         write_lines(tmp_path / f"train.{language}", map(spm.apply_bpe, lines[:200]))
@@ -94,8 +95,8 @@ def test_words_bpe_and_sentencepiece_are_ranked_on_one_text(model, zoo, sample, 
     assert own.sentences() == [line.split() for line in models[2].translate(SENTENCES[:2])]
     assert np.isfinite(own.activations).all()
     assert list_words(models[2], "猫") == [("猫", ["▁", "<unk>"])]
-    extract(load_model(tmp_path, path), SENTENCES, tmp_path / "unsplit.store")
-    assert "add --bpe sentencepiece" in caplog.text
+    with pytest.raises(InputError, match="add --bpe sentencepiece"):
+        extract(load_model(tmp_path, path), SENTENCES, tmp_path / "unsplit.store")
 
 
 def test_the_preview(tmp_path, capsys):

@@ -60,7 +60,7 @@ def steer_and_check(
     """
     edit = Steer(controller, words=words)  # type: ignore[arg-type]
     Operations(only_member(model.models)).of(edit)
-    own_strengths = [multiple * edit.controller.strength for multiple in MULTIPLES]
+    own_strengths = [round(multiple * edit.controller.strength, 6) for multiple in MULTIPLES]
     edits = [replace(edit, strength=strength) for strength in sorted(set(strengths or own_strengths), key=abs)]
     source = as_text(text, as_written=True)
     if len(source.lines) > MAX_LINES:

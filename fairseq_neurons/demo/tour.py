@@ -141,7 +141,13 @@ def _sweep(
 def _steer(model: GeneratorHubInterface, texts: Texts, folder: Path) -> ControlSweep | None:
     """The bundled controllers, beside the paper's neurons."""
     lines = first(texts.ranked | texts.scored, _LINES_STEERED)
-    options: dict[str, Any] = {"neurons": [5], "betas": [2, 8], "strengths": [0.7, 1], "trials": 50, "progress": True}
+    options: dict[str, Any] = {
+        "neurons": [5],
+        "betas": [2, 8],
+        "strengths": [0.7, 1.15],
+        "trials": 50,
+        "progress": True,
+    }
     options["controllers"] = [TRANSFORMER / f"to-{value}.json" for value in STEERED]
     options |= texts.search(model, lines)
     try:
