@@ -3,7 +3,9 @@
 import logging
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
+from statistics import median
 
 from measuring import command, in_turns, ratio, row, sample, seconds, train, write_data, write_lines
 
@@ -27,17 +29,21 @@ def alti() -> None:
     model, other = (load_model(TRANSFORMER, TRANSFORMER / "model1.pt", **flags) for _ in range(2))
     theirs = FairseqTransformerHub(other.cfg, other.task, other.models)
     theirs.cfg = {"model": Namespace(encoder_normalize_before=True, decoder_normalize_before=True)}
-    sources, targets = (sample(language)[:100] for language in ("en", "es"))
 
-    def by_us() -> None:
+    def by_us(sources: list[str], targets: list[str]) -> None:
         trace_relevance(model, sources, target=targets, method="alti")
 
-    def by_stopes() -> None:
+    def by_stopes(sources: list[str], targets: list[str]) -> None:
         for source, target in zip(sources, targets, strict=True):
             compute_alti_nllb(theirs, source, target)
 
-    times = in_turns(lambda: seconds(by_us), lambda: seconds(by_stopes))
-    ratio("ALTI+ of 100 sentences, bundled Transformer", "stopes", times[0], times[1], 0.33)
+    our_times = []
+    their_times = []
+    for start in range(0, 500, 100):  # new sentences in each round, so that neither side gains from a cache
+        texts = [sample(language)[start : start + 100] for language in ("en", "es")]
+        our_times.append(seconds(partial(by_us, *texts)))
+        their_times.append(seconds(partial(by_stopes, *texts)))
+    ratio("ALTI+ of 100 sentences, bundled Transformer", "stopes", median(our_times), median(their_times), 0.33)
 
 
 def main(folder: Path) -> None:

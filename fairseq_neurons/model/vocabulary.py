@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 from fairseq.data import Dictionary
@@ -70,8 +71,8 @@ def vocabulary_of(model: GeneratorHubInterface, *, target: bool = False) -> Voca
 def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[[str], str]:
     """From a line to its pieces: in the dictionary's own normal form, and by the rules of that side's language."""
     vocabulary = vocabulary_of(model, target=target)
-    tokenizer = _target_tokenizer(model) if target else None
-    tokenize = model.tokenize if tokenizer is None else tokenizer.encode
+    tokenizer = _target_tokenizer(model) if target else model.tokenizer
+    tokenize = partial(_by_moses, tokenizer) if isinstance(tokenizer, MosesTokenizer) else model.tokenize
 
     def split(line: str) -> str:
         tokens = tokenize(unicodedata.normalize("NFD" if vocabulary.loose_accents else "NFC", line))
@@ -81,6 +82,12 @@ def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[
         return pieces
 
     return split
+
+
+@lru_cache(maxsize=512)
+def _by_moses(tokenizer: MosesTokenizer, line: str) -> str:
+    """Moses is slow, and the lines that show whether a text fits its model are split again when it is read."""
+    return tokenizer.encode(line)
 
 
 def _target_tokenizer(model: GeneratorHubInterface) -> MosesTokenizer | None:

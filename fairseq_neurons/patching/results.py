@@ -152,7 +152,7 @@ class Patching(Result):
         plans = [
             ("sites", "The effect of patching each site whole.", figures.draw_sites, self.sites),
             ("words", "The effect of patching one word at each site.", figures.draw_words, self.words),
-            ("offsets", "The same, by distance from the word that differs.", figures.draw_offsets, self.offsets),
+            ("offsets", "The effect by distance from the word that differs.", figures.draw_offsets, self.offsets),
             ("heads", "The effect of patching each attention head.", figures.draw_heads, self.heads),
             ("neurons", "The best neurons' estimates, and their real effects.", figures.draw_neurons, self.neurons),
         ]
