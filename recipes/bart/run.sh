@@ -7,7 +7,6 @@ mkdir -p "$1" && cd "$1"
 if [ ! -f bart/model.pt ]; then
   hf download facebook/bart-large-cnn config.json model.safetensors vocab.json merges.txt tokenizer.json --local-dir downloaded
   python "$here/convert.py" downloaded bart
-  python "$here/compare.py" downloaded bart
 fi
 
 # Prints a row of the table in README.md. The command's own output goes to NAME.log.
@@ -24,12 +23,14 @@ printf '%s\t%s\t%s\t%s\n' "Ana lost the keys." "Tom lost the keys." "She lost th
   "Mary won the race." "John won the race." "She won it." "He won it." >pairs.tsv
 few=(--source few.txt --reference few.txt)
 
+USE_HUB_KERNELS=NO measured compare python "$here/compare.py" downloaded bart
 measured sites fairseq-neurons-sites "${model[@]}"
 measured words fairseq-neurons-words "${model[@]}" --input few.txt
 measured extract fairseq-neurons-extract "${model[@]}" --input many.txt --neuron-site encoder.5,encoder --output bart.store
 measured convert fairseq-neurons-convert bart.encoder.store --output bart.hdf5
 lstms=$(dirname "$sample")
-fairseq-neurons-extract "$lstms" --path "$lstms/model1.pt" --tokenizer moses --input many.txt --output lstm.store >lstm.log
+[ -f lstm.store ] ||
+  fairseq-neurons-extract "$lstms" --path "$lstms/model1.pt" --tokenizer moses --input many.txt --output lstm.store >lstm.log
 measured rank fairseq-neurons-rank bart.encoder.store lstm.store --method maxcorr --output results
 measured similarity fairseq-neurons-similarity bart.encoder.5.store bart.encoder.store --output results
 measured probe fairseq-neurons-probe bart.encoder.store --regex '^[A-Z]' --name capital --output results
@@ -40,7 +41,8 @@ measured heads fairseq-neurons-heads "${model[@]}" "${few[@]}" --neuron-site dec
 measured patch fairseq-neurons-patch "${model[@]}" --pairs pairs.tsv --neuron-site encoder --confirm 1 --output results/patching
 measured lens fairseq-neurons-lens "${model[@]}" --input few.txt --lens logit --output results/lens
 measured relevance fairseq-neurons-relevance "${model[@]}" --input few.txt --method alti --output results/relevance
+measured explore python "$here/ask_explorer.py" "${model[@]}"
 measured report fairseq-neurons-report results --output report.html
 measured interactive fairseq-interactive "${model[@]}" -s source -t target --input few.txt \
   --gpt2-encoder-json bart/encoder.json --gpt2-vocab-bpe bart/vocab.bpe \
-  --user-dir "$(fairseq-neurons-user-dir)" --task neuron_translation --set-neurons 7=5 --at-words 1
+  --user-dir "$(fairseq-neurons-user-dir)" --task neuron_translation --erase-neurons 7 --no-repeat-ngram-size 3
