@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A very small English-French Transformer, to try steering in a second language. Run it again to resume.
+# Train a very small English-French Transformer, and steer it. Run it again to resume.
 # usage: [UPDATES=1200] french.sh fra.txt WORK        (English TAB French, from www.manythings.org/anki)
 set -euo pipefail
 here=$(dirname "$0") corpus=$1 work=$2
@@ -32,3 +32,10 @@ fairseq-train "$work/data" --arch transformer -s en -t fr --seed 1 --save-dir "$
   --distributed-world-size 1 --num-workers 0 --log-format simple --log-interval 100 >>"$work/train.log" 2>&1 ||
   { echo "training failed; see $work/train.log" >&2; exit 1; }
 python "$here/export.py" "$work/data" "$work/checkpoint_last.pt" --output "$work/model"
+
+head -n 12000 "$text/train.en" | awk '!seen[$0]++' >"$work/train.en"
+fairseq-neurons-control "$work/model" --path "$work/model/model1.pt" --tokenizer moses \
+  --bpe subword_nmt --bpe-codes "$work/model/bpecodes" --beam 1 --max-len-a 2 --max-len-b 10 \
+  --property tense,number --neurons 5 --betas 8 --strengths 0.85,1,1.15,1.3 --trials 200 --output "$work/control" \
+  --input "$text/test.en" --reference "$text/test.fr" --dev "$text/valid.en" --train "$work/train.en"
+python "$here/judge.py" --language fr "$work/control/control.json"
