@@ -38,7 +38,7 @@ def main(folder: Path) -> None:
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:
             for name, arguments in jobs.items():
-                default, one = in_turns(partial(timed, arguments, False), partial(timed, arguments, True), rounds=2)
+                default, one = in_turns(partial(timed, arguments, False), partial(timed, arguments, True), rounds=4)
                 ratio(f"{name}, with one of two cores busy (wall time)", "`OMP_NUM_THREADS=1`", default, one, 1.3)
         finally:
             busy.kill()
