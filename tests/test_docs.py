@@ -23,11 +23,11 @@ def test_the_python_example(tmp_path):
     assert (tmp_path / "erasure" / "erasure.png").exists()
 
 
-def test_the_readmes_steered_sentence(model):
+def test_the_readmes_steered_sentence(transformer):
     script = blocks("README.md", "sh")[1].removeprefix("source .venv/bin/activate")
     before, after = re.findall(r'"(Mi hermana .*?)"', (ROOT / "README.md").read_text("utf-8").replace("**", ""))
     result = run("bash", "-euo", "pipefail", "-c", script, cwd=ROOT)
-    assert printed(result, "D") == [after] and model.translate("My sister lives in Paris.") == before
+    assert printed(result, "D") == [after] and transformer.translate("My sister lives in Paris.") == before
 
 
 def test_links_lead_somewhere():
