@@ -36,7 +36,7 @@ def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
 
     names = ["heads/erasure.json", "patching/patching.json", "control/control.json", "relevance/relevance.jsonl"]
     (transformer,) = {load_result(folder / name).origin.model for name in names}
-    assert transformer != sweep.origin.model and "tense: present → past" in said
+    assert transformer != sweep.origin.model and "tense: past → present" in said
 
     with chromium() as browser:
         tab = browser.new_page()

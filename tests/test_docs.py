@@ -1,8 +1,10 @@
 """The manual's examples run as they are printed."""
 
+import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, blocks, printed, run
@@ -39,7 +41,7 @@ def test_links_lead_somewhere():
 
 def leads_somewhere(page, link):
     name, _, anchor = link.partition("#")
-    target = page.parent / name if name else page
+    target = Path(os.path.normpath(page.parent / name)) if name else page  # as a browser would, past any symlink
     if not (anchor and target.exists()):
         return target.exists()
     headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)

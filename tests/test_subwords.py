@@ -52,7 +52,7 @@ def test_any_characters(sample, tmp_path, tokenizer, bpe):
 @pytest.mark.parametrize(("tokenizer", "bpe"), SCHEMES)
 def test_chinese_arabic_and_russian(corpora, tmp_path, tokenizer, bpe):
     texts = [(corpora / "un" / f"UNv1.0.devset.{code}").read_text("utf-8").split("\n") for code in ("zh", "ar", "ru")]
-    model = splitter([line for text in texts for line in text[:40]], tmp_path, tokenizer, bpe, 800)
+    model = splitter([line for text in texts for line in text[:40]], tmp_path, tokenizer or "space", bpe, 800)
     lines = [" ".join(unicodedata.normalize("NFC", line).split()) for text in texts for line in text[40:4000:40]]
     for line in lines:
         assert_each_word_has_its_own_pieces(model, line)
