@@ -60,7 +60,7 @@ def main(folder: Path) -> None:
     from fairseq_neurons.model.gradients import frozen
 
     model = load_model(BUNDLE, path, cpu=True)
-    (source, target) = words(folder, 30)
+    source, target = words(folder, 30)
     tokens = model.encode(source)[None]
     wanted = model.tgt_dict.encode_line(target, add_if_not_exist=False).long()
 

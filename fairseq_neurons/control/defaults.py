@@ -11,4 +11,5 @@ TRIALS = 500
 MIN_TRIALS = 10
 EXAMPLES = 6  # of the trials, for a report
 UPDATES = 500
+TRIALS_AN_UPDATE = 24
 RANK = 64  # of a learned edit

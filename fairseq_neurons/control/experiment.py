@@ -31,7 +31,6 @@ logger = logging.getLogger(__name__)
 
 _SENTENCES_READ = 2000  # for each value, and as many again at random
 _TRIALS_REWRITTEN = 3000  # each costs a translation and two parses
-_TRIALS_AN_UPDATE = 24  # so that no target is made and never used
 _Item = TypeVar("_Item")
 
 
@@ -154,7 +153,7 @@ class Experiment:
 
     def _to_learn_from(self, trials: list[Trial]) -> list[Trial]:
         """With no lemma in the lead, unless that would cost most of them."""
-        most = min(self.plan.updates * _TRIALS_AN_UPDATE, len(trials))
+        most = min(self.plan.updates * defaults.TRIALS_AN_UPDATE, len(trials))  # no target is made and never used
         balanced = drawn(trials, most, self.plan.seed)
         return balanced if 2 * len(balanced) >= most else self._some(trials, most)
 

@@ -28,7 +28,6 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.words import Sentence
 
-_SENTENCES_A_BATCH = 24
 _LEARNING_RATE = 0.01
 _DROPOUT = 0.1
 _MAX_GRADIENT_NORM = 5
@@ -102,7 +101,7 @@ def learn_shift(
     `states` are a sample of the site's.
     """
     trials, targets = zip(*examples, strict=True)
-    batches = make_batches(model, numbered_sources(trials), _SENTENCES_A_BATCH)
+    batches = make_batches(model, numbered_sources(trials), defaults.TRIALS_AN_UPDATE)
     unchanged = [_unchanged(trial.sentence.translation, target) for trial, target in examples]
     decoding = Decoding(model)
     reaching = trials[0].word is not None  # where all words are edited, there are no others to reach
@@ -123,7 +122,7 @@ def learn_shift(
                     followed = decoding.follow(batch, wanted)
             steps = nn.utils.rnn.pad_sequence([unchanged[line] for line in batch.lines], batch_first=True)
             drift = _drift(untouched.features[steps], followed.features[steps])
-            loss = (_COST_OF_DRIFT * drift - followed.log_probabilities().sum()) / _SENTENCES_A_BATCH
+            loss = (_COST_OF_DRIFT * drift - followed.log_probabilities().sum()) / defaults.TRIALS_AN_UPDATE
             optimiser.zero_grad()
             loss.backward()
             if not nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM).isfinite():
