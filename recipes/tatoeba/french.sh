@@ -6,19 +6,11 @@ here=$(dirname "$0") corpus=$1 work=$2
 text=$work/text updates=${UPDATES:-1200}
 
 if [ ! -d "$work/data" ]; then
-  rm -rf "$work/data.partial"
-  mkdir -p "$work/data.partial"
+  mkdir -p "$work"
   # So small a model learns most from short sentences.
   awk -F '\t' 'split($1, words, " ") <= 7' "$corpus" >"$work/short.tsv"
   python "$here/prepare.py" "$work/short.tsv" --language fr --output "$text"
-  codes=$work/data.partial/bpecodes
-  cat "$text"/train.tok.{en,fr} | subword-nmt learn-bpe --symbols 3000 >"$codes"
-  for part in {train,valid}.tok.{en,fr}; do
-    subword-nmt apply-bpe --codes "$codes" <"$text/$part" >"$work/$part"
-  done
-  fairseq-preprocess -s en -t fr --joined-dictionary --destdir "$work/data.partial" \
-    --trainpref "$work/train.tok" --validpref "$work/valid.tok"
-  mv "$work/data.partial" "$work/data"
+  "$here/subwords.sh" "$text" "$work" fr 3000
 fi
 
 echo "training the Transformer; see $work/train.log"

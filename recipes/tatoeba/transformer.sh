@@ -6,18 +6,7 @@ text=$1/text work=$1/transformer
 updates=${UPDATES:-5000}
 log=$work/train.log
 
-if [ ! -d "$work/data" ]; then
-  rm -rf "$work/data.partial"
-  mkdir -p "$work/data.partial"
-  codes=$work/data.partial/bpecodes
-  cat "$text"/train.tok.{en,es} | subword-nmt learn-bpe --symbols 4000 >"$codes"
-  for part in {train,valid}.tok.{en,es}; do
-    subword-nmt apply-bpe --codes "$codes" <"$text/$part" >"$work/$part"
-  done
-  fairseq-preprocess -s en -t es --joined-dictionary --destdir "$work/data.partial" \
-    --trainpref "$work/train.tok" --validpref "$work/valid.tok"
-  mv "$work/data.partial" "$work/data"
-fi
+"$(dirname "$0")/subwords.sh" "$text" "$work" es 4000
 
 [ ! -e "$work/finished" ] || exit 0
 echo "training the Transformer; see $log"
