@@ -43,8 +43,7 @@ class Moments:
         columns = tuple(itertools.starmap(slice, itertools.pairwise(bounds)))
         sums = _Sums(stores, columns)
         _add_share(sums, parts or Parts(None, None), progress)
-        for total in sums.totals.values():
-            team().add_up(total)
+        team().add_up(sums.products)
         return cls(stores[0].words, columns, sums.covariance())
 
     def covariance(self, first: int, second: int) -> np.ndarray:
@@ -65,79 +64,85 @@ class Moments:
 
 
 class _Sums:
-    """Centres each block on its own mean, so that a float32 product is accurate, and adds up in float64.
+    """Multiplies each block in float32, and adds up in float64.
 
-    What a block adds does not depend on the blocks before it, so processes can share them out.
+    That is accurate because the values are first centred on an anchor near their mean. What a block adds does not
+    depend on the blocks before it, so processes can share them out.
     """
 
     def __init__(self, stores: Sequence[Store], columns: Sequence[slice]) -> None:
         self.stores = stores
         self.columns = columns
         width = columns[-1].stop
-        words = stores[0].words
-        sampled = np.linspace(0, words - 1, min(words, _SAMPLE)).astype(int)
-        rows = np.hstack([_rows(store, sampled) for store in stores])
-        self.first_row = rows[0]
-        self.anchor = np.nan_to_num(rows, posinf=0, neginf=0).mean(axis=0, dtype=float)
-        # Around the anchor, which lies near the mean.
-        self.totals = {"sum": np.zeros(width), "products": np.zeros((width, width)), "varies": np.zeros(width)}
-        self.buffer = np.empty((_BLOCK + 1, width), np.result_type(np.float32, *(store.dtype for store in stores)))
+        precision = np.result_type(np.float32, *(store.dtype for store in stores))
+        self.anchor = np.hstack([_sampled_medians(store) for store in stores]).astype(precision)
+        # A last column of ones, whose products are the plain sums.
+        self.buffer = np.ones((_BLOCK, width + 1), precision)
+        self.products = np.zeros((width + 1, width + 1))
 
     @np.errstate(over="ignore", invalid="ignore")
     def add(self, start: int) -> None:
         rows = min(_BLOCK, self.stores[0].words - start)
-        centred = self.buffer[: rows + 1]
-        mean = np.empty_like(self.anchor)
-        varies = self.totals["varies"]
+        centred = self.buffer[:rows]
         for store, columns in zip(self.stores, self.columns, strict=True):
             block = store.activations[start : start + rows]  # a lasting map's pages would pile up in resident memory
-            mean[columns] = block.mean(axis=0, dtype=np.float64)
-            if not np.isfinite(mean[columns]).all():
-                row, neuron = divmod(int(np.isfinite(block).argmin()), store.width)
-                raise InputError(
-                    f"{store.path}: neuron {neuron} is {block[row, neuron]} at word {start + row}; "
-                    "extract the activations again, in float32"
-                )
-            np.subtract(block, mean[columns], out=centred[:rows, columns], casting="same_kind")
-            suspects = np.flatnonzero(varies[columns] == 0)
-            varies[columns][suspects] = (block[:, suspects] != self.first_row[columns][suspects]).any(axis=0)
-        centred[rows] = (mean - self.anchor) * np.sqrt(rows)  # so the block's offset rides along as one more row
-        self.totals["products"] += centred.T @ centred
-        self.totals["sum"] += (mean - self.anchor) * rows
+            np.subtract(block, self.anchor[columns], out=centred[:, columns])
+        products = centred.T @ centred
+        for store, columns in zip(self.stores, self.columns, strict=True):
+            if not np.isfinite(products.diagonal()[columns]).all():
+                raise _not_finite(store, start, rows)
+        self.products += products
 
     def covariance(self) -> np.ndarray:
         words = self.stores[0].words
-        constant = self.totals["varies"] == 0
-        products = self.totals["products"]
-        for store, columns in zip(self.stores, self.columns, strict=True):
-            if not np.isfinite(products.diagonal()[columns]).all():
-                raise InputError(f"{store.path}: its values are too large to square; scale them down")
-            if constant[columns].all():
-                raise InputError(f"{store.path}: no neuron varies over its {words:,} words; use more text")
-        offset = self.totals["sum"] / words
-        products /= words
-        for row, own in zip(products, offset, strict=True):
+        self.products /= words
+        offset = self.products[-1, :-1]
+        covariance = self.products[:-1, :-1]
+        for row, own in zip(covariance, offset, strict=True):
             row -= own * offset
-        products[constant] = 0
-        products[:, constant] = 0
-        return products
+        for store, columns in zip(self.stores, self.columns, strict=True):
+            if not np.isfinite(covariance.diagonal()[columns]).all():
+                raise _too_large(store)
+            if not covariance.diagonal()[columns].any():
+                raise InputError(f"{store.path}: no neuron varies over its {words:,} words; use more text")
+        return covariance
 
 
-def _rows(store: Store, places: np.ndarray) -> np.ndarray:
-    """Each through a map of its own, whose pages then leave resident memory."""
-    return np.array([store.activations[place].copy() for place in places])
+def _sampled_medians(store: Store) -> np.ndarray:
+    """No outlier moves them. Each is one of the neuron's own values, so a constant neuron is centred to exact zeros."""
+    places = np.linspace(0, store.words - 1, min(store.words, _SAMPLE)).astype(int)
+    rows = [store.activations[place].copy() for place in places]  # each through a map whose pages then leave memory
+    return np.nan_to_num(np.sort(rows, axis=0)[len(rows) // 2], posinf=0, neginf=0)
+
+
+def _not_finite(store: Store, start: int, rows: int) -> InputError:
+    """Why the squares of a block are not finite."""
+    block = store.activations[start : start + rows]
+    if np.isfinite(block).all():
+        return _too_large(store)
+    row, neuron = divmod(int(np.isfinite(block).argmin()), store.width)
+    return InputError(
+        f"{store.path}: neuron {neuron} is {block[row, neuron]} at word {start + row}; "
+        "extract the activations again, in float32"
+    )
+
+
+def _too_large(store: Store) -> InputError:
+    return InputError(f"{store.path}: its values are too large to square; scale them down")
 
 
 def _add_share(sums: _Sums, parts: Parts, progress: bool) -> None:
     starts = team().share(range(0, sums.stores[0].words, _BLOCK))
-    key = [team().number, team().size]
-    sums.totals = parts.find(key) or sums.totals
-    done = int(sums.totals.pop("blocks", 0))
+    key = [team().number, team().size, sums.anchor]
+    done = 0
+    if saved := parts.find(key):
+        sums.products = saved["products"]
+        done = int(saved["blocks"])
     due = time.monotonic() + _SECONDS_BETWEEN_SAVES
     with progress_bar("reading", len(starts) - done, "blocks", wanted=progress) as bar:
         for number in range(done, len(starts)):
             sums.add(starts[number])
             bar.update()
             if (now := time.monotonic()) >= due:
-                parts.save(key, {**sums.totals, "blocks": number + 1})
+                parts.save(key, {"products": sums.products, "blocks": number + 1})
                 due = now + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
