@@ -127,3 +127,16 @@ def refusal(main, arguments, capsys):
     assert stop.value.code not in (0, None)
     (line,) = (line for line in capsys.readouterr().err.splitlines() if not line.startswith("warning: "))
     return line
+
+
+def counting(monkeypatch, owner, name, stop_after=None):
+    calls, original = [], getattr(owner, name)
+
+    def counted(*args, **kwargs):
+        if len(calls) == stop_after:
+            raise KeyboardInterrupt
+        calls.append(args)
+        return original(*args, **kwargs)
+
+    monkeypatch.setattr(owner, name, counted)
+    return calls

@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import ENVIRONMENT, run, write_lines
+from support import ENVIRONMENT, counting, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, Store, control_sweep, extract, intervene, load_ranking, rank
 from fairseq_neurons.activations import extraction
@@ -35,19 +35,6 @@ def torchrun(command, *arguments, check=True):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".pdf", ".png"))
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
-
-
-def counting(monkeypatch, owner, name, stop_after=None):
-    calls, original = [], getattr(owner, name)
-
-    def counted(*args, **kwargs):
-        if len(calls) == stop_after:
-            raise KeyboardInterrupt
-        calls.append(args)
-        return original(*args, **kwargs)
-
-    monkeypatch.setattr(owner, name, counted)
-    return calls
 
 
 @pytest.fixture(scope="module")

@@ -69,7 +69,7 @@ def _weights(decoding: Decoding, batch: Batch, targets: Sequence[Sentence]) -> t
         for name, site in sites.items():
             if name.endswith("cross_heads") and site.attention:
                 taps.enter_context(site.attention(partial(shown.__setitem__, name)))
-        followed, _ = decoding.attended(batch, targets)
+        followed = decoding.follow_attending(batch, targets)
     assert followed.attention is not None
     averaged = {name: weights.mean(dim=1) for name, weights in shown.items()} or {"decoder": followed.attention}
     return followed.start, {name: weights.float().cpu().numpy() for name, weights in averaged.items()}

@@ -21,6 +21,7 @@ from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.batches import Batch, as_sentence, make_batches, starts_with_bos
 from fairseq_neurons.model.followed import Followed, run_decoder
 from fairseq_neurons.model.generation import depends_on_batch, generation_settings
+from fairseq_neurons.model.output_layer import multiplying_by_numpy
 from fairseq_neurons.model.shortlist import shortlisting
 from fairseq_neurons.model.state import reading, state_of
 from fairseq_neurons.model.tokens import first_piece, token_ids
@@ -79,7 +80,12 @@ class Decoding:
         if isinstance(self.model, BARTHubInterface):  # as its own `generate` does
             source = batch.sample["net_input"]["src_tokens"]
             forced["prefix_tokens"] = source.new_full((len(source), 1), self.model.tgt_dict.bos())
-        with reading(models, batch.rows), _at_beam(self.model, generator.beam_size), shortlisting(generator):
+        with (
+            reading(models, batch.rows),
+            _at_beam(self.model, generator.beam_size),
+            shortlisting(generator),
+            multiplying_by_numpy(self.model, len(self.model.tgt_dict)),
+        ):
             return self.model.task.inference_step(generator, models, batch.sample, **forced)
 
     def _hypotheses_by_length(self, batch: Batch, lengths: list[int]) -> list[Any]:
@@ -110,6 +116,14 @@ class Decoding:
         tokens = data_utils.collate_tokens(list(map(torch.tensor, rows)), self.model.tgt_dict.pad())
         return tokens.to(self.model.device)
 
+    def follow_attending(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
+        """`follow`, which then has an `attention`."""
+        with _setting(self.model.models[0], "need_attn", True):
+            followed = self.follow(batch, targets)
+        if followed.attention is None:
+            raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
+        return followed
+
     @torch.no_grad()
     def attended(self, batch: Batch, targets: Sequence[Sentence]) -> tuple[Followed, list[np.ndarray]]:
         """`follow`, with each row's attention: target words × source words.
@@ -117,13 +131,10 @@ class Decoding:
         It is averaged over a target word's pieces and summed over a source word's. A Transformer's is that of its last
         layer, averaged over the heads.
         """
-        (member,) = self.model.models
-        with _setting(member, "need_attn", True):
-            followed = self.follow(batch, targets)
-        if followed.attention is None:
-            raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
+        followed = self.follow_attending(batch, targets)
+        assert followed.attention is not None
         steps = followed.attention[:, followed.start - 1 :].float().cpu().numpy()
-        starts = source_starts(member, batch)
+        starts = source_starts(followed.member, batch)
         matrices = []
         for row, source, target, start in zip(steps, batch.sentences, targets, starts, strict=True):
             by_piece = row[: len(target.pieces), start : start + len(source.pieces)] @ source.membership
@@ -157,9 +168,10 @@ def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
     tokens = batch.sample["net_input"]["src_tokens"]
     dictionary = member.encoder.dictionary
     paddings = architecture_of(member).source_padding(tokens).int().argmin(dim=1).tolist()
+    pad = dictionary.pad()
     starts = []
     for row, sentence, padding in zip(tokens.tolist(), batch.sentences, paddings, strict=True):
-        unpadded = [token for token in row if token != dictionary.pad()]
+        unpadded = [token for token in row if token != pad] if pad in row else row
         starts.append(padding + first_piece(unpadded, sentence, dictionary))
     return starts
 

@@ -1,0 +1,33 @@
+"""The largest product of a search on the CPU, by numpy. On AMD processors, torch's takes half as long again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from fairseq_neurons.model.wrapping import around
+
+_FEWEST_ROWS = 40  # with fewer, rearranging the weights costs numpy more than it gains
+
+
+@contextmanager
+def multiplying_by_numpy(model: nn.Module, vocabulary: int) -> Iterator[None]:
+    """With one thread only: the two libraries' pools of threads would spin against each other."""
+    layers = [layer for layer in model.modules() if type(layer) is nn.Linear and layer.out_features == vocabulary]
+    with ExitStack() as undo:
+        for layer in layers if torch.get_num_threads() == 1 else ():
+            undo.enter_context(around(layer, "forward", partial(_product, layer), innermost=True))
+        yield
+
+
+def _product(layer: nn.Linear, stock: Callable[[Tensor], Tensor], states: Tensor) -> Tensor:
+    rows = states.flatten(end_dim=-2)
+    plain = states.is_cpu and states.dtype == torch.float32
+    if not plain or torch.is_grad_enabled() or len(rows) < _FEWEST_ROWS:
+        return stock(states)
+    scores = torch.from_numpy(rows.numpy() @ layer.weight.detach().numpy().T)
+    if layer.bias is not None:
+        scores += layer.bias
+    return scores.unflatten(0, states.shape[:-1])
