@@ -70,14 +70,12 @@ class _Pooling:
         words_by_row = list(map(len, pooled))
         self._pieces = np.array(list(map(len, words)), dtype=int)
         self._sentence_ends = np.cumsum(words_by_row)[:-1]
-        rows = np.arange(len(pooled)).repeat(words_by_row).repeat(self._pieces)
-        positions = np.fromiter(itertools.chain.from_iterable(words), int) + np.array(starts)[rows]
-        self._rows = torch.from_numpy(rows)
-        self._positions = torch.from_numpy(positions)
+        self._rows = np.arange(len(pooled)).repeat(words_by_row).repeat(self._pieces)
+        self._positions = np.fromiter(itertools.chain.from_iterable(words), int) + np.array(starts)[self._rows]
 
     def apply(self, steps: list[Tensor]) -> list[np.ndarray]:
         states = steps[0] if len(steps) == 1 else torch.cat(steps, dim=1)
-        words = states[self._rows, self._positions].float().cpu().numpy()
+        words = states.float().cpu().numpy()[self._rows, self._positions]
         if len(words) > len(self._pieces):
             words = np.add.reduceat(words, self._pieces.cumsum() - self._pieces)
             words /= self._pieces[:, None]

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,9 +44,21 @@ def as_sentence(
     model: GeneratorHubInterface, line: str, where: str, pieces: Sequence[str] | None = None, *, target: bool = False
 ) -> Sentence:
     """`target` is for what the decoder reads."""
-    if pieces is None and isinstance(line, Binarised):
-        pieces = line.pieces
-    return Sentence(where, line, splitter(model, target=target), pieces, spell_with(model.bpe))
+    return _sentence_maker(model, target=target)(line, where, pieces)
+
+
+def _sentence_maker(
+    model: GeneratorHubInterface, *, target: bool
+) -> Callable[[str, str, Sequence[str] | None], Sentence]:
+    split = splitter(model, target=target)
+    spell = spell_with(model.bpe)
+
+    def made(line: str, where: str, pieces: Sequence[str] | None) -> Sentence:
+        if pieces is None and isinstance(line, Binarised):
+            pieces = line.pieces
+        return Sentence(where, line, split, pieces, spell)
+
+    return made
 
 
 def starts_with_bos(model: GeneratorHubInterface) -> bool:
@@ -118,8 +130,9 @@ def lines_to_read(model: GeneratorHubInterface, text: Text) -> list[int]:
 
 def tokenise_lines(model: GeneratorHubInterface, text: Text, lines: Iterable[int]) -> Iterator[tuple[int, Sentence]]:
     limit = token_limit(model)
+    made = _sentence_maker(model, target=False)
     for index in lines:
-        sentence = as_sentence(model, text.lines[index], text.where(index))
+        sentence = made(text.lines[index], text.where(index), None)
         if len(sentence.pieces) <= limit:
             yield index, sentence
         else:
@@ -141,21 +154,31 @@ def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sen
     for line, sentence in items:
         alone = model.device.type == "cpu" and counts[len(sentence.pieces)] >= _COMMON
         groups[len(sentence.pieces) if alone else None].append((line, sentence))
-    return [batch for group in groups.values() for batch in make_batches(model, group)]
+    limits = _limits(model, None)
+    return [batch for group in groups.values() for batch in _batches(model, group, *limits)]
 
 
 def make_batches(
     model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]], size: int | None = None
 ) -> list[Batch]:
     """Batches of similar length, as the model's task makes them. `size` overrides --batch-size."""
-    items = list(numbered)
+    return _batches(model, list(numbered), *_limits(model, size))
+
+
+def _limits(model: GeneratorHubInterface, size: int | None) -> tuple[int | None, int | None]:
+    """On the sentences and the tokens of a batch. fairseq's settings are slow to read."""
+    settings = model.cfg.dataset
+    return size or settings.batch_size, settings.max_tokens
+
+
+def _batches(
+    model: GeneratorHubInterface, items: list[tuple[int, Sentence]], max_sentences: int | None, max_tokens: int | None
+) -> list[Batch]:
     if not items:
         return []
     note_codes(model.bpe, model.src_dict, model.tgt_dict)
     tokens = [_tokens_of(model, sentence) for _, sentence in items]
     lengths = np.array([len(row) for row in tokens])
-    max_sentences = size or model.cfg.dataset.batch_size
-    max_tokens = model.cfg.dataset.max_tokens
     if max_tokens or not max_sentences:
         max_tokens = max(max_tokens or DEFAULT_MAX_TOKENS, int(lengths.max()))
     dataset = model.task.build_dataset_for_inference(tokens, lengths)
@@ -173,5 +196,6 @@ def make_batches(
 def _tokens_of(model: GeneratorHubInterface, sentence: Sentence) -> Tensor:
     dictionary = model.src_dict
     tokens = model.binarize(" ".join(sentence.pieces))
-    tokens = tokens.masked_fill(tokens == dictionary.pad(), dictionary.unk())  # the word "<pad>" is no padding
+    if dictionary.pad_word in sentence.pieces:  # as a word, it is no padding
+        tokens = tokens.masked_fill(tokens == dictionary.pad(), dictionary.unk())
     return torch.cat([tokens.new_tensor([dictionary.bos()]), tokens]) if starts_with_bos(model) else tokens

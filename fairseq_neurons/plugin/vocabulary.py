@@ -1,6 +1,7 @@
 """Keeps unseen source words from turning into <unk> before a character model can spell them."""
 
 import functools
+import itertools
 import logging
 import threading
 from collections.abc import Callable
@@ -26,12 +27,11 @@ class OpenDictionary(Dictionary):
         self, line: str, line_tokenizer: Callable[[str], list[str]] = tokenize_line, *args: Any, **kwargs: Any
     ) -> Tensor:
         words = line_tokenizer(line)
-        for word in words:
-            if word not in self.indices:
-                with _GROWING:
-                    self.add_symbol(word, n=0)
+        for word in itertools.filterfalse(self.indices.__contains__, words):
+            with _GROWING:
+                self.add_symbol(word, n=0)
         if not args and kwargs == {"add_if_not_exist": False}:  # fairseq's loop takes a third of a small encoder's time
-            return torch.tensor([*map(self.indices.__getitem__, words), self.eos_index], dtype=torch.int32)
+            return torch.from_numpy(np.array([*map(self.indices.__getitem__, words), self.eos_index], np.int32))
         return super().encode_line(line, line_tokenizer, *args, **kwargs)
 
 

@@ -11,7 +11,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -102,7 +102,7 @@ class Sentence:
         """For each word, the positions of its pieces."""
         words = self.line.split()
         if self.readable == words:
-            return [range(place, place + 1) for place in range(len(words))]
+            return list(_one_piece_each(len(words)))
         spelled = "".join(self.surfaces)
         matching = next((each for each in self._spellings(words) if "".join(each) == spelled), None)
         if matching is None:
@@ -157,6 +157,11 @@ class Sentence:
         while last + 1 < span.stop and _only_marks(self.surfaces[last + 1]):
             last += 1
         return range(first, last + 1)
+
+
+@lru_cache(maxsize=256)
+def _one_piece_each(words: int) -> tuple[range, ...]:
+    return tuple(range(place, place + 1) for place in range(words))
 
 
 def _only_marks(surface: str) -> bool:
