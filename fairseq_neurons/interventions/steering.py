@@ -28,9 +28,9 @@ class Steering:
                 return states.index_copy(1, neurons.to(states.device), values.to(states).expand(len(states), -1))
 
             return cls(assign, rule)
-        arrays = [torch.from_numpy(array).float() for array in edit.arrays().values()]
-        own = arrays[:4]
-        of_reach = arrays[4:]
+        arrays = {name: torch.from_numpy(array).float() for name, array in edit.arrays().items()}
+        own = [array for name, array in arrays.items() if not name.startswith("reach_")]
+        of_reach = [array for name, array in arrays.items() if name.startswith("reach_")]
 
         def shift(states: Tensor) -> Tensor:
             return states + strength * shift_of(states, *(each.to(states) for each in own))
