@@ -34,6 +34,11 @@ def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
     )
     assert f"no second model, to {principal:.1f}. So variance alone" in said and max(top, principal) < random / 2
 
+    with_start = load_result(folder / "erasure-with-start/erasure.json")
+    most, least = (with_start.curve("model1.maxcorr", end)[0].score for end in ("top", "bottom"))
+    assert f"to {most.bleu:.1f}, and the translations" in said and most.bleu_change < 3 * least.bleu_change < 0
+    assert "starting states" in with_start.tables()[0].note and "starting states" not in sweep.tables()[0].note
+
     names = ["heads/erasure.json", "patching/patching.json", "control/control.json", "relevance/relevance.jsonl"]
     (transformer,) = {load_result(folder / name).origin.model for name in names}
     assert transformer != sweep.origin.model and "tense: past → present" in said

@@ -40,7 +40,19 @@ def of_neurons(sweep: Sweep) -> str:
         f"Erasing the {AMOUNT} of single neurons that are most shared takes BLEU from {_shown(bleu, 'none')} to "
         f"{_shown(bleu, 'top')}. The least shared take it to {_shown(bleu, 'bottom')}, random ones to "
         f"{_shown(bleu, 'random')}, and those of most variance to {_shown(_bleu_after(sweep, BY_VARIANCE), 'top')}. "
-        "In the larger models of Bau et al. (2019), the most shared cost 15 to 20 BLEU, and the least shared 2 to 3."
+        "In the models of Bau et al. (2019), the most shared cost 15 to 20 BLEU, and the least shared 2 to 3."
+    )
+
+
+def of_the_start(sweep: Sweep) -> str:
+    bleu = _bleu_after(sweep, NEURONS)
+    (top,) = sweep.curve(NEURONS, "top")
+    length = top.score.length_ratio / (sweep.untouched.score.length_ratio or 1)
+    return (
+        f"Erased also in the states that start the decoder, the most shared {AMOUNT} of neurons take BLEU from "
+        f"{_shown(bleu, 'none')} to {_shown(bleu, 'top')}, and the translations to {length:.0%} of their length. The "
+        f"least shared take BLEU to {_shown(bleu, 'bottom')}, random ones to {_shown(bleu, 'random')}, and those of "
+        f"most variance to {_shown(_bleu_after(sweep, BY_VARIANCE), 'top')}."
     )
 
 

@@ -35,12 +35,17 @@ def _of_the_lstms(study: Study) -> list[Section]:
     assert agreement is not None
     of_the_first = [ranking for ranking in rankings if ranking.name.startswith("model1.")]
     erasure = section_of(study.sweep, "What erasing the shared ones costs")
+    costs = [
+        findings.of_directions(study.sweep),
+        findings.of_neurons(study.sweep),
+        findings.of_the_start(study.start_sweep),
+    ]
     table, *probes = neuron_sections(of_the_first, [study.catalogue])
     return [
         replace(agreement, title="Shared neurons and directions"),
         replace(table, findings=[findings.of_cards(study.catalogue), *table.findings[2:]]),
         *probes,
-        replace(erasure, findings=[findings.of_directions(study.sweep), findings.of_neurons(study.sweep)]),
+        replace(erasure, findings=costs),
         Section("Translations after erasing", "examples.html", {"examples": _examples(study)}),
     ]
 

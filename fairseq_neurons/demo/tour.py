@@ -43,6 +43,7 @@ LSTMS = {"model1": "lstm1", "model2": "lstm2", "model3": "lstm3"}  # by the name
 PROBED = ("tense", "plural-nouns", "negation")
 STEERED = ("past", "present", "plural", "singular")
 _STEPS = 8
+_AMOUNTS = [findings.AMOUNT, "20%"]
 _ERASING: dict[str, Any] = {"random_rankings": 2, "overwrite": True, "progress": True}
 _LINES_FOR_HEADS = 150
 _LINES_STEERED = 800
@@ -57,6 +58,7 @@ class Study:
     rankings: dict[str, Ranking]
     catalogue: Catalogue
     sweep: Sweep
+    start_sweep: Sweep  # which also erases in the states that start the decoder
     # Of the Transformer.
     heads: Ranking
     heads_sweep: Sweep
@@ -90,15 +92,17 @@ def run_study(
     tell(findings.of_cards(catalogue))
 
     _step(3, f"erasing them, and translating {len(texts.scored):,} other sentences")
-    erased = [rankings[name] for name in (findings.DIRECTIONS, findings.NEURONS, findings.BY_VARIANCE)]
-    sweep = _sweep(lstm, erased, texts, folder / "erasure", ["5%", findings.AMOUNT, "20%"])
+    neurons = [rankings[findings.NEURONS], rankings[findings.BY_VARIANCE]]
+    sweep = _sweep(lstm, [rankings[findings.DIRECTIONS], *neurons], texts, folder / "erasure", _AMOUNTS)
     sweep.save_figures(folder / "erasure")
     tell(findings.of_directions(sweep))
+    start_sweep = _sweep(lstm, neurons, texts, folder / "erasure-with-start", [findings.AMOUNT], decoder_start=True)
+    tell(findings.of_the_start(start_sweep))
 
     _step(4, "ranking the Transformer's attention heads, and erasing them")
     pair = own_texts.pair(transformer, first(own_texts.ranked, _LINES_FOR_HEADS))
     heads = rank_heads(transformer, *pair, folder / "heads", progress=True)
-    heads_sweep = _sweep(transformer, [heads], own_texts, folder / "heads", [findings.AMOUNT, "20%"])
+    heads_sweep = _sweep(transformer, [heads], own_texts, folder / "heads", _AMOUNTS)
     tell(findings.of_heads(heads, heads_sweep))
 
     _step(5, "patching it between sentences about a man and a woman")
@@ -117,7 +121,10 @@ def run_study(
     tell(findings.of_relevance(relevance))
 
     _step(8, "writing the report")
-    return Study(folder, texts, rankings | probes, catalogue, sweep, heads, heads_sweep, patching, control, relevance)
+    rankings |= probes
+    return Study(
+        folder, texts, rankings, catalogue, sweep, start_sweep, heads, heads_sweep, patching, control, relevance
+    )
 
 
 def _step(number: int, doing: str) -> None:
@@ -132,9 +139,9 @@ def _probe(store: Store, catalogue: Catalogue, ranking: Ranking, folder: Path) -
 
 
 def _sweep(
-    model: GeneratorHubInterface, rankings: list[Ranking], texts: Texts, folder: Path, amounts: list[str]
+    model: GeneratorHubInterface, rankings: list[Ranking], texts: Texts, folder: Path, amounts: list[str], **more: Any
 ) -> Sweep:
-    options = _ERASING | texts.search(model, texts.scored)
+    options = _ERASING | texts.search(model, texts.scored) | more
     return erasure_sweep(model, rankings, *texts.pair(model, texts.scored), folder, amounts=amounts, **options)
 
 

@@ -187,9 +187,16 @@ class Sweep(Result):
         for scale in self.shown_metrics:
             rows = [[self.titles.get(name, name), *rest] for name, *rest in self.table(scale.name)]
             signature = f" sacreBLEU: {self.signatures[scale.name]}" if scale.name in self.signatures else ""
-            note = f"Untouched: {self.untouched_text(scale)}.{signature}"
+            note = f"Untouched: {self.untouched_text(scale)}.{self._departures}{signature}"
             tables.append(Table(f"{scale.title[0].upper()}{scale.title[1:]} after erasure", rows, labels=2, note=note))
         return tables
+
+    @property
+    def _departures(self) -> str:
+        """From the paper's erasure. They can change its cost several times over."""
+        mean = " Erased values are replaced by their means." if self.settings.get("replacement") == "mean" else ""
+        start = " Erasure reaches the decoder's starting states too." if self.settings.get("decoder_start") else ""
+        return mean + start
 
     def untouched_text(self, scale: Scale) -> str:
         value, low, high = (fixed(x, scale.digits) for x in astuple(self.untouched.score.interval(scale.name)))
