@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-from fairseq.checkpoint_utils import load_checkpoint_to_cpu
+from untrained import initial_weights
 
 from fairseq_neurons import (
     BUNDLE,
@@ -44,9 +43,7 @@ def transformer() -> Any:
 
 def untrained_lstm() -> Any:
     model = lstm(2)
-    architecture = load_checkpoint_to_cpu(str(BUNDLE / "model2.pt"))["cfg"]["model"]
-    torch.manual_seed(1)
-    model.models[0].load_state_dict(model.task.build_model(architecture).state_dict())
+    model.models[0].load_state_dict(initial_weights(BUNDLE / "model2.pt", seed=1))
     return model
 
 
