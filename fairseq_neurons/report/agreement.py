@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 _TEXT = (
     "Models that were trained apart number their neurons differently, yet some neurons and directions turn up in all "
-    "of them. Chance is the best correlation that independent noise of the same size would reach."
+    "of them. Chance is the best correlation that independent noise of the same size would reach. That is a low bar: "
+    "LSTMs share neurons that track a word's position even before they are trained."
 )
 _LINES = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))
 _MOST_IN_A_LEGEND = 6
