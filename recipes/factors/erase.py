@@ -2,12 +2,14 @@
 
 import argparse
 import logging
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
+from scipy.optimize import linear_sum_assignment
 
 from fairseq_neurons import BUNDLE, Ranking, erasure_sweep, extract, load_model, rank
 from fairseq_neurons.model.batches import make_batches, tokenise
@@ -15,6 +17,7 @@ from fairseq_neurons.text.reading import as_text
 
 LONGEST_OUTPUT = {"short": 30, "long": 70}
 RANDOM_RANKINGS = 3
+AMOUNT = "10%"
 
 
 def load_seeds(work: Path, condition: str, length: str) -> dict[str, GeneratorHubInterface]:
@@ -37,6 +40,18 @@ def by_cell_size(model: GeneratorHubInterface, text: Path) -> Ranking:
     return Ranking(name="cell", method="cell", neurons=order, scores=sizes[order])
 
 
+def of_like_variance(shared: Ranking, variance: Ranking) -> Ranking:
+    """Its top has a stand-in for each of the most shared neurons: a less shared one, as near in variance as can be."""
+    variances = variance.scores[np.argsort(variance.neurons)]
+    top = list(shared.top(AMOUNT))
+    others = np.setdiff1d(np.arange(len(shared)), top)
+    _, nearest = linear_sum_assignment(np.subtract.outer(variances[top], variances[others]) ** 2)
+    chosen = np.isin(np.arange(len(shared)), others[nearest])
+    order = np.argsort(~chosen, kind="stable")
+    name = variance.name.replace("variance", "matched")
+    return replace(variance, name=name, method="matched", neurons=order, scores=chosen[order].astype(float))
+
+
 def erase(work: Path, condition: str, part: str) -> None:
     length = "long" if "long" in condition.split("+") else "short"
     text = work / "text" / length
@@ -50,7 +65,7 @@ def erase(work: Path, condition: str, part: str) -> None:
             model,
             source=text / f"{part}.en",
             reference=text / f"{part}.es",
-            amounts=["10%"],
+            amounts=[AMOUNT],
             metrics="bleu",
             beam=1,
             max_len_b=LONGEST_OUTPUT[length],
@@ -59,7 +74,9 @@ def erase(work: Path, condition: str, part: str) -> None:
         shared = rankings[f"{seed}.maxcorr"]
         variance = rankings[f"{seed}.variance"]
         cells = by_cell_size(model, text / "ranked.en")
-        sweep([shared, variance], output=folder / "attention", random_rankings=RANDOM_RANKINGS)
+        matched = of_like_variance(shared, variance)
+        matched.save(output / "rankings")
+        sweep([shared, variance, matched], output=folder / "attention", random_rankings=RANDOM_RANKINGS)
         sweep([shared], output=folder / "mean", random_rankings=0, replacement="mean")
         sweep([shared, variance, cells], output=folder / "start", random_rankings=RANDOM_RANKINGS, decoder_start=True)
 

@@ -1,6 +1,7 @@
 """Print what erase.py found, as Markdown. A cell has a figure for each seed."""
 
 import argparse
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -51,7 +52,8 @@ def random_cost(seed: Seed, *, kind: str) -> float:
 
 
 def top_over_bottom(seed: Seed, *, kind: str) -> float:
-    return cost(seed, kind=kind) / cost(seed, kind=kind, end="bottom")
+    bottom = cost(seed, kind=kind, end="bottom")
+    return cost(seed, kind=kind) / bottom if bottom > 0 else math.nan
 
 
 def length_left(seed: Seed, *, kind: str) -> float:
@@ -64,9 +66,9 @@ def correlation_of_top(seed: Seed) -> float:
     return float(ranking.scores[: len(ranking.top(AMOUNT))].mean())
 
 
-def variance_in(seed: Seed, *, end: str) -> float:
+def variance_in(seed: Seed, *, method: str = "maxcorr", end: str = "top") -> float:
     variances = np.var(seed.store().activations, axis=0, dtype=float)
-    chosen = getattr(seed.ranking("maxcorr"), end)(AMOUNT)
+    chosen = getattr(seed.ranking(method), end)(AMOUNT)
     return 100 * float(variances[list(chosen)].sum() / variances.sum())
 
 
@@ -98,12 +100,19 @@ WITH_THE_START: Columns = {
     "% of the length left": (partial(length_left, kind="start"), ".0f"),
 }
 NEURONS: Columns = {
-    "cost of the most shared, replaced by their means": (partial(cost, kind="mean"), ".1f"),
-    "of the least shared": (partial(cost, kind="mean", end="bottom"), ".1f"),
-    "MaxCorr of the most shared": (correlation_of_top, ".2f"),
+    "cost, replaced by their means": (partial(cost, kind="mean"), ".1f"),
+    "their MaxCorr": (correlation_of_top, ".2f"),
     "% of their variance from position": (position_in_top, ".0f"),
-    "% of all variance in them": (partial(variance_in, end="top"), ".0f"),
-    "% in the least shared": (partial(variance_in, end="bottom"), ".0f"),
+}
+BY_VARIANCE: Columns = {
+    "least shared": (partial(cost, kind="attention", end="bottom"), ".1f"),
+    "their % of the variance": (partial(variance_in, end="bottom"), ".0f"),
+    "stand-ins": (partial(cost, kind="attention", method="matched"), ".1f"),
+    "their %": (partial(variance_in, method="matched"), ".0f"),
+    "most shared": (partial(cost, kind="attention"), ".1f"),
+    "% in them": (variance_in, ".0f"),
+    "most variance": (partial(cost, kind="attention", method="variance"), ".1f"),
+    "% in those": (partial(variance_in, method="variance"), ".0f"),
 }
 
 
@@ -126,7 +135,7 @@ def main() -> None:
     for condition in args.conditions:
         results = args.work / "results" / condition
         seeds[condition] = [Seed(results, args.part, path.name) for path in sorted((results / args.part).iterdir())]
-    for columns in (IN_ATTENTION, WITH_THE_START, NEURONS):
+    for columns in (IN_ATTENTION, BY_VARIANCE, NEURONS, WITH_THE_START):
         print_table(columns, seeds)
 
 
