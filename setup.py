@@ -50,7 +50,7 @@ setup(
     packages=find_packages(include=["fairseq_neurons", "fairseq_neurons.*"]),
     package_data={
         "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
-        "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*"],
+        "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*", "en-es-wide/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
         "fairseq_neurons.relevance": ["flags.json"],
         "fairseq_neurons.report": ["templates/*"],

@@ -34,10 +34,10 @@ def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
     )
     assert f"no second model, to {principal:.1f}. So variance alone" in said and max(top, principal) < random / 2
 
-    with_start = load_result(folder / "erasure-with-start/erasure.json")
-    most, least = (with_start.curve("model1.maxcorr", end)[0].score for end in ("top", "bottom"))
-    assert f"to {most.bleu:.1f}, and the translations" in said and most.bleu_change < 3 * least.bleu_change < 0
-    assert "starting states" in with_start.tables()[0].note and "starting states" not in sweep.tables()[0].note
+    wide = load_result(folder / "wide/erasure/erasure.json")
+    most, least = (wide.curve("wide1.maxcorr", end)[0].score for end in ("top", "bottom"))
+    assert f"to {most.bleu:.1f}. The least shared take it to {least.bleu:.1f}" in said
+    assert most.bleu_change < 3 * least.bleu_change < 0 and "(2019) found, but variance alone" in said
 
     names = ["heads/erasure.json", "patching/patching.json", "control/control.json", "relevance/relevance.jsonl"]
     (transformer,) = {load_result(folder / name).origin.model for name in names}

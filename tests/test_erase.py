@@ -141,6 +141,7 @@ def test_mean_replacement(model, rankings, sample, tmp_path):
         with intervene(model, Erase(ranking.top("30%"), mean=values)):
             expected[name] = model.translate(source, beam=1)
     assert lines(tmp_path / sweep.curve(ranking.name, "top")[0].translations) == expected["mean"] != expected["zero"]
+    assert "replaced by their means" in sweep.tables()[0].note
 
 
 def test_blank_and_over_long_lines_shift_nothing(spare_model, rankings, sample, tmp_path):

@@ -10,7 +10,10 @@ from fairseq_neurons.runtime.tables import fixed
 DIRECTIONS = "model1.svcca.model2"
 NEURONS = "model1.maxcorr"
 BY_VARIANCE = "model1.variance"
+WIDE_NEURONS = "wide1.maxcorr"
+WIDE_BY_VARIANCE = "wide1.variance"
 AMOUNT = "10%"
+_CLEAR_GAP = 3  # how many times the cost of the least shared neurons that of the most shared must be
 
 
 def of_cards(catalogue: Catalogue) -> str:
@@ -36,23 +39,26 @@ def of_directions(sweep: Sweep) -> str:
 
 def of_neurons(sweep: Sweep) -> str:
     bleu = _bleu_after(sweep, NEURONS)
+    varying = _bleu_after(sweep, BY_VARIANCE)
+    return f"Erasing {_costs_of_neurons(bleu, varying)}"
+
+
+def of_wide_neurons(sweep: Sweep) -> str:
+    bleu = _bleu_after(sweep, WIDE_NEURONS)
+    varying = _bleu_after(sweep, WIDE_BY_VARIANCE)
+    found = f"In an LSTM that is twice as wide and had no dropout, erasing {_costs_of_neurons(bleu, varying)}"
+    most, least = (bleu["none"] - bleu[end] for end in ("top", "bottom"))
+    if most <= max(0, _CLEAR_GAP * least):
+        return found
+    explained = ", but variance alone finds neurons that matter more" if varying["top"] < bleu["top"] else ""
+    return f"{found} That is the gap which Bau et al. (2019) found{explained}."
+
+
+def _costs_of_neurons(bleu: dict[str, float], varying: dict[str, float]) -> str:
     return (
-        f"Erasing the {AMOUNT} of single neurons that are most shared takes BLEU from {_shown(bleu, 'none')} to "
+        f"the {AMOUNT} of single neurons that are most shared takes BLEU from {_shown(bleu, 'none')} to "
         f"{_shown(bleu, 'top')}. The least shared take it to {_shown(bleu, 'bottom')}, random ones to "
-        f"{_shown(bleu, 'random')}, and those of most variance to {_shown(_bleu_after(sweep, BY_VARIANCE), 'top')}. "
-        "In the models of Bau et al. (2019), the most shared cost 15 to 20 BLEU, and the least shared 2 to 3."
-    )
-
-
-def of_the_start(sweep: Sweep) -> str:
-    bleu = _bleu_after(sweep, NEURONS)
-    (top,) = sweep.curve(NEURONS, "top")
-    length = top.score.length_ratio / (sweep.untouched.score.length_ratio or 1)
-    return (
-        f"Erased also in the states that start the decoder, the most shared {AMOUNT} of neurons take BLEU from "
-        f"{_shown(bleu, 'none')} to {_shown(bleu, 'top')}, and the translations to {length:.0%} of their length. The "
-        f"least shared take BLEU to {_shown(bleu, 'bottom')}, random ones to {_shown(bleu, 'random')}, and those of "
-        f"most variance to {_shown(_bleu_after(sweep, BY_VARIANCE), 'top')}."
+        f"{_shown(bleu, 'random')}, and those of most variance to {_shown(varying, 'top')}."
     )
 
 

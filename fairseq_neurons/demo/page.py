@@ -25,7 +25,7 @@ _Version = tuple[str, list[tuple[str, bool]]]  # of a sentence: a label, and the
 def write_report(study: Study) -> Path:
     path = study.folder / "report.html"
     sections = [*_of_the_lstms(study), *_of_the_transformer(study)]
-    write_page(path, "Inside four translation models", _introduction(study), sections)
+    write_page(path, "Inside six translation models", _introduction(study), sections)
     return path
 
 
@@ -35,18 +35,15 @@ def _of_the_lstms(study: Study) -> list[Section]:
     assert agreement is not None
     of_the_first = [ranking for ranking in rankings if ranking.name.startswith("model1.")]
     erasure = section_of(study.sweep, "What erasing the shared ones costs")
-    costs = [
-        findings.of_directions(study.sweep),
-        findings.of_neurons(study.sweep),
-        findings.of_the_start(study.start_sweep),
-    ]
+    wide = section_of(study.wide_sweep, "The same in a wider LSTM, trained without dropout")
     table, *probes = neuron_sections(of_the_first, [study.catalogue])
     return [
         replace(agreement, title="Shared neurons and directions"),
         replace(table, findings=[findings.of_cards(study.catalogue), *table.findings[2:]]),
         *probes,
-        replace(erasure, findings=costs),
+        replace(erasure, findings=[findings.of_directions(study.sweep), findings.of_neurons(study.sweep)]),
         Section("Translations after erasing", "examples.html", {"examples": _examples(study)}),
+        replace(wide, findings=[findings.of_wide_neurons(study.wide_sweep)]),
     ]
 
 
@@ -89,10 +86,11 @@ def _introduction(study: Study) -> list[str]:
     ranking = study.rankings[findings.NEURONS]
     against = "" if texts.reference else " There is no reference, so BLEU is against the untouched translation."
     return [
-        "Four small models were trained to translate English into Spanish. Models 1, 2 and 3 are LSTMs that differ "
-        "only in their random start, and show what models have in common. The fourth, a Transformer, translates "
-        f"better, and is the subject of the later sections. Each LSTM's {ranking.width} encoder neurons were "
-        f"ranked on {len(texts.ranked):,} sentences of {Path(texts.source.name).name}.{against}",
+        "Six small models were trained to translate English into Spanish. Models 1, 2 and 3 are LSTMs of "
+        f"{ranking.width} encoder neurons that differ only in their random start, and show what models have in common. "
+        "Two more are twice as wide, were trained without dropout, and know far fewer Spanish words. The sixth, a "
+        "Transformer, translates best, and is the subject of the later sections. The neurons were ranked on "
+        f"{len(texts.ranked):,} sentences of {Path(texts.source.name).name}.{against}",
         "The figures here differ from those in the README, because the demo takes shortcuts to be quick. It scores "
         f"only {len(texts.scored):,} other sentences of that text, where the README's come from Tatoeba. It uses "
         "greedy search (always the likeliest next word), and tries fewer strengths of steering in fewer trials. "

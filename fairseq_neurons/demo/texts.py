@@ -10,7 +10,7 @@ from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text
 
-SCORED_WORDS = 1800  # the sweeps translate these some 40 times
+SCORED_WORDS = 1800  # the sweeps translate these some 50 times
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The whole study on the bundled models, small enough for a laptop.
 
-Three LSTMs that differ only in their seed show what models share. The Transformer, which translates better, shows the
-rest.
+Three LSTMs that differ only in their seed show what models share, and two wider ones that it can matter. The
+Transformer, which translates better, shows the rest.
 """
 
 import logging
@@ -19,7 +19,7 @@ from fairseq_neurons.control.plan import TooFewTrials
 from fairseq_neurons.control.results import ControlSweep
 from fairseq_neurons.control.sweep import control_sweep
 from fairseq_neurons.demo import TRANSFORMER, findings
-from fairseq_neurons.demo.models import MODELS
+from fairseq_neurons.demo.models import MODELS, WIDE_MODELS
 from fairseq_neurons.demo.texts import Texts, first
 from fairseq_neurons.erasure.results import Sweep
 from fairseq_neurons.erasure.sweep import erasure_sweep
@@ -42,9 +42,13 @@ logger = logging.getLogger(__name__)
 LSTMS = {"model1": "lstm1", "model2": "lstm2", "model3": "lstm3"}  # by the name of its store
 PROBED = ("tense", "plural-nouns", "negation")
 STEERED = ("past", "present", "plural", "singular")
-_STEPS = 8
-_AMOUNTS = [findings.AMOUNT, "20%"]
-_ERASING: dict[str, Any] = {"random_rankings": 2, "overwrite": True, "progress": True}
+_STEPS = 9
+_ERASING: dict[str, Any] = {
+    "amounts": [findings.AMOUNT, "20%"],
+    "random_rankings": 2,
+    "overwrite": True,
+    "progress": True,
+}
 _LINES_FOR_HEADS = 150
 _LINES_STEERED = 800
 _LINES_TRACED = 60
@@ -58,7 +62,7 @@ class Study:
     rankings: dict[str, Ranking]
     catalogue: Catalogue
     sweep: Sweep
-    start_sweep: Sweep  # which also erases in the states that start the decoder
+    wide_sweep: Sweep
     # Of the Transformer.
     heads: Ranking
     heads_sweep: Sweep
@@ -78,8 +82,7 @@ def run_study(
     texts = Texts.divided(lstm, *given)
 
     _step(1, f"ranking the neurons of three LSTMs on {len(texts.ranked):,} sentences")
-    ranked = texts.source.keeping(texts.ranked)
-    stores = [extract(model, ranked, folder / f"stores/{name}.store", progress=True) for name, model in lstms.items()]
+    stores = _extract(lstms, texts, folder)
     rankings = rank(stores, folder / "rankings", progress=True)
     tell(agreement_findings(list(rankings.values()))[0])
 
@@ -92,43 +95,50 @@ def run_study(
     tell(findings.of_cards(catalogue))
 
     _step(3, f"erasing them, and translating {len(texts.scored):,} other sentences")
-    neurons = [rankings[findings.NEURONS], rankings[findings.BY_VARIANCE]]
-    sweep = _sweep(lstm, [rankings[findings.DIRECTIONS], *neurons], texts, folder / "erasure", _AMOUNTS)
+    erased = [rankings[name] for name in (findings.DIRECTIONS, findings.NEURONS, findings.BY_VARIANCE)]
+    sweep = _sweep(lstm, erased, texts, folder / "erasure")
     sweep.save_figures(folder / "erasure")
     tell(findings.of_directions(sweep))
-    start_sweep = _sweep(lstm, neurons, texts, folder / "erasure-with-start", [findings.AMOUNT], decoder_start=True)
-    tell(findings.of_the_start(start_sweep))
 
-    _step(4, "ranking the Transformer's attention heads, and erasing them")
+    _step(4, "ranking and erasing the neurons of two wider LSTMs")
+    wide_sweep = _sweep_wide(flags, texts, folder / "wide")
+    tell(findings.of_wide_neurons(wide_sweep))
+
+    _step(5, "ranking the Transformer's attention heads, and erasing them")
     pair = own_texts.pair(transformer, first(own_texts.ranked, _LINES_FOR_HEADS))
     heads = rank_heads(transformer, *pair, folder / "heads", progress=True)
-    heads_sweep = _sweep(transformer, [heads], own_texts, folder / "heads", _AMOUNTS)
+    heads_sweep = _sweep(transformer, [heads], own_texts, folder / "heads")
     tell(findings.of_heads(heads, heads_sweep))
 
-    _step(5, "patching it between sentences about a man and a woman")
+    _step(6, "patching it between sentences about a man and a woman")
     patching = patch_activations(transformer, TRANSFORMER / "gender.tsv", folder / "patching", confirm=0)
     tell(findings.of_patching(patching))
 
-    _step(6, "steering its tense and number")
+    _step(7, "steering its tense and number")
     control = _steer(transformer, own_texts, folder / "control")
     if control:
         tell(control.findings()[0])
 
-    _step(7, "tracing its errors to their causes")
+    _step(8, "tracing its errors to their causes")
     lines = first(own_texts.scored, _LINES_TRACED)
     search = own_texts.search(transformer, lines)
     relevance = trace_relevance(transformer, own_texts.source.keeping(lines), folder / "relevance", **search)
     tell(findings.of_relevance(relevance))
 
-    _step(8, "writing the report")
+    _step(9, "writing the report")
     rankings |= probes
     return Study(
-        folder, texts, rankings, catalogue, sweep, start_sweep, heads, heads_sweep, patching, control, relevance
+        folder, texts, rankings, catalogue, sweep, wide_sweep, heads, heads_sweep, patching, control, relevance
     )
 
 
 def _step(number: int, doing: str) -> None:
     logger.info(f"[{number}/{_STEPS}] {doing}")
+
+
+def _extract(models: dict[str, GeneratorHubInterface], texts: Texts, folder: Path) -> list[Store]:
+    ranked = texts.source.keeping(texts.ranked)
+    return [extract(model, ranked, folder / f"stores/{name}.store", progress=True) for name, model in models.items()]
 
 
 def _probe(store: Store, catalogue: Catalogue, ranking: Ranking, folder: Path) -> dict[str, Ranking]:
@@ -138,11 +148,16 @@ def _probe(store: Store, catalogue: Catalogue, ranking: Ranking, folder: Path) -
     return probe(store, labels, folder, rankings=[ranking])
 
 
-def _sweep(
-    model: GeneratorHubInterface, rankings: list[Ranking], texts: Texts, folder: Path, amounts: list[str], **more: Any
-) -> Sweep:
-    options = _ERASING | texts.search(model, texts.scored) | more
-    return erasure_sweep(model, rankings, *texts.pair(model, texts.scored), folder, amounts=amounts, **options)
+def _sweep(model: GeneratorHubInterface, rankings: list[Ranking], texts: Texts, folder: Path) -> Sweep:
+    options = _ERASING | texts.search(model, texts.scored)
+    return erasure_sweep(model, rankings, *texts.pair(model, texts.scored), folder, **options)
+
+
+def _sweep_wide(flags: Sequence[str], texts: Texts, folder: Path) -> Sweep:
+    models = {name: bundled.load(flags) for name, bundled in WIDE_MODELS.items()}
+    rankings = rank(_extract(models, texts, folder), folder / "rankings", methods=["maxcorr", "variance"])
+    erased = [rankings[findings.WIDE_NEURONS], rankings[findings.WIDE_BY_VARIANCE]]
+    return _sweep(models["wide1"], erased, texts, folder / "erasure")
 
 
 def _steer(model: GeneratorHubInterface, texts: Texts, folder: Path) -> ControlSweep | None:
