@@ -35,7 +35,7 @@ def _of_the_lstms(study: Study) -> list[Section]:
     assert agreement is not None
     of_the_first = [ranking for ranking in rankings if ranking.name.startswith("model1.")]
     erasure = section_of(study.sweep, "What erasing the shared ones costs")
-    wide = section_of(study.wide_sweep, "The same in a wider LSTM, trained without dropout")
+    wide = section_of(study.wide_sweep, "Erasing in a wider LSTM, trained without dropout")
     table, *probes = neuron_sections(of_the_first, [study.catalogue])
     return [
         replace(agreement, title="Shared neurons and directions"),
