@@ -1,13 +1,20 @@
-# The settings of Bau et al. (2019), or with SMOKE=1 the smallest that pass through every step. Sourced by the scripts.
+# The sizes of Bau et al. (2019), or with SMOKE=1 the smallest that pass through every step. Sourced by the scripts.
 work=${WORK:-un-work}
 read -ra targets <<<"${TARGETS:-es fr ru ar zh en}"  # en is the autoencoder
 read -ra launch <<<"${LAUNCH:-}"
 first=${targets[0]}
 
 if [ -z "${SMOKE:-}" ]; then
-  sizes=(--part 500000 --held-out 4000) vocabulary=50000 epochs=13
-  training=(--arch lstm_charcnn --optimizer sgd --lr 1 --lr-scheduler fixed --force-anneal 9 --lr-shrink 0.5
-    --sentence-avg --clip-norm 5 --batch-size 64 --uniform-init 0.1 --char-no-layer-norm)
+  sentences=500000 batch=64 vocabulary=50000 epochs=13
+  sizes=(--part "$sentences" --held-out 4000)
+  training=(--arch lstm_charcnn --batch-size "$batch")
+  case ${OPTIMISER:-adam} in
+    adam) training+=(--optimizer adam --adam-betas '(0.9, 0.98)' --lr 0.002 --clip-norm 1
+      --lr-scheduler polynomial_decay --warmup-updates 1000 --total-num-update $((epochs * sentences / batch))) ;;
+    sgd) training+=(--optimizer sgd --lr 1 --sentence-avg --clip-norm 5 --uniform-init 0.1 --char-no-layer-norm
+      --lr-scheduler fixed --warmup-updates 1000 --force-anneal 9 --lr-shrink 0.5) ;;
+    *) echo "OPTIMISER is adam or sgd, not '$OPTIMISER'" >&2; exit 1 ;;
+  esac
   search=(--beam 5 --max-len-a 2 --max-len-b 20)
   erasure=(--amounts 1%,5%,10%,20%,40%)
   control=(--property "${PROPERTIES:-tense,number,gender}" --updates 1500)
