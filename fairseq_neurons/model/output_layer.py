@@ -24,7 +24,7 @@ def multiplying_by_numpy(model: nn.Module, vocabulary: int) -> Iterator[None]:
 
 def _product(layer: nn.Linear, stock: Callable[[Tensor], Tensor], states: Tensor) -> Tensor:
     rows = states.flatten(end_dim=-2)
-    plain = states.is_cpu and states.dtype == torch.float32
+    plain = states.device.type == "cpu" and states.dtype == torch.float32
     if not plain or torch.is_grad_enabled() or len(rows) < _FEWEST_ROWS:
         return stock(states)
     scores = torch.from_numpy(rows.numpy() @ layer.weight.detach().numpy().T)

@@ -42,7 +42,7 @@ def by_cell_size(model: GeneratorHubInterface, text: Path) -> Ranking:
 
 def of_like_variance(shared: Ranking, variance: Ranking) -> Ranking:
     """Its top has a stand-in for each of the most shared neurons: a less shared one, as near in variance as can be."""
-    variances = variance.scores[np.argsort(variance.neurons)]
+    variances = variance.scores[np.argsort(variance.top("100%"))]
     top = list(shared.top(AMOUNT))
     others = np.setdiff1d(np.arange(len(shared)), top)
     _, nearest = linear_sum_assignment(np.subtract.outer(variances[top], variances[others]) ** 2)
