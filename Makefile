@@ -13,8 +13,9 @@ explore: setup
 quick: setup
 	$(BIN)/python -m pytest --numprocesses 2 -m "not slow" $(ARGS)
 
+# In their own order: xdist would leave the files of few tests to the end, and those take longest.
 test: setup
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -69,7 +69,7 @@ setup(
             "mypy",
             "playwright",
             "pytest",
-            "pytest-xdist",
+            "pytest-xdist>=3.8",
             "ruff",
             "simplemma",
             "sentencepiece",
