@@ -18,7 +18,7 @@ from fairseq_neurons.cli.explore import main
 from fairseq_neurons.explorer.app import MAX_BYTES, make_app
 from fairseq_neurons.explorer.opening import Material, own_subject
 from fairseq_neurons.explorer.serving import listen
-from fairseq_neurons.report.differences import changed_words
+from fairseq_neurons.text.differences import changed_words
 
 pytestmark = pytest.mark.slow
 

@@ -17,7 +17,7 @@ from fairseq_neurons.interventions.hook import intervene
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
-from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
 from fairseq_neurons.model.batches import tokenise
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.identity import languages, only_member
@@ -98,9 +98,7 @@ def steer_and_check(
 
 
 def _what_to_check(controller: Controller, language: str | None) -> tuple[Tagger, Property]:
-    if language is None:
-        raise InputError("the model does not name its target language: add --language, such as es")
-    tagger = Tagger(language)
+    tagger = target_tagger(language)
     if not is_known_by_name(controller.property):
         raise InputError(
             f"{controller.name}.json steers '{controller.property}', and only a built-in property or a feature can be "

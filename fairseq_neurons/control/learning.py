@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
@@ -26,6 +25,7 @@ from fairseq_neurons.model.gradients import frozen
 from fairseq_neurons.model.seeding import seeded
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.text.differences import changed_words
 from fairseq_neurons.text.words import Sentence
 
 _LEARNING_RATE = 0.01
@@ -135,11 +135,8 @@ def learn_shift(
 
 def _unchanged(old: Sentence, wanted: Sentence) -> Tensor:
     """For each piece that is wanted, and for the end of sentence, whether the old translation has it in its place."""
-    found = torch.zeros(len(wanted.pieces) + 1, dtype=torch.bool)
-    found[-1] = True
-    for _, start, length in SequenceMatcher(None, old.pieces, wanted.pieces, autojunk=False).get_matching_blocks():
-        found[start : start + length] = True
-    return found
+    _, changed = changed_words(old.pieces, wanted.pieces)
+    return ~torch.tensor([*changed, False])
 
 
 def _drift(before: Tensor, after: Tensor) -> Tensor:

@@ -21,7 +21,7 @@ from fairseq_neurons.control.rival import Rival
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.operations import Operations
-from fairseq_neurons.linguistics.tagging import Tagger
+from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
 from fairseq_neurons.model.architectures import site_named
 from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.fit import check_scorable
@@ -135,9 +135,7 @@ def _subjects(
         raise InputError("there is no property to steer: give one, such as tense")
     tagger = None
     if not all(isinstance(each, Property) and each.whole_sentence for each in properties):
-        if language is None:
-            raise InputError("the model does not name its target language: add --language, such as es")
-        tagger = Tagger(language)
+        tagger = target_tagger(language)
         language = tagger.language
     return [property_named(each, language) if isinstance(each, str) else each for each in properties], tagger
 

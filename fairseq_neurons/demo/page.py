@@ -10,10 +10,10 @@ from fairseq_neurons.demo.tour import Study
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.relevance.traces import Trace
 from fairseq_neurons.report.agreement import agreement_section
-from fairseq_neurons.report.differences import marked
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.sections import neuron_sections, section_of
 from fairseq_neurons.report.traces import trace_data
+from fairseq_neurons.text.differences import marked
 from fairseq_neurons.text.reading import read_file
 
 _UNITS = {findings.DIRECTIONS: "directions", findings.NEURONS: "neurons"}

@@ -16,8 +16,8 @@ from fairseq_neurons.lenses.lens import lens
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.patching.patch import patch_activations
 from fairseq_neurons.patching.results import Patching
-from fairseq_neurons.report.differences import marked
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.differences import marked
 from fairseq_neurons.text.words import joined_spans
 
 _WHOLE = "all"

@@ -11,8 +11,8 @@ from fairseq_neurons.explorer.edits import editing
 from fairseq_neurons.explorer.requests import AttributionRequest, SentenceRequest, Step
 from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.relevance.trace import trace_relevance
-from fairseq_neurons.report.differences import changed_words
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.differences import changed_words
 from fairseq_neurons.text.words import CONTINUES, unescape
 
 _ALTERNATIVES = 5

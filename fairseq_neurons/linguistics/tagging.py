@@ -45,6 +45,13 @@ class Tagger:
             yield by_word
 
 
+def target_tagger(language: str | None) -> Tagger:
+    """For a model's translations."""
+    if language is None:
+        raise InputError("the model does not name its target language: add --language, such as es")
+    return Tagger(language)
+
+
 def _plain_words(line: str) -> list[str]:
     if len(line) > MAX_CHARACTERS:
         raise InputError(f"the line {line[:40]!r} has over {MAX_CHARACTERS:,} characters: give one sentence a line")

@@ -171,7 +171,7 @@ def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
     pad = dictionary.pad()
     starts = []
     for row, sentence, padding in zip(tokens.tolist(), batch.sentences, paddings, strict=True):
-        unpadded = [token for token in row if token != pad] if pad in row else row
+        unpadded = [token for token in row if token != pad]
         starts.append(padding + first_piece(unpadded, sentence, dictionary))
     return starts
 

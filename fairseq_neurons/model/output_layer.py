@@ -15,11 +15,15 @@ _FEWEST_ROWS = 40  # with fewer, rearranging the weights costs numpy more than i
 @contextmanager
 def multiplying_by_numpy(model: nn.Module, vocabulary: int) -> Iterator[None]:
     """With one thread only: the two libraries' pools of threads would spin against each other."""
-    layers = [layer for layer in model.modules() if type(layer) is nn.Linear and layer.out_features == vocabulary]
     with ExitStack() as undo:
-        for layer in layers if torch.get_num_threads() == 1 else ():
-            undo.enter_context(around(layer, "forward", partial(_product, layer), innermost=True))
+        if torch.get_num_threads() == 1:
+            for layer in _output_layers(model, vocabulary):
+                undo.enter_context(around(layer, "forward", partial(_product, layer), innermost=True))
         yield
+
+
+def _output_layers(model: nn.Module, vocabulary: int) -> list[nn.Linear]:
+    return [layer for layer in model.modules() if type(layer) is nn.Linear and layer.out_features == vocabulary]
 
 
 def _product(layer: nn.Linear, stock: Callable[[Tensor], Tensor], states: Tensor) -> Tensor:

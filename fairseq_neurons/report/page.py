@@ -11,12 +11,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from fairseq_neurons.report.differences import marked
 from fairseq_neurons.report.names import for_people
 from fairseq_neurons.report.terms import Glossary
 from fairseq_neurons.runtime.files import write_text
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import fixed
+from fairseq_neurons.text.differences import marked
 
 _SCRIPTS = ("dom.js", "words.js", "card.js", "neurons.js", "relevance.js", "report.js")  # each after what it imports
 _FINDINGS_IN_THE_SUMMARY = 4  # of each section

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from fairseq_neurons.control.results import ControlSweep
-from fairseq_neurons.report.differences import marked
+from fairseq_neurons.text.differences import marked
 
 _METHODS = {  # those that the examples show
     "neurons": "with the top neurons set",

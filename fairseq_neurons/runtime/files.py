@@ -136,7 +136,7 @@ def fingerprint(parts: Iterable[bytes]) -> str:
 
 
 def lines_fingerprint(lines: Iterable[str]) -> str:
-    return fingerprint(["\n".join([*lines, ""]).encode()])
+    return fingerprint(f"{line}\n".encode() for line in lines)
 
 
 def distinct_names(paths: list[Path]) -> list[str]:

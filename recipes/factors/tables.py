@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from erase import AMOUNT
 
 from fairseq_neurons import Ranking, Store, Sweep, load_ranking
 from fairseq_neurons.erasure.results import Score
 from fairseq_neurons.probing.variance import variance_explained
 
-AMOUNT = "10%"
 _FEWEST_WORDS_AT_A_POSITION = 5
 
 

@@ -43,7 +43,7 @@ def transformer() -> Any:
 
 def untrained_lstm() -> Any:
     model = lstm(2)
-    model.models[0].load_state_dict(initial_weights(BUNDLE / "model2.pt", seed=1))
+    model.models[0].load_state_dict(initial_weights(model.task, BUNDLE / "model2.pt", seed=1))
     return model
 
 

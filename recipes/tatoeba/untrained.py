@@ -7,13 +7,13 @@ from pathlib import Path
 
 import torch
 from fairseq.checkpoint_utils import load_checkpoint_to_cpu
+from fairseq.tasks import FairseqTask
 
 from fairseq_neurons import BUNDLE, load_model
 from fairseq_neurons.runtime.files import atomic_write
 
 
-def initial_weights(checkpoint: Path, seed: int) -> dict[str, torch.Tensor]:
-    task = load_model(BUNDLE, checkpoint).task
+def initial_weights(task: FairseqTask, checkpoint: Path, seed: int) -> dict[str, torch.Tensor]:
     architecture = load_checkpoint_to_cpu(str(checkpoint))["cfg"]["model"]
     torch.manual_seed(seed)
     return task.build_model(architecture).state_dict()
@@ -25,7 +25,7 @@ def main() -> None:
     args = parser.parse_args()
     logging.disable(logging.INFO)
     for seed, checkpoint in enumerate(sorted(BUNDLE.glob("model*.pt")), 1):
-        weights = initial_weights(checkpoint, seed)
+        weights = initial_weights(load_model(BUNDLE, checkpoint).task, checkpoint, seed)
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         with atomic_write(args.output / checkpoint.name) as file:
             torch.save(state | {"model": weights}, file)
