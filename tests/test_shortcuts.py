@@ -31,6 +31,12 @@ EDITS = [("erasure", "encoder"), ("erasure", "decoder.1"), ("control", "encoder"
 ROUNDING = 1e-4
 
 
+@pytest.fixture(autouse=True)
+def as_on_amd(monkeypatch):
+    """So that numpy's product is tested on every processor."""
+    monkeypatch.setattr(output_layer, "_is_amd", lambda: True)
+
+
 @pytest.fixture(params=ARCHITECTURES)
 def subject(request, zoo, model, sample):
     """The model, its flags for fairseq-interactive, and lines of several lengths."""
@@ -118,3 +124,8 @@ def test_the_output_layer_by_numpy_equals_torchs(zoo, name, monkeypatch):
     assert not products
     torch.testing.assert_close(best(1), plain, atol=ROUNDING, rtol=0)
     assert products
+
+    products.clear()
+    monkeypatch.setattr(output_layer, "_is_amd", lambda: False)
+    best(1)
+    assert not products

@@ -1,8 +1,12 @@
-"""The largest product of a search on the CPU, by numpy. On AMD processors, torch's takes half as long again."""
+"""The largest product of a search, by numpy where that is quicker.
+
+On an AMD processor, torch's product takes half as long again as numpy's. On an Intel one, numpy's is the slower.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
@@ -16,10 +20,16 @@ _FEWEST_ROWS = 40  # with fewer, rearranging the weights costs numpy more than i
 def multiplying_by_numpy(model: nn.Module, vocabulary: int) -> Iterator[None]:
     """With one thread only: the two libraries' pools of threads would spin against each other."""
     with ExitStack() as undo:
-        if torch.get_num_threads() == 1:
+        if torch.get_num_threads() == 1 and _is_amd():
             for layer in _output_layers(model, vocabulary):
                 undo.enter_context(around(layer, "forward", partial(_product, layer), innermost=True))
         yield
+
+
+@cache
+def _is_amd() -> bool:
+    processors = Path("/proc/cpuinfo")
+    return processors.exists() and b"AuthenticAMD" in processors.read_bytes()
 
 
 def _output_layers(model: nn.Module, vocabulary: int) -> list[nn.Linear]:
