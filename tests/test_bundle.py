@@ -1,12 +1,12 @@
 """The bundled models and sample sentences."""
 
 import re
-import sys
+import runpy
 
 import pytest
 import sacrebleu
 import torch
-from support import ROOT, run
+from support import ROOT
 
 from fairseq_neurons import BUNDLE, load_model
 
@@ -38,10 +38,10 @@ def test_no_sample_sentence_is_from_tatoeba(corpora, sample):
 
 
 @pytest.fixture(scope="module")
-def held_out(corpora, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tatoeba")
-    run(sys.executable, ROOT / "recipes/tatoeba/prepare.py", corpora / "tatoeba/en-es.tsv", "--output", folder)
-    return [(folder / f"test.{language}").read_text("utf-8").splitlines()[:1000] for language in ("en", "es")]
+def held_out(corpora):
+    recipe = runpy.run_path(str(ROOT / "recipes/tatoeba/prepare.py"))
+    pairs = recipe["split"](recipe["read_pairs"](corpora / "tatoeba/en-es.tsv"))["test"]
+    return [list(side) for side in zip(*pairs[:1000], strict=True)]
 
 
 @pytest.mark.parametrize("number", [1, 2, 3])
