@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # From the split corpus to the tables: two seeds of each condition, ranked and erased. Run it again to resume.
-# usage: [WORK=factors-work] [JOBS=2] [UPDATES=2000] run.sh TEXT [CONDITION...]
+# usage: [WORK=factors-work] [JOBS=2] [UPDATES=2000] [SEEDS="1 2"] run.sh TEXT [CONDITION...]
 set -euo pipefail
 here=$(dirname "$0")
 work=${WORK:-factors-work}
@@ -22,7 +22,9 @@ for length in short long; do
 done
 
 for condition in "${conditions[@]}"; do
-  printf '%s\n' "$condition" 1 "$condition" 2
+  for seed in ${SEEDS:-1 2}; do
+    printf '%s\n' "$condition" "$seed"
+  done
 done | xargs -n 2 -P "$jobs" "$here/train.sh" "$work"
 printf '%s\n' "${conditions[@]}" | xargs -n 1 -P "$jobs" python "$here/erase.py" "$work"
 python "$here/tables.py" "$work" "${conditions[@]}"
