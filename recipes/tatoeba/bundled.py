@@ -1,4 +1,6 @@
-"""The bundled models, as the studies of directions load them."""
+"""The bundled models, reading raw text. Keywords are further flags, such as beam=1."""
+
+from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 from untrained import initial_weights
@@ -6,13 +8,13 @@ from untrained import initial_weights
 from fairseq_neurons import BUNDLE, TRANSFORMER, load_model
 
 
-def lstm(number: int) -> GeneratorHubInterface:
-    return load_model(BUNDLE, BUNDLE / f"model{number}.pt", tokenizer="moses", unkpen=100)
+def lstm(number: int, unkpen: float = 100, **flags: Any) -> GeneratorHubInterface:
+    return load_model(BUNDLE, BUNDLE / f"model{number}.pt", tokenizer="moses", unkpen=unkpen, **flags)
 
 
-def transformer() -> GeneratorHubInterface:
+def transformer(**flags: Any) -> GeneratorHubInterface:
     subwords = {"tokenizer": "moses", "bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes"}
-    return load_model(TRANSFORMER, TRANSFORMER / "model1.pt", **subwords)
+    return load_model(TRANSFORMER, TRANSFORMER / "model1.pt", **subwords, **flags)
 
 
 def untrained_lstm() -> GeneratorHubInterface:

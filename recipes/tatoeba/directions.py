@@ -16,6 +16,7 @@ from bundled import lstm, transformer, untrained_lstm
 from fairseq_neurons import Erase, ProjectOut, Store, evaluate, extract, intervene, rank
 
 ERASED = 18  # directions: a tenth of those that SVCCA keeps
+SEARCH: dict[str, Any] = {"beam": 1, "max_len_b": 40}
 RANDOM_DRAWS = 3
 
 
@@ -33,7 +34,7 @@ def against_baselines(store: Store, partners: dict[str, Store], bleu: Callable[.
 def scorer(model: Any, source: list[str], reference: list[str]) -> Callable[..., str]:
     def bleu(*edits: Any) -> str:
         with intervene(model, edits):
-            return f"{evaluate(model, source, reference, metrics='bleu', beam=1, max_len_b=40)['bleu']:.1f}"
+            return f"{evaluate(model, source, reference, metrics='bleu', **SEARCH)['bleu']:.1f}"
 
     return bleu
 

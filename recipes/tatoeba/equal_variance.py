@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from bundled import lstm, transformer, untrained_lstm
+from directions import ERASED, SEARCH
 from fairseq.hub_utils import GeneratorHubInterface
 from subspaces import Components, even_subspace, shared_covariance
 
@@ -24,9 +25,7 @@ from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.intervals import Interval
 
 COMPONENTS = 72
-ERASED = 18  # directions: a tenth of those that SVCCA keeps
 RANDOM_DRAWS = 5
-SEARCH = {"beam": 1, "max_len_b": 40}
 
 
 @dataclass(frozen=True)
@@ -75,14 +74,14 @@ def erased(components: Components, basis: np.ndarray, states: torch.Tensor) -> t
 def study(subject: Subject, partner: Subject, untrained: Subject, text: Path) -> None:
     components = Components.of(subject.dev, COMPONENTS)
     coordinates = components.coordinates(subject.test)
+    shared = shared_covariance(coordinates, partner.test)
     bleu = scorer(subject.model, text)
     untouched = bleu()
     print(f"\n{subject.name}: BLEU {Interval.of_resamples(untouched):.1f}")
     print(f"| erased | share that {partner.name} predicts | share of the variance | BLEU lost |\n|---|---|---|---|")
     lost = {}
     for name, basis in subspaces(components.coordinates(subject.dev), partner, untrained).items():
-        within = coordinates @ basis
-        predicted = np.trace(shared_covariance(within, partner.test)) / within.var(axis=0).sum()
+        predicted = np.trace(basis.T @ shared @ basis) / (coordinates @ basis).var(axis=0).sum()
         removed = subject.test - components.without(basis, subject.test)
         variance = removed.var(axis=0).sum() / subject.test.var(axis=0).sum()
         lost[name] = untouched - bleu(Apply(partial(erased, components, basis)))

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from bundled import lstm, transformer
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons import BUNDLE, load_model
-from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.linguistics.negation import negating
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
@@ -36,10 +35,9 @@ class Planted:
 
 
 def bundled_models() -> Iterator[tuple[str, GeneratorHubInterface]]:
-    flags = {"tokenizer": "moses", "cpu": True, "beam": 1, "max_len_b": 40}
-    yield "LSTM", load_model(BUNDLE, BUNDLE / "model1.pt", **flags)
-    codes = {"bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes"}
-    yield "Transformer", load_model(TRANSFORMER, TRANSFORMER / "model1.pt", **codes, **flags)
+    flags = {"cpu": True, "beam": 1, "max_len_b": 40}
+    yield "LSTM", lstm(1, unkpen=0, **flags)
+    yield "Transformer", transformer(**flags)
 
 
 def shuffled_pairs(paths: Sequence[Path]) -> list[Pair]:
