@@ -21,18 +21,6 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 
-SLOW_FIXTURES = {"corpora", "finished", "open_page", "spanish", "toy_data", "zoo"}
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """A test that needs a trained model, a tagger, a browser or a process of its own is slow, marked or not."""
-    for item in items:
-        starts_a_process = {"run", "torchrun", "train"} & set(item.function.__code__.co_names)
-        if starts_a_process or SLOW_FIXTURES & set(item.fixturenames):
-            item.add_marker(pytest.mark.slow)
-
-
 @pytest.fixture(scope="session")
 def corpora():
     if "FAIRSEQ_NEURONS_DATA" not in os.environ:
@@ -55,7 +43,10 @@ def toy_text(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def common_folder(tmp_path_factory):
-    """The same for all of xdist's workers."""
+    """The same for all of xdist's workers. FAIRSEQ_NEURONS_TEST_MODELS keeps its models from one run to the next."""
+    if kept := os.environ.get("FAIRSEQ_NEURONS_TEST_MODELS"):
+        Path(kept).mkdir(parents=True, exist_ok=True)
+        return Path(kept)
     own = tmp_path_factory.getbasetemp()
     return own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
 

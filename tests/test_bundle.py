@@ -32,6 +32,7 @@ def test_the_sample_is_parallel_and_without_repeats(sample):
     assert len(set(map(letters, sample[0]))) == len(sample[1]) >= 600
 
 
+@pytest.mark.slow
 def test_no_sample_sentence_is_from_tatoeba(corpora, sample):
     corpus = set(map(letters, re.split("[\t\n]", (corpora / "tatoeba/en-es.tsv").read_text("utf-8"))))
     assert [sentence for sentence in sample[0] + sample[1] if letters(sentence) in corpus] == []
@@ -44,6 +45,7 @@ def held_out(corpora):
     return [list(side) for side in zip(*pairs[:1000], strict=True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [1, 2, 3])
 def test_each_model_reaches_30_bleu_on_held_out_tatoeba(held_out, number):
     model = load_model(BUNDLE, BUNDLE / f"model{number}.pt", tokenizer="moses", max_tokens=500)

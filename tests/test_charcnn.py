@@ -28,6 +28,7 @@ def build(data, flags):
     return tasks.setup_task(cfg.task).build_model(cfg.model)
 
 
+@pytest.mark.slow
 def test_the_papers_sizes(toy_data):
     model = build(toy_data, "--arch lstm_charcnn")
     for side in (model.encoder, model.decoder):
@@ -37,6 +38,7 @@ def test_the_papers_sizes(toy_data):
     assert not model.encoder.bidirectional
 
 
+@pytest.mark.slow
 def test_widths_filters_and_direction_are_options(toy_data):
     model = build(toy_data, f"{TINY_CHARCNN} --char-kernel-widths 2,4 --char-filters 5,7 --encoder-bidirectional")
     assert [layer.weight.shape for layer in model.encoder.embed_tokens.convolutions] == [(5, 25, 2), (7, 25, 4)]
@@ -45,6 +47,7 @@ def test_widths_filters_and_direction_are_options(toy_data):
     assert model(tokens, torch.tensor([3]), tokens)[0].isfinite().all()
 
 
+@pytest.mark.slow
 def test_uniform_initialisation(toy_data):
     model = build(toy_data, f"{TINY_CHARCNN} --uniform-init 0.05")
     embed = model.encoder.embed_tokens
@@ -54,6 +57,7 @@ def test_uniform_initialisation(toy_data):
     assert embed.norm.weight.eq(1).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -85,6 +89,7 @@ def test_any_script_is_spelled_and_long_words_are_cut():
     assert alike == [[9, 10]]
 
 
+@pytest.mark.slow
 def test_the_cache_follows_the_weights():
     embed, tokens = embedder(["cat", "dog"])
     with torch.inference_mode():
@@ -120,6 +125,7 @@ def scores(result):
     return re.findall(r"^H-[01]\t(\S+)", result.stdout, re.MULTILINE)
 
 
+@pytest.mark.slow
 def test_stock_interactive_spells_unseen_words(toy_data, toy_run):
     command = ["fairseq-interactive", toy_data, "--user-dir", USER_DIR, "--path", toy_run / "checkpoint4.pt"]
     result = run(*command, stdin="the zebra\nthe walrus\n")
@@ -127,6 +133,7 @@ def test_stock_interactive_spells_unseen_words(toy_data, toy_run):
     assert len(set(scores(result))) == 2
 
 
+@pytest.mark.slow
 def test_binarised_data_says_what_it_lost_and_the_cure_works(toy_text, toy_data, toy_run, tmp_path):
     model = ["--user-dir", USER_DIR, "--path", toy_run / "checkpoint4.pt", "--max-len-b", 10]
     lossy = run("fairseq-generate", toy_data, *model)
@@ -145,12 +152,14 @@ def test_binarised_data_says_what_it_lost_and_the_cure_works(toy_text, toy_data,
     assert len(set(scores(kept))) == 2
 
 
+@pytest.mark.slow
 def test_an_ensemble_with_a_word_model_survives_unseen_words(toy_data, toy_run, stock_lstm):
     path = f"{toy_run / 'checkpoint4.pt'}:{stock_lstm}"
     result = run("fairseq-interactive", toy_data, "--user-dir", USER_DIR, "--path", path, stdin="the zebra\n")
     assert len(printed(result, "H")) == 1
 
 
+@pytest.mark.slow
 def test_training_resumes_and_learns(toy_data, toy_run, tmp_path):
     bleu = '--eval-bleu --eval-bleu-args {"beam":2,"max_len_b":10}'
     resume = f"--restore-file {toy_run / 'checkpoint4.pt'} --max-epoch 25 --validate-interval 25 --save-interval 25"

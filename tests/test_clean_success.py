@@ -46,6 +46,7 @@ CASES = [  # model-written: the untouched translation, the word to change, to wh
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("before,word,wanted,after,expected", CASES)
 def test_the_products_verdicts(before, word, wanted, after, expected, spanish):
     subject = property_named(PROPERTY_OF[wanted], "es")

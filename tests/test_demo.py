@@ -12,6 +12,7 @@ from fairseq_neurons.linguistics import tagging
 from fairseq_neurons.report.results import read_results
 
 
+@pytest.mark.slow
 def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
     result = run("fairseq-neurons-demo", cwd=tmp_path)
     folder = tmp_path / "demo-output"

@@ -10,6 +10,7 @@ import pytest
 from support import ROOT, blocks, printed, run
 
 
+@pytest.mark.slow
 def test_the_tutorial(toy_text, tmp_path):
     for path in toy_text.iterdir():
         shutil.copy(path, tmp_path / path.name)
@@ -19,12 +20,14 @@ def test_the_tutorial(toy_text, tmp_path):
     assert printed(result, "S") == ["The children are playing in the garden ."]
 
 
+@pytest.mark.slow
 def test_the_python_example(tmp_path):
     example = blocks("docs/python.md", "python")[0]
     assert "jardín" in run(sys.executable, "-c", example, cwd=tmp_path).stdout
     assert (tmp_path / "erasure" / "erasure.png").exists()
 
 
+@pytest.mark.slow
 def test_the_readmes_steered_sentence(transformer):
     script = blocks("README.md", "sh")[1].removeprefix("source .venv/bin/activate")
     before, after = re.findall(r'"(Mi hermana .*?)"', (ROOT / "README.md").read_text("utf-8").replace("**", ""))
@@ -48,6 +51,7 @@ def leads_somewhere(page, link):
     return anchor in {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
+@pytest.mark.slow
 def test_the_gender_study_finds_what_its_page_says(tmp_path):
     (script,) = blocks("docs/gender-study.md", "python")
     (shown,) = blocks("docs/gender-study.md", "text")

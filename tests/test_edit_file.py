@@ -30,6 +30,7 @@ def stock(command, zoo, *flags, kind="pre-norm", lines=LINES, **options):
     return run(f"fairseq-{command}", *flags, stdin="\n".join(lines) + "\n", **options)
 
 
+@pytest.mark.slow
 def test_each_op_is_the_arithmetic_that_it_names(zoo, tmp_path):
     model = zoo.model("pre-norm")
     store = extract(model, LINES, tmp_path / "s.store")
@@ -65,6 +66,7 @@ def test_each_op_is_the_arithmetic_that_it_names(zoo, tmp_path):
             np.testing.assert_allclose(after, expected, atol=1e-5, err_msg=str(edits))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["pre-norm", "fconv", "tagged"])
 def test_the_stock_commands_at_any_batch_size(zoo, kind, tmp_path):
     model, path = zoo.model(kind), edit_file(tmp_path, *EDITS)
@@ -80,6 +82,7 @@ def test_the_stock_commands_at_any_batch_size(zoo, kind, tmp_path):
         np.testing.assert_allclose([float(score) for _, score in scores], expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_an_ensemble_edits_the_named_member_alone(zoo, tmp_path):
     paths = [str(zoo.checkpoint(kind)) for kind in ("pre-norm", "post-norm")]
     options = {"bpe": "subword_nmt", "bpe_codes": str(zoo.codes), "min_len": 12}
@@ -99,6 +102,7 @@ def test_an_ensemble_edits_the_named_member_alone(zoo, tmp_path):
     assert_one_line(unnamed, "edits.jsonl, line 1: an ensemble of 2 .*name the edit's member")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["generate", "interactive"])
 def test_an_edit_that_cannot_land_ends_the_command(zoo, command, tmp_path):
     for place, message in (
@@ -119,6 +123,7 @@ def test_a_file_as_people_save_it(tmp_path):
     assert (edit.values, edit.lines, edit.label) == ({1: 3, 2: 3}, None, f"{tmp_path / 'e'}, line 2")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

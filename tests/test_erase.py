@@ -55,6 +55,7 @@ def finished(command, tmp_path_factory):
     return folder, run("fairseq-neurons-erase", *command, "--output", folder)
 
 
+@pytest.mark.slow
 def test_every_score_is_sacrebleus_for_the_saved_translation(finished, sample):
     folder, result = finished
     saved, references = json.loads((folder / "erasure.json").read_text()), [sample[1][:12]]
@@ -80,6 +81,7 @@ def test_every_score_is_sacrebleus_for_the_saved_translation(finished, sample):
     assert saved["random_band"][-1]["lowest"] < saved["random_band"][-1]["highest"]
 
 
+@pytest.mark.slow
 def test_the_table_and_figures_are_written(finished):
     folder = finished[0]
     saved = json.loads((folder / "erasure.json").read_text())
@@ -90,6 +92,7 @@ def test_the_table_and_figures_are_written(finished):
     assert b"/FontFile2" in (folder / "erasure.pdf").read_bytes()  # TrueType, not Type 3
 
 
+@pytest.mark.slow
 def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_path, capsys, monkeypatch):
     arguments, calls, translate = [str(part) for part in [*command, "--output", tmp_path]], [], Translator.translate
 

@@ -18,6 +18,7 @@ def encoder_states(model, sentence):
         return model.models[0].encoder(tokens, torch.tensor([tokens.size(1)]))[0][:, 0].numpy()
 
 
+@pytest.mark.slow
 def test_the_command_stores_each_words_state_in_file_order(model, tmp_path):
     lines = {"Hello, Ana.": [0, 2], "": [], "We don't own (old) glorps today.": [0, 2, 3, 5, 7, 8], "Go": [0]}
     text, output = write_lines(tmp_path / "my text.en", lines), tmp_path / "new folder" / "one.store"
@@ -41,6 +42,7 @@ def test_batching_and_float16_change_only_rounding(model, sample, tmp_path, monk
     np.testing.assert_allclose(half.activations, whole.activations, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_unseen_words_differ_and_special_symbols_are_words(toy_data, toy_run, tmp_path):
     toy = load_model(toy_data, toy_run / "checkpoint4.pt", cpu=True)
     rows = extract(toy, ["zebra", "walrus", "<pad> the </s>", "the <pad>"], tmp_path / "s.store").activations
@@ -84,6 +86,7 @@ def test_every_truncation_is_noticed(model, tmp_path):
             Store(tmp_path / "cut.store")
 
 
+@pytest.mark.slow
 def test_bad_input_gets_one_line(toy_data, stock_lstm, tmp_path, capsys):
     text, empty = write_lines(tmp_path / "text", ["Hello."]), write_lines(tmp_path / "empty", [])
 
@@ -104,6 +107,7 @@ def test_bad_input_gets_one_line(toy_data, stock_lstm, tmp_path, capsys):
     assert sorted(tmp_path.iterdir()) == [empty, text] and text.read_text() == "Hello.\n"
 
 
+@pytest.mark.slow
 def test_loading_runs_no_code(toy_data, stock_lstm, tmp_path):
     class MakesAFolder:
         def __reduce__(self):

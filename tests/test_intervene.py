@@ -121,6 +121,7 @@ def test_from_pretrained_and_float16_accept_the_same_ranking(model, rankings):
     assert states.dtype == torch.float16 and not states[..., list(edit.neurons)].any()
 
 
+@pytest.mark.slow
 def test_a_stock_bidirectional_lstm(toy_data, stock_lstm):
     stock = load_model(toy_data, stock_lstm, cpu=True, max_len_b=10)
     with intervene(stock, SetNeurons({23: 7.0}, words=[1])):

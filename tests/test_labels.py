@@ -81,6 +81,7 @@ def test_conllu_of_another_text_is_refused(tmp_path):
         label_words(array_for(["Vamos ya"], tmp_path), "pos", text=["Vamos ya"], conllu=path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["en_ewt-ud-dev", "es_pud-ud-test"])
 def test_a_real_treebank_gives_its_own_sentences(corpora, name):
     path = corpora / "ud" / f"{name}.conllu"

@@ -51,6 +51,7 @@ def assert_only_file_is(expected, folder):
     np.testing.assert_allclose(store.activations, expected.activations, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_extraction(long_text, tmp_path):
     result = torchrun("extract", *MODEL, "--input", long_text[0], "--output", tmp_path / "a.store")
     assert_only_file_is(long_text[1], tmp_path)
@@ -97,6 +98,7 @@ def arrays(tmp_path):
     return [tmp_path / "a.npy", tmp_path / "b.npy"]
 
 
+@pytest.mark.slow
 def test_ranking(arrays, tmp_path):
     torchrun("rank", *arrays, "--output", tmp_path / "two")
     for name, expected in rank(arrays).items():
@@ -107,6 +109,7 @@ def test_ranking(arrays, tmp_path):
             np.testing.assert_allclose(found.directions, expected.directions, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_one_process_fails_and_all_stop_with_its_line(arrays, tmp_path):
     damaged = np.load(arrays[1])
     damaged[5000, 3] = np.nan  # in the second process's share
@@ -128,6 +131,7 @@ def test_an_interrupted_ranking_resumes(arrays, tmp_path, monkeypatch):
     assert len(added) == 1 and contents(tmp_path / "resumed") == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_erasure(rankings, sample, tmp_path, capsys):
     source, reference = (write_lines(tmp_path / name, side[:30]) for name, side in zip("ab", sample, strict=True))
     flags = [*MODEL, *SEARCH, "--ranking", rankings / "model1.svcca.model2.json", "--amounts", "5,20%"]
@@ -139,6 +143,7 @@ def test_erasure(rankings, sample, tmp_path, capsys):
     assert result.stdout.replace("two", "one") == capsys.readouterr().out and result.stderr.count(": BLEU") == 11
 
 
+@pytest.mark.slow
 def test_control(spanish, sample, tmp_path):
     flags = [*MODEL, *SEARCH, "--property", "number", "--input", write_lines(tmp_path / "text", sample[0][:400])]
     flags += ["--neurons", 3, "--betas", "2,8", "--strengths", "0.5,1", "--updates", 10, "--trials", 15, "--output"]
@@ -147,6 +152,7 @@ def test_control(spanish, sample, tmp_path):
     assert contents(tmp_path / "one") == contents(tmp_path / "two") and len(contents(tmp_path / "two")) == 5
 
 
+@pytest.mark.slow
 def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, monkeypatch):
     options = {"methods": "learned", "strengths": [1], "updates": 10, "trials": 15, "beam": 1}
     control_sweep(model, "number", sample[0][:400], tmp_path / "whole", **options)

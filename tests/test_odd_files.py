@@ -62,6 +62,7 @@ def test_a_word_that_is_only_a_zero_width_space_moves_no_other(rankings, tmp_pat
     )
 
 
+@pytest.mark.slow
 def test_words_are_printed_in_an_ascii_locale(tmp_path):
     np.save(tmp_path / "a.npy", np.random.default_rng(0).normal(size=(400, 2)))
     text, labels = (

@@ -67,6 +67,7 @@ def test_the_rules(language, name, analysis, expected):
     assert " ".join(f"{x.value} {x.lemma}" for x in property_named(name, language).find(parse(analysis))) == expected
 
 
+@pytest.mark.slow
 def test_the_rules_agree_with_a_treebanks_gold_features(corpora, spanish, tmp_path):
     (treebank,) = (corpora / "ud").glob("es_pud*.conllu")
     (tmp_path / "part.conllu").write_text("\n\n".join(treebank.read_text("utf-8").split("\n\n")[:150]), "utf-8")
@@ -75,6 +76,7 @@ def test_the_rules_agree_with_a_treebanks_gold_features(corpora, spanish, tmp_pa
     assert all(float(rows[name][4].strip(" %")) > 95 for name in ("tense", "number", "gender"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "after,expected",
     [
@@ -94,6 +96,7 @@ def test_agreement_is_free_and_other_changes_are_collateral(after, expected, spa
     assert judge(number, old, [mark], new, [found, mark], "plural").kind == expected[0].replace("to", "both")
 
 
+@pytest.mark.slow
 def test_a_runaway_translation_counts_as_one_changed_sentence(spanish):
     number = property_named("number", "es")
     old, new = Parser(spanish, []).parse(["Veo el perro.", "Veo " + "y " * 30])
@@ -101,6 +104,7 @@ def test_a_runaway_translation_counts_as_one_changed_sentence(spanish):
     assert outcome.changed == outcome.words == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name,value,sentence,expected",
     [

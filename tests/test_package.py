@@ -4,6 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from support import ROOT, printed, run
 
 import fairseq_neurons
@@ -17,6 +18,7 @@ def test_the_public_names_are_the_documented_ones():
         assert f"`{name}" in manual
 
 
+@pytest.mark.slow
 def test_ranking_and_help_need_neither_fairseq_nor_torch():
     commands = "control, convert, demo, erase, extract, probe, rank, relevance, report, similarity, sites, words"
     code = f"import sys; from fairseq_neurons.cli import {commands}; print(*sys.modules)"
@@ -58,6 +60,7 @@ def test_imports_run_upwards_in_the_layout_only():
             assert set(used) <= set(LAYOUT[: place + 1]), path
 
 
+@pytest.mark.slow
 def test_the_installed_user_dir_works_from_anywhere(model, tmp_path):
     folder = Path(run("fairseq-neurons-user-dir").stdout.strip())
     assert list(folder.parent.iterdir()) == [folder]
@@ -66,6 +69,7 @@ def test_the_installed_user_dir_works_from_anywhere(model, tmp_path):
     assert printed(result, "D") == [model.translate("The dog is black.")]
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_the_hook_and_every_file_of_the_package(tmp_path):
     skipped = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "demo-output", "tatoeba-work")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
@@ -92,6 +96,7 @@ if __name__ == "__main__":
 """
 
 
+@pytest.mark.slow
 def test_the_user_dir_beside_the_imported_package_and_in_spawned_workers(toy_text, toy_run, toy_data, tmp_path):
     (tmp_path / "spawning.py").write_text(SPAWNING)
     for path in (*toy_data.glob("dict.*"), *toy_text.glob("test.*")):

@@ -64,6 +64,7 @@ def test_every_neuron_scores_as_gaussian_naive_bayes(tmp_path_factory, seed, cla
         assert {name: each[place] for name, each in ranking.probe["neuron_scores"].items()} == pytest.approx(wanted)
 
 
+@pytest.mark.slow
 def test_every_method_finds_the_planted_neuron(planted, tmp_path):
     rank([planted / "a.npy"], tmp_path, methods="variance")
     flags = ["--property", "parentheses", "--method", "gaussian,linear,means", "--input", planted / "text"]
@@ -123,6 +124,7 @@ def test_a_probe_of_a_real_model_can_be_erased(model, rankings, tmp_path):
             assert model.translate("She closed the door.") != "Ella cerró la puerta."
 
 
+@pytest.mark.slow
 def test_probing_imports_neither_fairseq_nor_torch(planted, tmp_path):
     code = "import sys; from fairseq_neurons.cli.probe import main; main(); assert 'torch' not in sys.modules"
     run(

@@ -20,6 +20,7 @@ def arrays(tmp_path):
     return [tmp_path / "a.npy", tmp_path / "b.npy"]
 
 
+@pytest.mark.slow
 def test_the_files_have_the_documented_names_and_fields(arrays, tmp_path):
     output = tmp_path / "out"
     run("fairseq-neurons-rank", *arrays, "--method", "maxcorr,SVCCA", "--output", output)

@@ -186,6 +186,7 @@ def test_the_random_baseline_is_a_seeded_permutation(tmp_path):
     assert sorted(first) == list(range(30)) != first
 
 
+@pytest.mark.slow
 def test_checkpoints_of_one_run_serve_as_models(toy_data, toy_run, tmp_path):
     text = toy_pairs(300, seed=9)[0]
     stores = [

@@ -75,6 +75,7 @@ def test_a_bad_corpus_gets_one_line(tmp_path, name, rows, message):
     assert result.returncode == 1 and message in line and not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
     work = tmp_path / "my work"
     run(

@@ -77,6 +77,7 @@ def page(browser, report):
     assert problems == []
 
 
+@pytest.mark.slow
 @slow
 def test_it_opens_with_findings_that_lead_to_their_evidence(page):
     assert page.locator("h1").inner_text() == "<b>mine"
@@ -91,6 +92,7 @@ def test_it_opens_with_findings_that_lead_to_their_evidence(page):
     check_look(page, [(WIDE, "light"), (NARROW, "dark")])
 
 
+@pytest.mark.slow
 @slow
 def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
     table = page.locator("section", has=page.get_by_role("heading", name="The neurons of model 1", level=2))
@@ -121,6 +123,7 @@ def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
     check_look(page, [(NARROW, "light")])
 
 
+@pytest.mark.slow
 @slow
 def test_a_click_holds_an_output_word(page, report):
     (trace,) = report[1]
@@ -137,6 +140,7 @@ def test_a_click_holds_an_output_word(page, report):
     assert words.nth(2).get_attribute("aria-pressed") == "true"
 
 
+@pytest.mark.slow
 @slow
 def test_steering_examples_mark_what_changed(page):
     saved = json.loads((RELEASED / "control.json").read_text("utf-8"))["control"][0]
@@ -152,6 +156,7 @@ def test_steering_examples_mark_what_changed(page):
     assert "at most 15% of the other words" in page.locator("main").inner_text()
 
 
+@pytest.mark.slow
 @slow
 def test_any_script_stays_text_in_its_own_direction(page):
     assert page.evaluate("window.ran") is None
@@ -245,6 +250,7 @@ def test_every_kind_of_result_can_be_opened():
     assert declared == set(KINDS)
 
 
+@pytest.mark.slow
 @slow
 def test_the_transformers_results_open_and_are_shown(transformer, sample, tmp_path):
     texts = [side[:4] for side in sample]

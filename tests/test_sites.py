@@ -101,6 +101,7 @@ def by_word(zoo, line, states):
     return np.split(states, np.cumsum([len(zoo.split(word).split()) for word in line.split()])[:-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", BUILT_IN)
 def test_every_site_is_read_as_stock_fairseq_computes_it(zoo, kind, tmp_path):
     model = zoo.model(kind)
@@ -126,6 +127,7 @@ def assert_same(first, second):
     torch.testing.assert_close(first[1], second[1], atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", BUILT_IN)
 def test_an_edit_that_changes_nothing_gives_the_stock_search(zoo, kind):
     model = zoo.model(kind)
@@ -135,6 +137,7 @@ def test_an_edit_that_changes_nothing_gives_the_stock_search(zoo, kind):
     assert not any("forward" in vars(module) for module in model.modules())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", BUILT_IN)
 def test_edits_of_lines_and_words_follow_their_sentences_through_beam_search(zoo, kind):
     model = zoo.model(kind)
@@ -152,6 +155,7 @@ def test_edits_of_lines_and_words_follow_their_sentences_through_beam_search(zoo
         assert_same(together, ([tokens for (tokens,), _ in alone], torch.cat([scores for _, scores in alone])))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", BUILT_IN)
 def test_an_edit_lands_on_its_word_and_flows_only_onwards(zoo, kind, tmp_path):
     model = zoo.model(kind)
@@ -173,6 +177,7 @@ def test_an_edit_lands_on_its_word_and_flows_only_onwards(zoo, kind, tmp_path):
         assert set(changed) >= {name for name in sites[place:] if name[0] == site[0]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["lstm", "pre-norm", "fconv", "tagged"])
 def test_a_search_under_decoder_edits_scores_as_one_pass_over_its_result(zoo, kind):
     model = zoo.model(kind)
@@ -183,6 +188,7 @@ def test_a_search_under_decoder_edits_scores_as_one_pass_over_its_result(zoo, ki
     torch.testing.assert_close(logits[0].log_softmax(-1)[range(len(tokens)), tokens], scores, atol=1e-4, rtol=1e-3)
 
 
+@pytest.mark.slow
 def test_erasing_hidden_units_equals_cutting_their_weights(zoo):
     model, cut = zoo.model("post-norm"), zoo.load("post-norm")
     cut.models[0].encoder.layers[0].fc2.weight.data[:, :12] = 0
@@ -191,6 +197,7 @@ def test_erasing_hidden_units_equals_cutting_their_weights(zoo):
         assert_same(searched(model, LINES), searched(cut, LINES))
 
 
+@pytest.mark.slow
 def test_erasing_an_inner_lstm_layer_equals_cutting_the_next_ones_weights(zoo):
     model, cut = zoo.model("lstm"), zoo.load("lstm")
     for name in ("weight_ih_l1", "weight_ih_l1_reverse"):
@@ -199,12 +206,14 @@ def test_erasing_an_inner_lstm_layer_equals_cutting_the_next_ones_weights(zoo):
         assert_same(searched(model, LINES), searched(cut, LINES))
 
 
+@pytest.mark.slow
 def test_both_of_fconvs_memories_are_erased(zoo):
     model = zoo.model("fconv")
     with intervene(model, Erase(range(12))):
         assert_same(searched(model, ["cat"]), searched(model, ["the big dog"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["lstm", "fconv", "tagged", "tags-for-eos"])
 def test_decoder_sites_on_the_models_own_translation(zoo, kind, tmp_path):
     model, lines = zoo.model(kind), [LINES[0], "", *LINES[1:]]
@@ -217,6 +226,7 @@ def test_decoder_sites_on_the_models_own_translation(zoo, kind, tmp_path):
     np.testing.assert_allclose(own.activations[: len(ends)], expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_a_fingerprint_and_a_sweep_do_not_depend_on_how_fconv_was_loaded(zoo, tmp_path):
     subwords = {"bpe": "subword_nmt", "bpe_codes": str(zoo.codes), "min_len": 12}
     hub = FConvModel.from_pretrained(
@@ -235,6 +245,7 @@ def test_a_fingerprint_and_a_sweep_do_not_depend_on_how_fconv_was_loaded(zoo, tm
     assert half.origin == whole.origin and 0 < np.abs(half.activations - whole.activations).max() < 0.1
 
 
+@pytest.mark.slow
 def test_a_sweep_in_the_decoder_with_the_mean(zoo, tmp_path):
     model = zoo.model("tagged")
     store = extract(model, LINES, tmp_path / "s.store", site="decoder.0.ffn")
@@ -251,6 +262,7 @@ def test_a_sweep_in_the_decoder_with_the_mean(zoo, tmp_path):
         erasure_sweep(model, [ranking], LINES, TARGETS, tmp_path, site="encoder")
 
 
+@pytest.mark.slow
 def test_the_commands(zoo, tmp_path, capsys):
     sites_command.main(list(map(str, zoo.flags("tagged"))))
     listed = capsys.readouterr().out.split()

@@ -49,6 +49,7 @@ def test_any_characters(sample, tmp_path, tokenizer, bpe):
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("tokenizer", "bpe"), SCHEMES)
 def test_chinese_arabic_and_russian(corpora, tmp_path, tokenizer, bpe):
     texts = [(corpora / "un" / f"UNv1.0.devset.{code}").read_text("utf-8").split("\n") for code in ("zh", "ar", "ru")]
@@ -78,6 +79,7 @@ def test_the_pieces_that_stand_for_a_word(line, pieces, pooled):
         assert found == [word.split()[take] for word in pooled]
 
 
+@pytest.mark.slow
 def test_words_bpe_and_sentencepiece_are_ranked_on_one_text(model, zoo, sample, tmp_path):
     spm = splitter(sample[0] + sample[1], tmp_path, None, "sentencepiece", 200)
     for language, lines in zip(("en", "es"), sample, strict=True):
@@ -99,6 +101,7 @@ def test_words_bpe_and_sentencepiece_are_ranked_on_one_text(model, zoo, sample, 
         extract(load_model(tmp_path, path), SENTENCES, tmp_path / "unsplit.store")
 
 
+@pytest.mark.slow
 def test_the_preview(tmp_path, capsys):
     command = ["fairseq-neurons-words", BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses"]
     shown = [line.split() for line in run(*command, stdin="\nI don't, Ana\n").stdout.splitlines()]

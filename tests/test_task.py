@@ -33,6 +33,7 @@ def results(result):
     return sorted(re.findall(r"^[STHDP]-.*", result.stdout, re.MULTILINE))
 
 
+@pytest.mark.slow
 def test_no_flag_gives_the_stock_output_exactly(binarised):
     stock = results(run("fairseq-generate", binarised, *MODEL))
     assert len(stock) == 5 * len(SENTENCES)
@@ -70,6 +71,7 @@ def test_at_words_in_interactive_at_any_batch_size(model, batching):
     assert re.findall(r"input line (\d+) has no word (\d)", result.stdout + result.stderr) == [("5", "2"), ("7", "1")]
 
 
+@pytest.mark.slow
 def test_at_words_in_generate_at_any_batch_size(binarised):
     command = ["fairseq-generate", binarised, *MODEL]
     alone = run(*command, *TASK, *SET, "--at-words", 3, "--batch-size", 1)
@@ -80,6 +82,7 @@ def test_at_words_in_generate_at_any_batch_size(binarised):
     assert "1 of the 6 sentences have no word 3" in together.stdout + together.stderr
 
 
+@pytest.mark.slow
 def test_edits_apply_when_scoring_a_reference(binarised):
     command = ["fairseq-generate", binarised, *MODEL, *TASK, "--score-reference"]
     assert printed(run(*command, "--erase-neurons", "0-99"), "P") != printed(run(*command), "P")
@@ -101,6 +104,7 @@ def assert_one_line(result, message):
     assert re.fullmatch(rf"fairseq-\w+: error: .*{message}.*", result.stderr.splitlines()[-1])
 
 
+@pytest.mark.slow
 def test_refusals_are_one_line(rankings, binarised, toy_data, tmp_path):
     def refused(*flags):
         return interactive(["Hello."], *TASK, *flags, check=False)

@@ -1,6 +1,7 @@
 import json
 import sys
 
+import pytest
 from support import ROOT, run, write_lines
 
 RECIPE = ROOT / "recipes" / "un"
@@ -16,6 +17,7 @@ def corpus(folder, numbers):
     return [sys.executable, RECIPE / "split.py", folder / "my corpus", "--output", folder / "text"]
 
 
+@pytest.mark.slow
 def test_the_parts_are_disjoint_and_line_up_in_all_languages(tmp_path):
     result = run(*corpus(tmp_path, [*range(200), 7]))
     read = {path.name: path.read_text("utf-8").splitlines() for path in (tmp_path / "text").iterdir()}
@@ -26,6 +28,7 @@ def test_the_parts_are_disjoint_and_line_up_in_all_languages(tmp_path):
         assert read[f"{name}.tok.zh"] == [f"zh 决 议 {n} ." for n in numbers[name]]
 
 
+@pytest.mark.slow
 def test_files_that_do_not_line_up_are_refused(tmp_path):
     command = corpus(tmp_path, range(200))
     write_lines(tmp_path / "my corpus.fr", ["a", "b"])
@@ -34,6 +37,7 @@ def test_files_that_do_not_line_up_are_refused(tmp_path):
     assert not (tmp_path / "text").exists()
 
 
+@pytest.mark.slow
 def test_the_overlap_of_two_rankings(tmp_path):
     for name, shift in (("a", 0), ("b", 3)):
         neurons = [(n + shift) % 100 for n in range(100)]
