@@ -10,7 +10,7 @@ import torch
 from measuring import in_turns, ratio, seconds, train, write_data
 
 from fairseq_neurons import BUNDLE, extract, load_model
-from fairseq_neurons.model.batches import make_batches, tokenise
+from fairseq_neurons.model.inputs.batches import make_batches, tokenise
 from fairseq_neurons.text.reading import as_text
 
 

@@ -39,9 +39,9 @@ print(time.process_time() - start)
 # The steps of learning a controller: 24 sentences at a time, and the gradient of their likelihood at the encoder.
 LEARN = """
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.batches import as_sentence, make_batches
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.gradients import frozen
+from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.gradients import frozen
 def sentences(side):
     lines = (BUNDLE / f"sample.{side}").read_text("utf-8").splitlines()
     return [as_sentence(model, line, "", target=side == "es") for line in lines]

@@ -57,7 +57,7 @@ def main(folder: Path) -> None:
 
     from fairseq_neurons import load_model, trace_relevance
     from fairseq_neurons.model.architectures import architecture_of
-    from fairseq_neurons.model.gradients import frozen
+    from fairseq_neurons.model.running.gradients import frozen
 
     model = load_model(BUNDLE, path, cpu=True)
     source, target = words(folder, 30)

@@ -1,11 +1,11 @@
 # The public names. `__init__.py` reads this list, and so do editors and type checkers.
+from .activations.exact_states import States as States
+from .activations.exact_states import read_states as read_states
+from .activations.exact_states import sentence_vectors as sentence_vectors
 from .activations.extraction import extract as extract
 from .activations.extraction import extract_sites as extract_sites
 from .activations.neurox import export_neurox as export_neurox
 from .activations.neurox import import_neurox as import_neurox
-from .activations.pieces import States as States
-from .activations.pieces import read_states as read_states
-from .activations.pieces import sentence_vectors as sentence_vectors
 from .activations.ranking import Ranking as Ranking
 from .activations.ranking_files import load_ranking as load_ranking
 from .activations.store import Store as Store
@@ -39,7 +39,7 @@ from .interventions.edits import ScaleNeurons as ScaleNeurons
 from .interventions.edits import SetNeurons as SetNeurons
 from .interventions.edits import SetStates as SetStates
 from .interventions.edits import Steer as Steer
-from .interventions.hook import intervene as intervene
+from .interventions.intervention import intervene as intervene
 from .lenses.lens import lens as lens
 from .lenses.results import Lens as Lens
 from .model.architectures.base import Architecture as Architecture
@@ -48,8 +48,8 @@ from .model.architectures.fconv import FConvSites as FConvSites
 from .model.architectures.lightconv import LightConvSites as LightConvSites
 from .model.architectures.lstm import LSTMSites as LSTMSites
 from .model.architectures.transformer import TransformerSites as TransformerSites
-from .model.batches import list_words as list_words
 from .model.identity import list_sites as list_sites
+from .model.inputs.batches import list_words as list_words
 from .model.loading import load_model as load_model
 from .patching.patch import patch_activations as patch_activations
 from .patching.results import Patching as Patching

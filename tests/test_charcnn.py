@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from support import TINY_CHARCNN, USER_DIR, printed, run, train
 
 from fairseq_neurons import BUNDLE, InputError
-from fairseq_neurons.plugin.charcnn import CharCNNEmbedder
+from fairseq_neurons.plugin.models.charcnn import CharCNNEmbedder
 
 
 def embedder(words=()):

@@ -33,8 +33,8 @@ from fairseq_neurons.control.learning import _drift, _Network, _unchanged
 from fairseq_neurons.control.plan import Texts
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.model.batches import as_sentence, make_batches, tokenise
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import as_sentence, make_batches, tokenise
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import reading
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import as_text

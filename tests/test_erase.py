@@ -28,8 +28,8 @@ from fairseq_neurons import (
     plot_erasure,
 )
 from fairseq_neurons.cli.erase import main
-from fairseq_neurons.model.shortlist import best_columns
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.running.shortlist import best_columns
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.text.reading import as_text
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--beam", 2, "--max-len-b", 25, "--cpu"]

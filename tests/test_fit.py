@@ -9,8 +9,8 @@ from support import write_lines
 
 from fairseq_neurons import BUNDLE, InputError, Steer, evaluate, extract, intervene, load_model, score_translations
 from fairseq_neurons.demo import TRANSFORMER
-from fairseq_neurons.model.batches import as_sentence
-from fairseq_neurons.model.fit import check_fit, check_scorable
+from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.inputs.checks import check_fit, check_scorable
 from fairseq_neurons.text.reading import as_text
 
 SUBWORDS = {"bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes"}

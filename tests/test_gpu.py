@@ -13,14 +13,15 @@ from support import ROOT, write_lines
 
 import fairseq_neurons as fn
 from fairseq_neurons import BUNDLE, Store, extract, rank
-from fairseq_neurons.activations import states
+from fairseq_neurons.activations import word_states as states
 from fairseq_neurons.cli import concept
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.explorer import opening
 from fairseq_neurons.explorer.app import QUESTIONS
-from fairseq_neurons.model import batches, loading
+from fairseq_neurons.model import loading
 from fairseq_neurons.model.identity import model_fingerprint
-from fairseq_neurons.model.seeding import seeded
+from fairseq_neurons.model.inputs import batches
+from fairseq_neurons.model.running.seeding import seeded
 from fairseq_neurons.relevance.methods import METHODS
 from fairseq_neurons.runtime.figures import Drawing
 

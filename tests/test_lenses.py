@@ -12,7 +12,7 @@ from fairseq_neurons.cli import lens as lens_command
 from fairseq_neurons.lenses import views
 from fairseq_neurons.lenses.lens import lens
 from fairseq_neurons.lenses.results import Lens
-from fairseq_neurons.model import batches
+from fairseq_neurons.model.inputs import batches
 
 SOURCES = ["My sister lives in a very old house.", "", "Where are the keys?"]
 TARGETS = ["Mi hermana vive en una casa muy vieja.", "", "¿Dónde están las llaves?"]

@@ -22,7 +22,7 @@ from support import USER_DIR, run
 from fairseq_neurons import InputError, load_model
 from fairseq_neurons.compat.no_code import plain_value
 from fairseq_neurons.demo import TRANSFORMER
-from fairseq_neurons.model.tokens import word_spans
+from fairseq_neurons.model.inputs.tokens import word_spans
 from fairseq_neurons.text.words import Sentence, readable_bytes
 
 CHECKPOINT = TRANSFORMER / "model1.pt"

@@ -11,14 +11,13 @@ import pytest
 from support import ENVIRONMENT, counting, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, Store, control_sweep, extract, intervene, load_ranking, rank
-from fairseq_neurons.activations import extraction
-from fairseq_neurons.activations.states import StateReader
+from fairseq_neurons.activations import extraction, moments
+from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.cli import control, erase
 from fairseq_neurons.control import experiment
 from fairseq_neurons.control.tuning import Tuning
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.ranking import moments
+from fairseq_neurons.model.running.decoding import Decoding
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "-s", "en", "-t", "es", "--tokenizer", "moses", "--cpu"]
 SEARCH = ["--beam", 1, "--max-len-b", 25]

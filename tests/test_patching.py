@@ -14,8 +14,8 @@ from zoo import BUILT_IN
 from fairseq_neurons import Erase, InputError, erasure_sweep, intervene, load_ranking
 from fairseq_neurons.cli import patch as patch_command
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.batches import as_sentence, make_batches
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.patching import patch
 from fairseq_neurons.patching.contrast import counterparts
 from fairseq_neurons.patching.pairs import as_pairs

@@ -29,10 +29,10 @@ from fairseq_neurons import (
 from fairseq_neurons import load_model as load
 from fairseq_neurons.cli import extract as extract_command
 from fairseq_neurons.cli import sites as sites_command
-from fairseq_neurons.model.batches import as_sentence, make_batches, tokenise
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.splits import read_split
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.inputs.batches import as_sentence, make_batches, tokenise
+from fairseq_neurons.model.inputs.splits import read_split
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.relevance.methods import METHODS, usable
 from fairseq_neurons.text.reading import as_text
 
@@ -317,7 +317,7 @@ def test_scoring_a_few_positions_at_a_time_gives_stock_fairseqs_scores_and_gradi
     (member,) = model.models
     (batch,) = make_batches(model, tokenise(model, as_text(SOURCES)))
     targets = [as_sentence(model, TARGETS[line], "", target=True) for line in batch.lines]
-    monkeypatch.setattr("fairseq_neurons.model.followed._LOGITS_AT_ONCE", 5 * len(model.tgt_dict))
+    monkeypatch.setattr("fairseq_neurons.model.running.forced_pass._LOGITS_AT_ONCE", 5 * len(model.tgt_dict))
     followed = Decoding(model).follow(batch, targets)
     tokens, pad = followed.tokens, model.tgt_dict.pad()
     read = torch.cat([torch.full_like(tokens[:, :1], model.tgt_dict.eos()), tokens[:, :-1]], dim=1)

@@ -11,9 +11,9 @@ from sklearn.preprocessing import scale
 from support import toy_pairs
 
 from fairseq_neurons import InputError, Store, extract, load_model, rank
+from fairseq_neurons.activations import moments
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import count_of
-from fairseq_neurons.ranking import moments
-from fairseq_neurons.ranking.moments import Moments
 
 NEURON_METHODS = ["maxcorr", "mincorr", "linreg"]
 

@@ -11,10 +11,10 @@ from zoo import LINES
 
 from fairseq_neurons import BUNDLE, Controller, Erase, Ranking, Steer, erasure_sweep, intervene, list_sites
 from fairseq_neurons.interventions.controller import NeuronSetting
-from fairseq_neurons.model import output_layer
-from fairseq_neurons.model.batches import as_sentence
-from fairseq_neurons.model.encoder_cache import encoding_once
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.running import output_layer
+from fairseq_neurons.model.running.encoder_cache import encoding_once
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import as_text
 

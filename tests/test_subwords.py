@@ -12,7 +12,7 @@ from zoo import KINDS, learn_sentencepiece, learn_subword_nmt
 
 from fairseq_neurons import BUNDLE, InputError, extract, list_words, load_model, rank
 from fairseq_neurons.cli import words as words_command
-from fairseq_neurons.model.batches import as_sentence
+from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.text.words import Sentence
 
 SCHEMES = list(itertools.product([None, "moses"], ["subword_nmt", "sentencepiece"]))

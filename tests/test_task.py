@@ -6,7 +6,7 @@ import pytest
 from support import SENTENCES, TINY_CHARCNN, TRAINING, USER_DIR, printed, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, InputError, SetNeurons, intervene, load_ranking
-from fairseq_neurons.plugin.edit_flags import NeuronTranslationConfig, edits_from_flags
+from fairseq_neurons.plugin.tasks.edit_flags import NeuronTranslationConfig, edits_from_flags
 
 MODEL = ["--user-dir", USER_DIR, "--path", BUNDLE / "model1.pt", "-s", "en", "-t", "es", "--max-len-b", 30, "--cpu"]
 TASK = ["--task", "neuron_translation"]

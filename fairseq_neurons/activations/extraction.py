@@ -9,10 +9,16 @@ from typing import Any, Literal
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store, StoreWriter, site_path, write_store
+from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, matching_sites
-from fairseq_neurons.model.batches import (
+from fairseq_neurons.model.identity import (
+    languages,
+    only_member,
+    origin_of,
+    resumable_on,
+)
+from fairseq_neurons.model.inputs.batches import (
     Batch,
     as_sentence,
     even_batches,
@@ -23,14 +29,8 @@ from fairseq_neurons.model.batches import (
     token_limit,
     tokenise_lines,
 )
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.fit import check_fit
-from fairseq_neurons.model.identity import (
-    languages,
-    only_member,
-    origin_of,
-    resumable_on,
-)
+from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath

@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with running(parser), owning(args.output):
         from fairseq_neurons.heads.attention import attention_weights
         from fairseq_neurons.heads.importance import rank_heads
-        from fairseq_neurons.model.following import read_sides
+        from fairseq_neurons.model.running.following import read_sides
 
         source = args.source and as_text(args.source)
         target = args.reference and as_text(args.reference)

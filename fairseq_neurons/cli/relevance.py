@@ -57,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if args.pictures < 0:
         parser.error("--pictures takes a number from 0")
     with running(parser):
-        from fairseq_neurons.interventions.hook import intervene
+        from fairseq_neurons.interventions.intervention import intervene
         from fairseq_neurons.relevance.inputs import Texts
         from fairseq_neurons.relevance.trace import trace_texts
         from fairseq_neurons.runtime.folders import owning
@@ -106,7 +106,7 @@ def _print(result: "Relevance", args: argparse.Namespace) -> None:
 def _take_edits(parser: ModelParser, args: argparse.Namespace) -> list["Edit"]:
     from fairseq.dataclass.utils import gen_parser_from_dataclass
 
-    from fairseq_neurons.plugin.edit_flags import EditFlags, edits_from_flags
+    from fairseq_neurons.plugin.tasks.edit_flags import EditFlags, edits_from_flags
 
     flags = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     flags.error = parser.error  # type: ignore[method-assign]

@@ -25,6 +25,6 @@ def require_file_or_split(parser: Parser, args: argparse.Namespace, flag: str, *
 
 def split_text(model: "GeneratorHubInterface", args: argparse.Namespace, *, target: bool = False) -> Text:
     """Use it as `args.input or split_text(model, args)`."""
-    from fairseq_neurons.model.splits import read_split
+    from fairseq_neurons.model.inputs.splits import read_split
 
     return read_split(model, args.gen_subset, target=target)

@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _show(model: "GeneratorHubInterface", text: Text, binarised: bool) -> None:
-    from fairseq_neurons.model.batches import tokenise, words_with_tokens
+    from fairseq_neurons.model.inputs.batches import tokenise, words_with_tokens
 
     for line, sentence in tokenise(model, text):
         words = enumerate(words_with_tokens(model, sentence, binarised=binarised))

@@ -8,7 +8,7 @@ from fairseq_neurons.control.plan import Texts
 from fairseq_neurons.control.trials import Translated
 from fairseq_neurons.linguistics.alignment import STEM, FastAlign, Links, carried_over
 from fairseq_neurons.linguistics.parses import Parse
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.text.reading import Text
 from fairseq_neurons.text.words import Sentence
 

@@ -12,9 +12,9 @@ from torch import Tensor
 
 from fairseq_neurons.linguistics.alignment import Links
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.batches import Batch, make_batches
-from fairseq_neurons.model.decoding import Decoding, source_starts
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.batches import Batch, make_batches
+from fairseq_neurons.model.running.decoding import Decoding, source_starts
 from fairseq_neurons.text.words import Sentence
 
 

@@ -11,12 +11,12 @@ from fairseq_neurons.control.outcomes import Outcome, judge
 from fairseq_neurons.control.properties import Property
 from fairseq_neurons.control.trials import Trial, marks_aligned_to, numbered_sources
 from fairseq_neurons.interventions.edits import Edit
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
-from fairseq_neurons.model.batches import Batch, as_sentence
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.encoder_cache import encoding_once
+from fairseq_neurons.model.inputs.batches import Batch, as_sentence
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.encoder_cache import encoding_once
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.text.words import Sentence
 

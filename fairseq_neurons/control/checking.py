@@ -13,14 +13,14 @@ from fairseq_neurons.control.trials import Translated, marks_aligned_to
 from fairseq_neurons.control.verdicts import MEANINGS, verdict_on
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
-from fairseq_neurons.model.batches import tokenise
-from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.identity import languages, only_member
+from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath

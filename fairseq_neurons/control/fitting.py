@@ -10,11 +10,11 @@ from fairseq.hub_utils import GeneratorHubInterface
 from sklearn.linear_model import LogisticRegression
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.activations.states import StateReader
 from fairseq_neurons.activations.store import Store
+from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.control.trials import Translated, Trial
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, WordPicker
-from fairseq_neurons.model.batches import make_batches
+from fairseq_neurons.model.inputs.batches import make_batches
 from fairseq_neurons.probing.gaussian import ClassMoments, classify
 from fairseq_neurons.probing.labels import IGNORED
 from fairseq_neurons.probing.split import Split

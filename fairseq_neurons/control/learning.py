@@ -16,13 +16,13 @@ from fairseq_neurons.control.plan import Plan
 from fairseq_neurons.control.trials import Trial, edits_for, numbered_sources
 from fairseq_neurons.interventions.controller import Reach, Shift
 from fairseq_neurons.interventions.edits import Transform
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.interventions.steering import Steering, reach_of, shift_of
-from fairseq_neurons.model.batches import Batch, make_batches
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.encoder_cache import encoding_once
-from fairseq_neurons.model.gradients import frozen
-from fairseq_neurons.model.seeding import seeded
+from fairseq_neurons.model.inputs.batches import Batch, make_batches
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.encoder_cache import encoding_once
+from fairseq_neurons.model.running.gradients import frozen
+from fairseq_neurons.model.running.seeding import seeded
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.differences import changed_words

@@ -8,12 +8,12 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.control.fitting import picked_words
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.interventions.edits import Steer
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.interventions.operations import Operations
-from fairseq_neurons.model.batches import tokenise
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.model.state import working
-from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.runtime.tables import Table
 from fairseq_neurons.text.reading import Text
 

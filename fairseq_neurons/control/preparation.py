@@ -10,8 +10,8 @@ from fairseq_neurons.control.plan import Texts
 from fairseq_neurons.control.trials import ThreeWays, Translated
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.model.batches import Batch, tokenise
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import Batch, tokenise
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.team import team

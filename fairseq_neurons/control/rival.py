@@ -9,8 +9,8 @@ from fairseq_neurons.control.trials import Trial
 from fairseq_neurons.linguistics import rewriting
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
-from fairseq_neurons.model.batches import as_sentence, token_limit
 from fairseq_neurons.model.identity import languages
+from fairseq_neurons.model.inputs.batches import as_sentence, token_limit
 from fairseq_neurons.text.languages import language_code
 from fairseq_neurons.text.words import Sentence, is_binarised
 

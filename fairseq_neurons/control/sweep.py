@@ -23,9 +23,9 @@ from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
 from fairseq_neurons.model.architectures import site_named
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.fit import check_scorable
 from fairseq_neurons.model.identity import languages, only_member, origin_of, resumable_on
+from fairseq_neurons.model.inputs.checks import check_scorable
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import active_edits, working
 from fairseq_neurons.ranking.rank import chosen_methods
 from fairseq_neurons.runtime.errors import InputError

@@ -11,8 +11,8 @@ from fairseq_neurons.control.rival import Rewrites
 from fairseq_neurons.control.trials import Trial, numbered_sources
 from fairseq_neurons.control.verdicts import verdict_on
 from fairseq_neurons.linguistics.inflection import Inflector
-from fairseq_neurons.model.batches import as_sentence, make_batches
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.text.words import Sentence
 
 _CANDIDATES = 20

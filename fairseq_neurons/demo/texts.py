@@ -5,8 +5,8 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import tokenise
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text
 

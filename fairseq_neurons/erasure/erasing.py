@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.states import StateReader
+from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.erasure.plan import Erasure, Plan
 from fairseq_neurons.interventions.edits import Erase
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.model.architectures import Site, has_decoder_start
-from fairseq_neurons.model.encoder_cache import encoding_once
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.running.encoder_cache import encoding_once
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.team import team
 

@@ -13,13 +13,13 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.erasure.metrics import Metrics, make_metrics
 from fairseq_neurons.erasure.metrics.base import Material
-from fairseq_neurons.model.batches import Batch, make_batches, tokenise
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.fit import check_scorable
 from fairseq_neurons.model.identity import languages
-from fairseq_neurons.model.pairs import targets_of
+from fairseq_neurons.model.inputs.batches import Batch, make_batches, tokenise
+from fairseq_neurons.model.inputs.checks import check_scorable
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.pairs import targets_of
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.model.state import working
-from fairseq_neurons.model.translation import Translator
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.jobs import Parts

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.followed import Followed
-from fairseq_neurons.model.pairs import paired
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.forced_pass import Followed
+from fairseq_neurons.model.running.pairs import paired
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import TextLike

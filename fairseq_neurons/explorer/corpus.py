@@ -17,7 +17,7 @@ from fairseq_neurons.activations.store import Store, write_store
 from fairseq_neurons.heads.importance import rank_heads
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.model.architectures import in_decoder
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.probing.catalogue import Entry
 from fairseq_neurons.probing.corpus import Corpus
 from fairseq_neurons.probing.explanation import MAX_TOP, explain

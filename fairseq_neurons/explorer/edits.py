@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from fairseq_neurons.explorer.requests import SetStep, SteerStep, Step
 from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.interventions.edits import Edit, Erase, EraseHeads, SetNeurons, Steer
-from fairseq_neurons.interventions.hook import intervene
+from fairseq_neurons.interventions.intervention import intervene
 
 
 def editing(subject: Subject, steps: Sequence[Step]) -> AbstractContextManager[object]:

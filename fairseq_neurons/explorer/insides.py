@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.pieces import read_states
+from fairseq_neurons.activations.exact_states import read_states
 from fairseq_neurons.explorer.corpus import head_sizes
 from fairseq_neurons.explorer.edits import editing
 from fairseq_neurons.explorer.requests import PatchingRequest, SentenceRequest, SiteRequest, Step, ValuesRequest

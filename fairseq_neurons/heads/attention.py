@@ -12,10 +12,10 @@ from torch import Tensor
 from fairseq_neurons.heads.results import MAX_SAVED_WEIGHTS, Attention, SentenceAttention, looks_across
 from fairseq_neurons.heads.sites import sites_with_heads
 from fairseq_neurons.model.architectures import Site, architecture_of, in_decoder
-from fairseq_neurons.model.batches import Batch
-from fairseq_neurons.model.decoding import source_starts
-from fairseq_neurons.model.following import Following, read_sides
 from fairseq_neurons.model.identity import only_member, origin_of
+from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.running.decoding import source_starts
+from fairseq_neurons.model.running.following import Following, read_sides
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath

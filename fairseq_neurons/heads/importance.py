@@ -11,10 +11,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.heads.sites import sites_with_heads
 from fairseq_neurons.model.architectures import Architecture, Site, architecture_of
-from fairseq_neurons.model.batches import Batch
-from fairseq_neurons.model.following import Following, read_sides
 from fairseq_neurons.model.identity import only_member, origin_of, resumable_on
-from fairseq_neurons.model.recording import Recording, true_gradients
+from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.running.following import Following, read_sides
+from fairseq_neurons.model.running.recording import Recording, true_gradients
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fairseq_neurons.activations.pieces import States
+from fairseq_neurons.activations.exact_states import States
 from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions.concept import ConceptEraser

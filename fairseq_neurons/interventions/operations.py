@@ -10,7 +10,7 @@ import torch
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
-from fairseq_neurons.activations.pieces import States
+from fairseq_neurons.activations.exact_states import States
 from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions import arithmetic

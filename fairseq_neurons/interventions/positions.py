@@ -15,8 +15,8 @@ from fairseq.data import Dictionary
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import Architecture, in_decoder
+from fairseq_neurons.model.inputs.tokens import word_spans
 from fairseq_neurons.model.state import Row, state_of
-from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Pool

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from fairseq_neurons.activations.pieces import States
+from fairseq_neurons.activations.exact_states import States
 from fairseq_neurons.interventions.positions import Side
 from fairseq_neurons.runtime.errors import InputError
 

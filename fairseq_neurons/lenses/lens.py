@@ -13,10 +13,10 @@ from fairseq_neurons.lenses.results import KINDS, MAX_SAVED_SENTENCES, Lens, Len
 from fairseq_neurons.lenses.summary import summarise
 from fairseq_neurons.lenses.views import DecoderLens, LogitLens
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.batches import Batch
-from fairseq_neurons.model.fit import check_scorable
-from fairseq_neurons.model.following import Following, read_sides
 from fairseq_neurons.model.identity import only_member, origin_of, resumable_on
+from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.inputs.checks import check_scorable
+from fairseq_neurons.model.running.following import Following, read_sides
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath

@@ -11,9 +11,9 @@ from torch import Tensor
 
 from fairseq_neurons.lenses.results import LayerGuesses, LayerTranslation, Step
 from fairseq_neurons.model.architectures import Architecture
-from fairseq_neurons.model.batches import Batch
-from fairseq_neurons.model.decoding import Decoding, Followed
-from fairseq_neurons.model.recording import Recording, writing
+from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.running.decoding import Decoding, Followed
+from fairseq_neurons.model.running.recording import Recording, writing
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 

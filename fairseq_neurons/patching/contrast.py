@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import as_sentence, token_limit
-from fairseq_neurons.model.fit import check_fit
-from fairseq_neurons.model.tokens import token_ids
+from fairseq_neurons.model.inputs.batches import as_sentence, token_limit
+from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.inputs.tokens import token_ids
 from fairseq_neurons.patching.pairs import Pair, Pairs
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text

@@ -10,10 +10,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of, in_decoder
-from fairseq_neurons.model.batches import Batch, empty_batch, make_batches
-from fairseq_neurons.model.decoding import Decoding, source_starts
 from fairseq_neurons.model.identity import only_member
-from fairseq_neurons.model.recording import Recording, States, true_gradients, writing
+from fairseq_neurons.model.inputs.batches import Batch, empty_batch, make_batches
+from fairseq_neurons.model.running.decoding import Decoding, source_starts
+from fairseq_neurons.model.running.recording import Recording, States, true_gradients, writing
 from fairseq_neurons.patching.contrast import Contrast
 
 _TOKENS_IN_A_GROUP = 400  # whose states at every site are held twice over

@@ -8,8 +8,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import Partners
-from fairseq_neurons.ranking.moments import Moments
 
 # Eigenvalues below this share of the largest are the rounding noise of float32 products, not variance.
 NOISE_FLOOR = 1e-7

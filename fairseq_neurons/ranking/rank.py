@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from fairseq_neurons.activations.moments import Moments, is_large
 from fairseq_neurons.activations.ranking import Partners, Ranking
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.ranking.moments import Moments, is_large
 from fairseq_neurons.ranking.neurons import NeuronScorer
 from fairseq_neurons.ranking.svcca import canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError

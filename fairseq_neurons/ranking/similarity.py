@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from fairseq_neurons.activations.moments import Moments, is_large
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.ranking.moments import Moments, is_large
 from fairseq_neurons.ranking.rank import check_kept_variance, chosen_methods, warn_if_few_words
 from fairseq_neurons.ranking.svcca import principal_components
 from fairseq_neurons.runtime.errors import InputError

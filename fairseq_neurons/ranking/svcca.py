@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_neurons.ranking.moments import Moments
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.ranking.neurons import NOISE_FLOOR
 
 

@@ -9,8 +9,8 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
-from fairseq_neurons.model.batches import Batch, make_batches
-from fairseq_neurons.model.decoding import Decoding, Followed, source_starts
+from fairseq_neurons.model.inputs.batches import Batch, make_batches
+from fairseq_neurons.model.running.decoding import Decoding, Followed, source_starts
 from fairseq_neurons.relevance.pairs import Pair
 from fairseq_neurons.runtime.errors import InputError
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fairseq.data import Dictionary
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import as_sentence, nothing_to_read, token_limit
-from fairseq_neurons.model.fit import check_fit
-from fairseq_neurons.model.tokens import token_ids
+from fairseq_neurons.model.inputs.batches import as_sentence, nothing_to_read, token_limit
+from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.inputs.tokens import token_ids
 from fairseq_neurons.relevance.pairs import Pair, Rival
 from fairseq_neurons.relevance.settings import MAX_SENTENCES, MAX_TOKENS
 from fairseq_neurons.runtime.errors import InputError

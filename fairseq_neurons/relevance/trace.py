@@ -10,9 +10,9 @@ import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.model.batches import as_sentence
-from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.identity import origin_of, resumable_on
+from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import working
 from fairseq_neurons.relevance.effects import Effects
 from fairseq_neurons.relevance.inputs import Corpus, Sentences, Texts

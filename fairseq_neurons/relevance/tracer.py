@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.identity import languages, only_member
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.effects import Effects
 from fairseq_neurons.relevance.evidence import Evidence, Negations
 from fairseq_neurons.relevance.flags import flags_of

@@ -10,7 +10,7 @@ from torch import Tensor
 from fairseq_neurons import load_model
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.word_vectors import INPUT_SITES
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.inputs import Corpus, Texts
 from fairseq_neurons.relevance.methods.lrp import Unrolled
 from fairseq_neurons.relevance.settings import SMALL_EPSILON, Propagation

@@ -12,7 +12,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 from scipy.optimize import linear_sum_assignment
 
 from fairseq_neurons import BUNDLE, Ranking, erasure_sweep, extract, load_model, rank
-from fairseq_neurons.model.batches import make_batches, tokenise
+from fairseq_neurons.model.inputs.batches import make_batches, tokenise
 from fairseq_neurons.text.reading import as_text
 
 LONGEST_OUTPUT = {"short": 30, "long": 70}

@@ -11,8 +11,8 @@ from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.control.attending import attention_links
 from fairseq_neurons.linguistics.alignment import FastAlign, Links
 from fairseq_neurons.linguistics.patterns import bare
-from fairseq_neurons.model.batches import tokenise
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.text.reading import Text, as_text
 
 CONTENT = {"n", "vblex", "vbser"}

@@ -12,8 +12,8 @@ from fairseq.hub_utils import GeneratorHubInterface
 from planting import STEPS, bundled_models, translations
 
 from fairseq_neurons import trace_relevance
-from fairseq_neurons.model.batches import as_sentence, make_batches
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.methods import usable
 from fairseq_neurons.relevance.settings import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
 from fairseq_neurons.runtime.intervals import bootstrap

@@ -13,8 +13,8 @@ from fairseq_neurons.linguistics.negation import negating
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.linguistics.verbs import finite_tense
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.translation import Translator
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.relevance.evidence import Evidence
 from fairseq_neurons.relevance.inputs import Corpus, Texts
 from fairseq_neurons.relevance.request import Request

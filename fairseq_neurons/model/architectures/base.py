@@ -14,7 +14,7 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures.graph import Graph
-from fairseq_neurons.model.attention import note_attentions, showing_weights, unfused
+from fairseq_neurons.model.architectures.multihead import note_attentions, showing_weights, unfused
 from fairseq_neurons.model.wrapping import around
 
 Change = Callable[[Tensor], Tensor]  # of sentences × positions × neurons; never in place

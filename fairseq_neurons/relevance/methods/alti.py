@@ -11,7 +11,7 @@ from torch import Tensor
 from fairseq_neurons.interventions.editor import edits_again
 from fairseq_neurons.model.architectures.graph import Change, linear_part
 from fairseq_neurons.model.architectures.transformer_blocks import Block, Blocks, has_blocks
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.forcing import Forced
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
 from fairseq_neurons.relevance.methods.function_edits import check_differentiable

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 from fairseq.models import BaseFairseqModel
 
-from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.effects import NeuronRelevance
 from fairseq_neurons.relevance.forcing import Forced
 from fairseq_neurons.relevance.pairs import Pair

@@ -10,8 +10,8 @@ from torch import Tensor
 from fairseq_neurons.interventions.editor import edits_again
 from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.architectures.graph import linear_part
-from fairseq_neurons.model.batches import make_batches
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import make_batches
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import active_edits
 from fairseq_neurons.relevance.pairs import Pair
 from fairseq_neurons.runtime.errors import InputError

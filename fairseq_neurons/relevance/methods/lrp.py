@@ -14,9 +14,9 @@ from fairseq_neurons.interventions.editor import edits_again
 from fairseq_neurons.model.architectures import Architecture, architecture_of, in_decoder, site_named
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.word_vectors import INPUT_SITES
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.gradients import check_has_gradients
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.gradients import check_has_gradients
 from fairseq_neurons.relevance.effects import NeuronRelevance
 from fairseq_neurons.relevance.forcing import Forced
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method

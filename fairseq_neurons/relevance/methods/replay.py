@@ -17,10 +17,10 @@ from fairseq_neurons.model.architectures.word_vectors import (
     true_gradients,
     without_words,
 )
-from fairseq_neurons.model.batches import make_batches
-from fairseq_neurons.model.decoding import Decoding, Followed, source_starts
-from fairseq_neurons.model.gradients import frozen
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.batches import make_batches
+from fairseq_neurons.model.running.decoding import Decoding, Followed, source_starts
+from fairseq_neurons.model.running.gradients import frozen
 from fairseq_neurons.relevance.forcing import log_distributions, rows_at_once
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution
 from fairseq_neurons.relevance.pairs import Pair

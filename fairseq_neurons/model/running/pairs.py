@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import Batch, as_sentence, make_batches, token_limit, tokenise
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.fit import check_fit
+from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, token_limit, tokenise
+from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Sentence

@@ -10,8 +10,8 @@ from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.tasks import TASK_DATACLASS_REGISTRY, TASK_REGISTRY, FairseqTask, register_task
 
 from fairseq_neurons.model.loading.kinds import PREFIX, not_a_translator, translates_text
-from fairseq_neurons.plugin.edit_flags import EditFlags
-from fairseq_neurons.plugin.task import Editing
+from fairseq_neurons.plugin.tasks.edit_flags import EditFlags
+from fairseq_neurons.plugin.tasks.editing import Editing
 
 
 def register_twins_from_now_on() -> None:

@@ -16,15 +16,15 @@ from fairseq.tasks import FairseqTask, register_task
 from fairseq.tasks.translation import TranslationTask
 from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
-from fairseq_neurons.interventions.hook import Intervention, intervene
+from fairseq_neurons.interventions.intervention import Intervention, intervene
+from fairseq_neurons.model.inputs.spelling import has_numbered_pieces, note_codes, spell_with
+from fairseq_neurons.model.inputs.tokens import word_spans
 from fairseq_neurons.model.loading.checkpoint import read_checkpoint
 from fairseq_neurons.model.loading.kinds import add_data_source_tags, check_translates
-from fairseq_neurons.model.spelling import has_numbered_pieces, note_codes, spell_with
 from fairseq_neurons.model.state import Row, reading, state_of
-from fairseq_neurons.model.tokens import word_spans
 from fairseq_neurons.model.wrapping import around
-from fairseq_neurons.plugin.coverage import Coverage
-from fairseq_neurons.plugin.edit_flags import EditFlags, NeuronTranslationConfig, edits_from_flags
+from fairseq_neurons.plugin.tasks.coverage import Coverage
+from fairseq_neurons.plugin.tasks.edit_flags import EditFlags, NeuronTranslationConfig, edits_from_flags
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.identity import languages, preprocessing
-from fairseq_neurons.model.vocabulary import BYTES, splitter, vocabulary_of
+from fairseq_neurons.model.inputs.vocabulary import BYTES, splitter, vocabulary_of
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text
 from fairseq_neurons.text.words import CONTINUES, WORD_START, is_binarised

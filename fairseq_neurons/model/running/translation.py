@@ -4,8 +4,8 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import empty_batch, tokenise
-from fairseq_neurons.model.decoding import Decoding
+from fairseq_neurons.model.inputs.batches import empty_batch, tokenise
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.text.reading import Text
 
 

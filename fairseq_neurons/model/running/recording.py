@@ -9,7 +9,7 @@ from fairseq.models.fconv import FConvEncoder
 from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures.base import Architecture, Change, Site, Tap
-from fairseq_neurons.model.gradients import frozen
+from fairseq_neurons.model.running.gradients import frozen
 from fairseq_neurons.model.state import state_of
 from fairseq_neurons.runtime.errors import InputError
 

@@ -18,13 +18,13 @@ from omegaconf import OmegaConf
 from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.batches import Batch, as_sentence, make_batches, starts_with_bos
-from fairseq_neurons.model.followed import Followed, run_decoder
-from fairseq_neurons.model.generation import depends_on_batch, generation_settings
-from fairseq_neurons.model.output_layer import multiplying_by_numpy
-from fairseq_neurons.model.shortlist import shortlisting
+from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos
+from fairseq_neurons.model.inputs.tokens import first_piece, token_ids
+from fairseq_neurons.model.running.forced_pass import Followed, run_decoder
+from fairseq_neurons.model.running.output_layer import multiplying_by_numpy
+from fairseq_neurons.model.running.search_settings import depends_on_batch, generation_settings
+from fairseq_neurons.model.running.shortlist import shortlisting
 from fairseq_neurons.model.state import reading, state_of
-from fairseq_neurons.model.tokens import first_piece, token_ids
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import canonical
 from fairseq_neurons.text.words import Sentence

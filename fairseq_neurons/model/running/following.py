@@ -4,9 +4,9 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.batches import Batch, make_batches, tokenise
-from fairseq_neurons.model.decoding import Decoding
-from fairseq_neurons.model.pairs import targets_of
+from fairseq_neurons.model.inputs.batches import Batch, make_batches, tokenise
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.pairs import targets_of
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Sentence
 

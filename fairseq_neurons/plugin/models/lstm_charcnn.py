@@ -11,8 +11,8 @@ from fairseq.models.lstm import LSTMDecoder, LSTMEncoder, LSTMModel
 from fairseq.tasks import FairseqTask
 from torch import nn
 
-from fairseq_neurons.plugin.charcnn import GATE_BIAS, CharacterEmbedding, CharCNNEmbedder, Highway
-from fairseq_neurons.plugin.vocabulary import open_source_vocabulary
+from fairseq_neurons.plugin.models.charcnn import GATE_BIAS, CharacterEmbedding, CharCNNEmbedder, Highway
+from fairseq_neurons.plugin.models.open_dictionary import open_source_vocabulary
 from fairseq_neurons.runtime.errors import InputError
 
 

@@ -12,7 +12,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 from sacremoses import MosesDetokenizer
 
 from fairseq_neurons.model.identity import languages
-from fairseq_neurons.model.vocabulary import BYTES, vocabulary_of
+from fairseq_neurons.model.inputs.vocabulary import BYTES, vocabulary_of
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, canonical
 from fairseq_neurons.text.words import CONTINUES, WORD_START, Binarised

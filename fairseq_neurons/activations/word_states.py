@@ -11,9 +11,9 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.model.batches import Batch
-from fairseq_neurons.model.decoding import Decoding, source_starts
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.running.decoding import Decoding, source_starts
 from fairseq_neurons.model.state import reading
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import POOLS, Pool, Sentence

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from fairseq_neurons.interventions.editor import Editor
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.model.architectures import in_decoder
-from fairseq_neurons.model.batches import as_sentence
-from fairseq_neurons.model.spelling import note_codes
+from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.inputs.spelling import note_codes
 from fairseq_neurons.model.state import Row, reading
 from fairseq_neurons.model.wrapping import around
 

@@ -15,10 +15,10 @@ from fairseq.models.bart import BARTHubInterface
 from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretrainedBARTTask
 from torch import Tensor
 
-from fairseq_neurons.model.fit import check_fit
-from fairseq_neurons.model.spelling import note_codes, spell_with
+from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.inputs.spelling import note_codes, spell_with
+from fairseq_neurons.model.inputs.vocabulary import splitter
 from fairseq_neurons.model.state import Row
-from fairseq_neurons.model.vocabulary import splitter
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, canonical
 from fairseq_neurons.text.words import Binarised, Sentence, joined_spans

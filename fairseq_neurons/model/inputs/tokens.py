@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fairseq.data import Dictionary
 
-from fairseq_neurons.model.spelling import spelled
+from fairseq_neurons.model.inputs.spelling import spelled
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence, joined_spans
 

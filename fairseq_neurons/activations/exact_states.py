@@ -10,12 +10,12 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.model.batches import Batch, make_batches
-from fairseq_neurons.model.decoding import Decoding
 from fairseq_neurons.model.identity import only_member
-from fairseq_neurons.model.pairs import paired, sources_of
+from fairseq_neurons.model.inputs.batches import Batch, make_batches
+from fairseq_neurons.model.inputs.tokens import first_piece
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.pairs import paired, sources_of
 from fairseq_neurons.model.state import reading, working
-from fairseq_neurons.model.tokens import first_piece
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.words import POOLS, Pool, Sentence

@@ -1,0 +1,1 @@
+"""Running a model: the search, the forced pass, log-probabilities, recording states, and attention."""

@@ -1,0 +1,1 @@
+"""The architectures that we register with fairseq."""

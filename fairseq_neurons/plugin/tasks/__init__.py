@@ -1,0 +1,1 @@
+"""The tasks that we register with fairseq, and their flags."""
