@@ -7,9 +7,9 @@ from support import refusal, write_lines
 from fairseq_neurons import InputError, Store, load_labels, probe
 from fairseq_neurons.activations.store import write_store
 from fairseq_neurons.cli.probe import main
-from fairseq_neurons.probing.layer_curve import LayerCurve
-from fairseq_neurons.probing.layers import probe_layers
-from fairseq_neurons.probing.scores import Guesses
+from fairseq_neurons.probing.probes.layer_curve import LayerCurve
+from fairseq_neurons.probing.probes.layers import probe_layers
+from fairseq_neurons.probing.probes.scores import Guesses
 from fairseq_neurons.runtime.origin import Origin
 
 STRENGTHS = {"encoder.embeddings": 0, "encoder.2": 1.5, "encoder.10": 6, "encoder": 3}

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from support import USER_DIR, blocks, printed, run, write_lines
 
 from fairseq_neurons import Erase, InputError, Ranking, erasure_sweep, evaluate, intervene, score_translations
-from fairseq_neurons.erasure import metrics
-from fairseq_neurons.erasure.metrics import Bleu, ChrF, Material
 from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.scoring import metrics
+from fairseq_neurons.scoring.metrics import Bleu, ChrF, Material
 from fairseq_neurons.text.contrastive import read_contrastive
 from fairseq_neurons.text.reading import Text, as_text
 from fairseq_neurons.text.references import read_references

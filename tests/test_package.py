@@ -23,7 +23,7 @@ def test_ranking_and_help_need_neither_fairseq_nor_torch():
     commands = "control, convert, demo, erase, extract, probe, rank, relevance, report, similarity, sites, words"
     code = f"import sys; from fairseq_neurons.cli import {commands}; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code).stdout.split())
-    assert {"fairseq_neurons.ranking.rank", "fairseq_neurons.probing.probe"} <= loaded
+    assert {"fairseq_neurons.ranking.rank", "fairseq_neurons.probing.probes.probe"} <= loaded
     assert not loaded & {"fairseq", "torch", "matplotlib", "spacy"}
 
 

@@ -13,9 +13,9 @@ from support import refusal, run, write_lines
 
 from fairseq_neurons import Erase, Store, explain, intervene, label_words, load_labels, load_ranking, probe, rank
 from fairseq_neurons.cli.probe import main
-from fairseq_neurons.probing.catalogue import Catalogue
-from fairseq_neurons.probing.split import make_split
-from fairseq_neurons.probing.variance import variance_explained
+from fairseq_neurons.probing.explaining.catalogue import Catalogue
+from fairseq_neurons.probing.explaining.variance import variance_explained
+from fairseq_neurons.probing.probes.split import make_split
 
 POSITION, WORD, INSIDE, NOT = 3, 7, 11, 13
 
@@ -177,7 +177,7 @@ def test_a_rerun_leaves_no_probe_or_heatmap_of_other_settings(planted, tmp_path)
 
 def test_all_neurons_explained_in_runs_equal_those_explained_at_once(planted, tmp_path, monkeypatch):
     at_once = explain(planted / "a.npy", text=planted / "text")
-    monkeypatch.setattr("fairseq_neurons.probing.explanation._NEURONS_AT_ONCE", 5)
+    monkeypatch.setattr("fairseq_neurons.probing.explaining.explanation._NEURONS_AT_ONCE", 5)
     in_runs = explain(planted / "a.npy", output=tmp_path, text=planted / "text")
     assert [entry.neuron for entry in in_runs.entries] == list(range(16)) and in_runs.table() == at_once.table()
     assert [entry.examples for entry in in_runs.entries] == [entry.examples for entry in at_once.entries]

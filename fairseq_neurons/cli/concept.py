@@ -7,8 +7,8 @@ from pathlib import Path
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.cli import label_flags
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.probing.concept_check import check_erasure
-from fairseq_neurons.probing.leace import edits_file_name, fit_eraser
+from fairseq_neurons.concepts.check import check_erasure
+from fairseq_neurons.concepts.leace import edits_file_name, fit_eraser
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.folders import owning
 

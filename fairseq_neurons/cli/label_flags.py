@@ -7,10 +7,10 @@ from dataclasses import replace
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.cli.command import Parser
 from fairseq_neurons.linguistics import features, patterns
-from fairseq_neurons.probing.label_files import load_labels
-from fairseq_neurons.probing.labels import Labels
-from fairseq_neurons.probing.properties import label_words
-from fairseq_neurons.probing.treebank import read_together
+from fairseq_neurons.probing.labels.classes import Labels
+from fairseq_neurons.probing.labels.files import load_labels
+from fairseq_neurons.probing.labels.properties import label_words
+from fairseq_neurons.probing.labels.treebank import read_together
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import canonical
 

@@ -11,11 +11,11 @@ from typing import Any
 from fairseq_neurons.activations.store import Store, check_same_text
 from fairseq_neurons.cli import label_flags
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.probing.labels import Labels
-from fairseq_neurons.probing.probe import probe
-from fairseq_neurons.probing.scores import METRICS, chosen_metric
-from fairseq_neurons.probing.settings import ProbeSettings
-from fairseq_neurons.probing.split import SPLITS
+from fairseq_neurons.probing.labels.classes import Labels
+from fairseq_neurons.probing.probes.probe import probe
+from fairseq_neurons.probing.probes.scores import METRICS, chosen_metric
+from fairseq_neurons.probing.probes.settings import ProbeSettings
+from fairseq_neurons.probing.probes.split import SPLITS
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.folders import owning
 
@@ -86,7 +86,7 @@ def _check_flags(parser: Parser, args: argparse.Namespace) -> None:
 
 
 def _probe_layers(stores: list[Store], properties: list[Labels], output: str, options: dict[str, Any]) -> None:
-    from fairseq_neurons.probing.layers import probe_layers
+    from fairseq_neurons.probing.probes.layers import probe_layers
 
     settings = ProbeSettings(**{name: value for name, value in options.items() if name != "methods"})
     for labels in properties:  # all are checked before any is fitted
@@ -102,8 +102,8 @@ def _probe_layers(stores: list[Store], properties: list[Labels], output: str, op
 
 
 def _explain(store: Store, labels: list[Labels], args: argparse.Namespace, options: dict[str, Any]) -> None:
-    from fairseq_neurons.probing.explanation import explain
-    from fairseq_neurons.probing.heatmaps import save_heatmaps
+    from fairseq_neurons.probing.explaining.explanation import explain
+    from fairseq_neurons.probing.explaining.heatmaps import save_heatmaps
 
     options |= {"labels": labels, "rankings": args.ranking}
     options |= {"language": args.language, "conllu": args.conllu, "text": args.input}

@@ -19,11 +19,11 @@ from fairseq_neurons.control.rival import Rival
 from fairseq_neurons.control.targets import from_the_beam, inflected, taught
 from fairseq_neurons.control.trials import LEMMAS_NEEDED, ThreeWays, Translated, Trial, drawn, with_value
 from fairseq_neurons.control.tuning import Tuning
-from fairseq_neurons.erasure.metrics.bleu import bleu_interval
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift, WordPicker
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.identity import origin_of
 from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.scoring.metrics.bleu import bleu_interval
 from fairseq_neurons.text.reading import Text
 from fairseq_neurons.text.words import Sentence
 

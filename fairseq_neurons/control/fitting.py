@@ -15,9 +15,9 @@ from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.control.trials import Translated, Trial
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, WordPicker
 from fairseq_neurons.model.inputs.batches import make_batches
-from fairseq_neurons.probing.gaussian import ClassMoments, classify
-from fairseq_neurons.probing.labels import IGNORED
-from fairseq_neurons.probing.split import Split
+from fairseq_neurons.probing.labels.classes import IGNORED
+from fairseq_neurons.probing.probes.gaussian import ClassMoments, classify
+from fairseq_neurons.probing.probes.split import Split
 from fairseq_neurons.text.words import Sentence
 
 _FROM = 0  # the code of the value to steer from; the other has 1

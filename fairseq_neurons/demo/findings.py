@@ -3,7 +3,7 @@
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.erasure.results import Sweep
 from fairseq_neurons.patching.results import Patching
-from fairseq_neurons.probing.catalogue import Catalogue
+from fairseq_neurons.probing.explaining.catalogue import Catalogue
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.runtime.tables import fixed
 

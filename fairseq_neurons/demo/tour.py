@@ -27,10 +27,10 @@ from fairseq_neurons.heads.importance import rank_heads
 from fairseq_neurons.linguistics.tagging import MissingPipeline
 from fairseq_neurons.patching.patch import patch_activations
 from fairseq_neurons.patching.results import Patching
-from fairseq_neurons.probing.catalogue import Catalogue
-from fairseq_neurons.probing.explanation import explain
-from fairseq_neurons.probing.probe import probe
-from fairseq_neurons.probing.properties import label_words
+from fairseq_neurons.probing.explaining.catalogue import Catalogue
+from fairseq_neurons.probing.explaining.explanation import explain
+from fairseq_neurons.probing.labels.properties import label_words
+from fairseq_neurons.probing.probes.probe import probe
 from fairseq_neurons.ranking.rank import rank
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.relevance.trace import trace_relevance

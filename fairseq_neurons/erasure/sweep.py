@@ -15,9 +15,6 @@ from fairseq_neurons.activations.ranking import Amount, Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.erasure import record
 from fairseq_neurons.erasure.erasing import Eraser, principal_directions
-from fairseq_neurons.erasure.evaluation import Examiner, ModelOutputs, read_material, warn_if_swapped
-from fairseq_neurons.erasure.metrics import Metrics, make_metrics
-from fairseq_neurons.erasure.metrics.base import Material, Metric
 from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS, Erasure, Placed, Plan, place, plan_baselines, plan_erasures
 from fairseq_neurons.erasure.results import POINT_FIELDS, Point, Scale, Score, Sweep
 from fairseq_neurons.interventions.operations import Operations
@@ -31,6 +28,9 @@ from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.tables import fixed
 from fairseq_neurons.runtime.team import team
+from fairseq_neurons.scoring.evaluation import Examiner, ModelOutputs, read_material, warn_if_swapped
+from fairseq_neurons.scoring.metrics import Metrics, make_metrics
+from fairseq_neurons.scoring.metrics.base import Material, Metric
 from fairseq_neurons.text.contrastive import Examples
 from fairseq_neurons.text.reading import Text, TextLike
 from fairseq_neurons.text.references import References

@@ -18,9 +18,9 @@ from fairseq_neurons.heads.importance import rank_heads
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.running.translation import Translator
-from fairseq_neurons.probing.catalogue import Entry
-from fairseq_neurons.probing.corpus import Corpus
-from fairseq_neurons.probing.explanation import MAX_TOP, explain
+from fairseq_neurons.probing.explaining.catalogue import Entry
+from fairseq_neurons.probing.explaining.explanation import MAX_TOP, explain
+from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.ranking.rank import rank
 from fairseq_neurons.text.reading import Text
 

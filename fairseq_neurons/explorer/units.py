@@ -10,7 +10,7 @@ from fairseq_neurons.explorer.corpus import SiteIndex
 from fairseq_neurons.explorer.insides import states_on
 from fairseq_neurons.explorer.requests import ClickedWord, FactsRequest, SiteRequest, UnitsRequest
 from fairseq_neurons.explorer.subjects import Subject
-from fairseq_neurons.probing.catalogue import Entry
+from fairseq_neurons.probing.explaining.catalogue import Entry
 from fairseq_neurons.report.names import ranking_meaning, ranking_title, scores_at
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.text.reading import canonical

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.probing.catalogue import Catalogue, Entry
+from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry
 from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.origin import Origin

@@ -11,8 +11,8 @@ from typing import Any
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import rankings_of
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.probing.catalogue import Catalogue
-from fairseq_neurons.probing.explanation import explain
+from fairseq_neurons.probing.explaining.catalogue import Catalogue
+from fairseq_neurons.probing.explaining.explanation import explain
 from fairseq_neurons.report.agreement import agreement_section
 from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
 from fairseq_neurons.report.neuron_table import lists_neurons, neuron_tables

@@ -19,10 +19,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 from subspaces import Components, even_subspace, shared_covariance
 
 from fairseq_neurons import Apply, extract, intervene
-from fairseq_neurons.erasure.evaluation import Examiner, ModelOutputs, read_material
-from fairseq_neurons.erasure.metrics import make_metrics
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.scoring.evaluation import Examiner, ModelOutputs, read_material
+from fairseq_neurons.scoring.metrics import make_metrics
 
 COMPONENTS = 72
 RANDOM_DRAWS = 5

@@ -1,0 +1,1 @@
+"""Can a concept be erased, so that no linear classifier reads it?"""

@@ -1,0 +1,184 @@
+"""From neurons to their meaning."""
+
+import logging
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fairseq_neurons.activations.ranking import Amount, Ranking
+from fairseq_neurons.activations.ranking_files import rankings_of
+from fairseq_neurons.activations.store import Store, as_store, write_store
+from fairseq_neurons.linguistics import features, patterns
+from fairseq_neurons.linguistics.tagging import MissingPipeline
+from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry, WordMean
+from fairseq_neurons.probing.explaining.examples import examples_of_all
+from fairseq_neurons.probing.explaining.matches import Question, best_matches, questions_about
+from fairseq_neurons.probing.explaining.variance import Explained, variance_explained
+from fairseq_neurons.probing.labels.classes import Labels, check_labels
+from fairseq_neurons.probing.labels.corpus import Corpus
+from fairseq_neurons.probing.labels.properties import label_corpus
+from fairseq_neurons.probing.labels.tag_sources import TagSource, tag_source
+from fairseq_neurons.probing.labels.treebank import Treebank, read_together
+from fairseq_neurons.probing.probes.gaussian import ClassMoments, check_finite
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.text.reading import TextLike
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_TOP = 20
+MAX_TOP = 16_384
+DEFAULT_MIN_COUNT = 5
+_NEURONS_AT_ONCE = 512  # which bounds the memory
+_WORDS = 8  # at each extreme
+_BLOCK = 4096
+
+
+def explain(
+    store: Store | AnyPath,
+    ranking: Ranking | AnyPath | None = None,
+    output: AnyPath | None = None,
+    *,
+    top: Amount | None = None,
+    labels: Sequence[Labels] = (),
+    rankings: Sequence[Ranking | AnyPath] = (),
+    language: str | None = None,
+    conllu: AnyPath | Treebank | None = None,
+    text: TextLike | Treebank | None = None,
+    min_count: int = DEFAULT_MIN_COUNT,
+    seed: int = 1,
+    progress: bool = False,
+) -> Catalogue:
+    """What the `top` (20) neurons or directions of `ranking` track in the words of `store`; without a ranking, all.
+
+    They are matched against every built-in property, and against `labels`. `rankings` lend their partners.
+    """
+    store = as_store(store)
+    if top is None and ranking is None:
+        top = "100%"
+    ranking, *others = rankings_of(store, [_in_order(store) if ranking is None else ranking, *rankings])
+    chosen = list(ranking.top(min(DEFAULT_TOP, len(ranking)) if top is None else top))
+    if not 0 < len(chosen) <= MAX_TOP:
+        raise InputError(f"--top {top} is {len(chosen):,} {ranking.unit}: give from 1 to {MAX_TOP:,}")
+    if min_count < 1 or seed < 0:
+        raise InputError(f"--min-count {min_count}, --seed {seed}: give whole numbers, from 1 and from 0")
+    labels = [labels] if isinstance(labels, Labels) else labels
+    for each in labels:
+        check_labels(store, each)
+    text, treebank = read_together(text, conllu)
+    corpus = Corpus.of(store, text)
+    with owning(output):
+        source, computable, left_out = _built_in(store, language, treebank)
+        questions = questions_about([*labels, *label_corpus(corpus, computable, source, progress)], seed)
+        explainer = _Explainer(store, corpus, ranking, others, questions, min_count, seed)
+        entries, chance_levels = explainer.entries(chosen, progress)
+        settings = {"words": store.words, "min_count": min_count, "seed": seed, **chance_levels}
+        settings |= {"properties": [question.name for question in questions], "left_out": left_out}
+        settings |= {"tags": source and source.name}
+        unit = ranking.unit.removesuffix("s")
+        catalogue = Catalogue(f"{ranking.name}.catalogue", ranking.name, unit, entries, store.origin, settings)
+        if output is not None:
+            catalogue.save(output)
+    return catalogue
+
+
+def _in_order(store: Store) -> Ranking:
+    neurons = np.arange(store.width)
+    return Ranking(name=store.path.stem, method="none", neurons=neurons, scores=np.zeros(store.width))
+
+
+def _built_in(
+    store: Store, language: str | None, treebank: Treebank | None
+) -> tuple[TagSource | None, list[str], str | None]:
+    """The tags, the built-in properties that can be computed, and a note on the others."""
+    try:
+        source = tag_source(store, language, treebank, needed_by="each")
+    except MissingPipeline as error:
+        left_out = f"{', '.join(features.NAMED)} were left out, because {error}"
+        logger.warning(left_out)
+        return None, list(patterns.NAMED), left_out
+    lacking = [name for name in features.NAMED if source.lacks(name)]
+    computable = [name for name in (*patterns.NAMED, *features.NAMED) if name not in lacking]
+    return source, computable, f"{source.name} has no tags for {', '.join(lacking)}." if lacking else None
+
+
+@dataclass(frozen=True, eq=False)
+class _Explainer:
+    store: Store
+    corpus: Corpus
+    ranking: Ranking
+    others: list[Ranking]
+    questions: list[Question]
+    min_count: int
+    seed: int
+
+    def entries(self, chosen: list[int], progress: bool) -> tuple[list[Entry], dict[str, Any]]:
+        """With the figures that say how to read their shares of variance."""
+        entries: list[Entry] = []
+        bar = progress_bar("explaining", len(chosen), self.ranking.unit, wanted=progress)
+        with tempfile.TemporaryDirectory() as folder, bar:
+            for start in range(0, len(chosen), _NEURONS_AT_ONCE):
+                neurons = chosen[start : start + _NEURONS_AT_ONCE]
+                narrow = self._narrowed(neurons, Path(folder, "top.store"))
+                by_position = variance_explained(narrow, self.corpus.positions(), self.min_count)
+                by_word = variance_explained(narrow, self.corpus.types, self.min_count)
+                matches = best_matches(narrow, self.questions)
+                examples = examples_of_all(narrow, self.corpus, self.seed)
+                for column, neuron in enumerate(neurons):
+                    entry = Entry(
+                        place=start + column,
+                        neuron=neuron,
+                        score=self._score(start + column),
+                        position=float(by_position.shares[column]),
+                        word=float(by_word.shares[column]),
+                        highest_words=self._strongest(by_word, column, sign=1),
+                        lowest_words=self._strongest(by_word, column, sign=-1),
+                        partners=self._partners(start + column, neuron),
+                        matches=matches[column],
+                        examples=examples[column],
+                    )
+                    entries.append(entry)
+                bar.update(len(neurons))
+        levels = {"word_coverage": by_word.coverage, "word_chance": by_word.chance}
+        return entries, levels | {"position_chance": by_position.chance}
+
+    def _narrowed(self, chosen: list[int], path: Path) -> Store:
+        """Only the chosen neurons, or the states along the chosen directions. Later passes read this small file."""
+        directions = self.ranking.directions
+        if directions is not None:
+            mean = ClassMoments.over(self.store, np.zeros(self.store.words, np.int8), 1).mean
+        with write_store(path, len(chosen), np.dtype("float32")) as writer:
+            for block in self.store.blocks(_BLOCK):
+                rows = block.take(chosen, axis=1) if directions is None else (block - mean) @ directions[:, chosen]
+                check_finite(self.store, rows)
+                writer.append(rows)
+            writer.finish((), Origin())
+        return Store(path)
+
+    def _score(self, place: int) -> float | None:
+        has_one = self.ranking.method != "none" and place < len(self.ranking.scores)
+        return float(self.ranking.scores[place]) if has_one else None
+
+    def _strongest(self, by_word: Explained, column: int, sign: int) -> list[WordMean]:
+        means = by_word.means[:, column]
+        order = np.argsort(-sign * means, kind="stable")[: min(_WORDS, len(means) // 2)]
+        spellings = self.corpus.spellings
+        return [(spellings[by_word.groups[n]], float(f"{means[n]:.4g}"), int(by_word.counts[n])) for n in order]
+
+    def _partners(self, place: int, neuron: int) -> dict[str, tuple[int, float]]:
+        if self.ranking.directions is not None:  # the other model's direction of the same place
+            score = self._score(place)
+            return {} if score is None else dict.fromkeys(self.ranking.against, (place, score))
+        found: dict[str, tuple[int, float]] = {}
+        for ranking in (self.ranking, *self.others):
+            if (at := ranking.place_of(neuron)) is not None:
+                for name, partners in ranking.partners.items():
+                    found.setdefault(name, (int(partners.neurons[at]), float(partners.correlations[at])))
+        return found

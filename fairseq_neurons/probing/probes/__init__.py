@@ -1,0 +1,1 @@
+"""From a property to its neurons and layers."""

@@ -1,0 +1,104 @@
+"""Scores from the number of words of each class that a classifier got right, and the baselines beside them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from fairseq_neurons.probing.probes.split import Split
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.intervals import resampled_sums
+
+Metric = Literal["f1", "accuracy", "balanced_accuracy"]
+METRIC_TITLES = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
+METRICS = tuple(METRIC_TITLES)
+_MAX_BUNDLES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    right: np.ndarray  # classes × classifiers
+    words: np.ndarray  # of each class; or classes × classifiers, where each was tried on other words
+    positive: int | None
+
+    def score(self, metric: str) -> np.ndarray:
+        words = self.words.reshape(len(self.words), -1)
+        if metric == "accuracy":
+            return self.right.sum(axis=0) / words.sum(axis=0).clip(min=1)
+        if metric == "balanced_accuracy":  # over the classes that occur
+            recalls = self.right / words.clip(min=1)
+            return recalls.sum(axis=0) / np.count_nonzero(words, axis=0).clip(min=1)
+        assert self.positive is not None
+        hits = self.right[self.positive].astype(float)
+        rejections = self.right[1 - self.positive].astype(float)
+        misses = words[self.positive] - hits
+        alarms = words[1 - self.positive] - rejections
+        if metric == "f1":
+            return 2 * hits / (2 * hits + misses + alarms).clip(min=1)
+        margins = (hits + alarms) * (rejections + misses) * words[0] * words[1]
+        return (hits * rejections - alarms * misses) / np.sqrt(margins.clip(min=1))  # Matthews' correlation
+
+    def all_scores(self, classifier: int = 0) -> dict[str, float]:
+        metrics = METRICS if self.positive is not None else METRICS[1:]
+        return {metric: float(self.score(metric)[classifier]) for metric in metrics}
+
+
+@dataclass(frozen=True, eq=False)
+class Guesses:
+    """One classifier's class for each held-out word, beside the true one."""
+
+    guessed: np.ndarray
+    true: np.ndarray
+    classes: int
+
+    def tally(self, positive: int | None) -> Tally:
+        right = np.bincount(self.true[self.guessed == self.true], minlength=self.classes)
+        return Tally(right[:, None], np.bincount(self.true, minlength=self.classes), positive)
+
+    def resampled(self, groups: np.ndarray, positive: int | None, seed: int) -> Tally:
+        """The words as they are, and then each resample. The words of a group, such as a sentence, go together."""
+        _, numbers = np.unique(groups, return_inverse=True)
+        bundles = numbers % _MAX_BUNDLES  # so that neither time nor memory grows with the text
+        counts = np.zeros((bundles.max() + 1, 2, self.classes))
+        np.add.at(counts[:, 0], (bundles, self.true), self.guessed == self.true)
+        np.add.at(counts[:, 1], (bundles, self.true), 1)
+        sums = resampled_sums(counts, seed)
+        return Tally(sums[:, 0].T, sums[:, 1].T, positive)
+
+
+def chosen_metric(metric: str | None, positive: int | None) -> str:
+    if metric is None:
+        return "accuracy" if positive is None else "f1"
+    if metric not in METRICS:
+        raise InputError(f"there is no metric '{metric}': choose from {', '.join(METRICS)}")
+    if metric == "f1" and positive is None:
+        raise InputError("F1 is for two classes: name one with --positive, or use another --metric")
+    return metric
+
+
+def baselines(split: Split, types: np.ndarray | None, positive: int | None) -> dict[str, Guesses]:
+    """What can be guessed without the activations."""
+    held_out = split.test >= 0
+    true = split.test[held_out]
+    majority = int(split.counts(split.train).argmax())
+    guessed = {"majority": np.full_like(true, majority)}
+    if positive is not None:  # the better guess for F1, where the majority scores 0
+        guessed["always_positive"] = np.full_like(true, positive)
+    if types is not None:
+        guessed["word_identity"] = _usual_classes(split, types, majority)[types[held_out]]
+    return {name: Guesses(each, true, split.classes) for name, each in guessed.items()}
+
+
+def _usual_classes(split: Split, types: np.ndarray, majority: int) -> np.ndarray:
+    """For each word type, the class that it most often had in training. A tie, or a new type, goes to the majority."""
+    learned = split.train >= 0
+    pairs = types[learned].astype(np.int64) * split.classes + split.train[learned]
+    pairs, times = np.unique(pairs, return_counts=True)
+    seen_types, classes = np.divmod(pairs, split.classes)
+    votes = times + 0.5 * (classes == majority)
+    order = np.lexsort((-votes, seen_types))
+    _, starts = np.unique(seen_types[order], return_index=True)
+    winners = order[starts]
+    usual = np.full(types.max() + 1, majority, np.int16)
+    usual[seen_types[winners]] = classes[winners]
+    return usual

@@ -1,0 +1,1 @@
+"""How good a model's translations are: metrics, likelihoods, and `evaluate`."""
