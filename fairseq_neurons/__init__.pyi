@@ -12,8 +12,8 @@ from .activations.store import Store as Store
 from .concepts.leace import fit_eraser as fit_eraser
 from .control.checking import Checked as Checked
 from .control.checking import steer_and_check as steer_and_check
+from .control.examples.properties import Property as Property
 from .control.figure import plot_control as plot_control
-from .control.properties import Property as Property
 from .control.results import ControlSweep as ControlSweep
 from .control.sweep import control_sweep as control_sweep
 from .demo import BUNDLE as BUNDLE
@@ -68,7 +68,7 @@ from .ranking.similarity import similarity as similarity
 from .relevance.figure import plot_relevance as plot_relevance
 from .relevance.results import Relevance as Relevance
 from .relevance.results import load_relevance as load_relevance
-from .relevance.trace import trace_relevance as trace_relevance
+from .relevance.run import trace_relevance as trace_relevance
 from .report.kinds import load_result as load_result
 from .report.sections import write_report as write_report
 from .runtime.errors import InputError as InputError

@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT
 
-from fairseq_neurons.control.properties import property_named
-from fairseq_neurons.control.trials import drawn
-from fairseq_neurons.control.verdicts import verdict_on
+from fairseq_neurons.control.examples.properties import property_named
+from fairseq_neurons.control.examples.trials import drawn
+from fairseq_neurons.control.judging.verdicts import verdict_on
 from fairseq_neurons.linguistics.grammar import language_named
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.rewriting import rewritten

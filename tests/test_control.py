@@ -28,8 +28,8 @@ from fairseq_neurons import (
     write_report,
 )
 from fairseq_neurons.cli.control import main
-from fairseq_neurons.control.aligning import Aligner
-from fairseq_neurons.control.learning import _drift, _Network, _unchanged
+from fairseq_neurons.control.fitting.learning import _drift, _Network, _unchanged
+from fairseq_neurons.control.judging.aligning import Aligner
 from fairseq_neurons.control.plan import Texts
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.linguistics.tagging import Tagger

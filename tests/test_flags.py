@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_neurons import BUNDLE, trace_relevance
-from fairseq_neurons.relevance.evidence import Evidence, Negations, Words
-from fairseq_neurons.relevance.flags import KINDS, flags_of, scores_of
+from fairseq_neurons.relevance.errors.evidence import Evidence, Negations, Words
+from fairseq_neurons.relevance.errors.flags import KINDS, flags_of, scores_of
 from fairseq_neurons.relevance.request import negation_words
 
 

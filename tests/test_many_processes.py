@@ -15,7 +15,7 @@ from fairseq_neurons.activations import extraction, moments
 from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.cli import control, erase
 from fairseq_neurons.control import experiment
-from fairseq_neurons.control.tuning import Tuning
+from fairseq_neurons.control.fitting.tuning import Tuning
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.running.decoding import Decoding
 

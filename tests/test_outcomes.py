@@ -7,8 +7,8 @@ from scipy.stats import binomtest
 from support import ROOT, run, toy_pairs, write_lines
 
 from fairseq_neurons import InputError
-from fairseq_neurons.control.outcomes import KINDS, Outcome, Rate, Rates, judge
-from fairseq_neurons.control.properties import property_named
+from fairseq_neurons.control.examples.properties import property_named
+from fairseq_neurons.control.judging.outcomes import KINDS, Outcome, Rate, Rates, judge
 from fairseq_neurons.linguistics import alignment
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.linguistics.parses import Parse, Parser

@@ -10,8 +10,8 @@ from support import refusal, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, InputError, intervene, load_relevance, load_result, trace_relevance
 from fairseq_neurons.cli.relevance import main
-from fairseq_neurons.relevance import trace as job
-from fairseq_neurons.relevance.tracer import Tracer
+from fairseq_neurons.relevance import run as job
+from fairseq_neurons.relevance.attributing import Tracer
 
 pytestmark = pytest.mark.slow
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--cpu", "--beam", 1, "--max-len-b", 10]

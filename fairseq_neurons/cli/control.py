@@ -103,7 +103,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
-    from fairseq_neurons.control.properties import Property
+    from fairseq_neurons.control.examples.properties import Property
     from fairseq_neurons.control.sweep import control_sweep
 
     subject = Property.of_patterns(args.property, _patterns(args.pattern)) if args.pattern else args.property

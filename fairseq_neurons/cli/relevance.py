@@ -59,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     with running(parser):
         from fairseq_neurons.interventions.intervention import intervene
         from fairseq_neurons.relevance.inputs import Texts
-        from fairseq_neurons.relevance.trace import trace_texts
+        from fairseq_neurons.relevance.run import trace_texts
         from fairseq_neurons.runtime.folders import owning
 
         edits = _take_edits(parser, args)

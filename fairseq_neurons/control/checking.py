@@ -6,11 +6,11 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.attending import usual_links
-from fairseq_neurons.control.fitting import picked_words
-from fairseq_neurons.control.properties import Property, is_known_by_name, property_named
-from fairseq_neurons.control.trials import Translated, marks_aligned_to
-from fairseq_neurons.control.verdicts import MEANINGS, verdict_on
+from fairseq_neurons.control.examples.properties import Property, is_known_by_name, property_named
+from fairseq_neurons.control.examples.trials import Translated, marks_aligned_to
+from fairseq_neurons.control.fitting.labelled_states import picked_words
+from fairseq_neurons.control.judging.attention_alignment import usual_links
+from fairseq_neurons.control.judging.verdicts import MEANINGS, verdict_on
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene

@@ -9,16 +9,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fairseq_neurons.control import defaults, fitting
-from fairseq_neurons.control.bench import Apparatus, Bench
-from fairseq_neurons.control.goals import Goal
-from fairseq_neurons.control.learning import learn_shift
+from fairseq_neurons.control import defaults
+from fairseq_neurons.control.examples.goals import Goal
+from fairseq_neurons.control.examples.rewritten_source import Rival
+from fairseq_neurons.control.examples.targets import from_the_beam, inflected, taught
+from fairseq_neurons.control.examples.trials import LEMMAS_NEEDED, ThreeWays, Translated, Trial, drawn, with_value
+from fairseq_neurons.control.fitting import labelled_states
+from fairseq_neurons.control.fitting.learning import learn_shift
+from fairseq_neurons.control.fitting.tuning import Tuning
+from fairseq_neurons.control.judging.trial_runner import Apparatus, Bench
 from fairseq_neurons.control.plan import Plan, TooFewTrials
 from fairseq_neurons.control.results import Conversion
-from fairseq_neurons.control.rival import Rival
-from fairseq_neurons.control.targets import from_the_beam, inflected, taught
-from fairseq_neurons.control.trials import LEMMAS_NEEDED, ThreeWays, Translated, Trial, drawn, with_value
-from fairseq_neurons.control.tuning import Tuning
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift, WordPicker
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.identity import origin_of
@@ -68,12 +69,12 @@ class Experiment:
         if goal.given:
             picker = goal.given.rule
         elif not goal.subject.whole_sentence:
-            picker = fitting.fit_picker(words)
+            picker = labelled_states.fit_picker(words)
         notes = {}
         if picker:
             held_out = self._states(goal, self._some(self.sentences.dev, _SENTENCES_READ), goal.trials.dev)
-            notes["rule"] = fitting.picker_scores(picker, held_out)
-        return Fitted(fitting.ranked_neurons(words, self.plan.ranking), shift, picker, notes)
+            notes["rule"] = labelled_states.picker_scores(picker, held_out)
+        return Fitted(labelled_states.ranked_neurons(words, self.plan.ranking), shift, picker, notes)
 
     def tune(self, goal: Goal, fitted: Fitted) -> tuple[Conversion, Controller]:
         logger.info(f"sweeping {goal}")

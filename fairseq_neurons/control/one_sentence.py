@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.fitting import picked_words
+from fairseq_neurons.control.fitting.labelled_states import picked_words
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from pydantic import Field, InstanceOf
 
 from fairseq_neurons.control.figure import plot_control
-from fairseq_neurons.control.outcomes import KINDS, Rates
+from fairseq_neurons.control.judging.outcomes import KINDS, Rates
 from fairseq_neurons.interventions.controller import Controller, load_controller
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing

@@ -11,13 +11,13 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.control import defaults
+from fairseq_neurons.control.examples.goals import Goal, Request
+from fairseq_neurons.control.examples.preparation import prepare, three_ways
+from fairseq_neurons.control.examples.properties import Property, property_named
+from fairseq_neurons.control.examples.rewritten_source import Rival
 from fairseq_neurons.control.experiment import Experiment
-from fairseq_neurons.control.goals import Goal, Request
 from fairseq_neurons.control.plan import Plan, Texts
-from fairseq_neurons.control.preparation import prepare, three_ways
-from fairseq_neurons.control.properties import Property, property_named
 from fairseq_neurons.control.results import ControlSweep
-from fairseq_neurons.control.rival import Rival
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.operations import Operations

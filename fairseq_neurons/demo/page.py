@@ -8,7 +8,7 @@ from fairseq_neurons.demo import findings
 from fairseq_neurons.demo.models import UNKNOWN_PENALTY
 from fairseq_neurons.demo.tour import Study
 from fairseq_neurons.relevance.results import Relevance
-from fairseq_neurons.relevance.traces import Trace
+from fairseq_neurons.relevance.sentence_results import Trace
 from fairseq_neurons.report.agreement import agreement_section
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.sections import neuron_sections, section_of

@@ -33,7 +33,7 @@ from fairseq_neurons.probing.labels.properties import label_words
 from fairseq_neurons.probing.probes.probe import probe
 from fairseq_neurons.ranking.rank import rank
 from fairseq_neurons.relevance.results import Relevance
-from fairseq_neurons.relevance.trace import trace_relevance
+from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.report.agreement import agreement_findings
 from fairseq_neurons.text.reading import as_parallel, as_text
 

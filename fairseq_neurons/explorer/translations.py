@@ -9,7 +9,7 @@ from typing import Any
 from fairseq_neurons.explorer.edits import editing
 from fairseq_neurons.explorer.requests import AttributionRequest, SentenceRequest, Step
 from fairseq_neurons.explorer.subjects import Subject
-from fairseq_neurons.relevance.trace import trace_relevance
+from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.scoring.likelihood import score_translations
 from fairseq_neurons.text.differences import changed_words

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
-from fairseq_neurons.relevance.traces import Shares, Trace
+from fairseq_neurons.relevance.sentence_results import Shares, Trace
 from fairseq_neurons.runtime.figures import RED, save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 

@@ -9,7 +9,7 @@ from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.relevance.traces import Trace, trace_fields
+from fairseq_neurons.relevance.sentence_results import Trace, trace_fields
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import FORMATS, Drawing
 from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json, write_csv

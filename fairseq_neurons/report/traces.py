@@ -7,7 +7,7 @@ import numpy as np
 
 from fairseq_neurons.relevance.figure import contrast_label
 from fairseq_neurons.relevance.results import Relevance
-from fairseq_neurons.relevance.traces import Shares, Trace
+from fairseq_neurons.relevance.sentence_results import Shares, Trace
 
 _MOST_SENTENCES = 40
 _MOST_WORDS = 2000

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import apertium
 
 from fairseq_neurons.cli.command import ModelParser, load_model, running
-from fairseq_neurons.control.attending import attention_links
+from fairseq_neurons.control.judging.attention_alignment import attention_links
 from fairseq_neurons.linguistics.alignment import FastAlign, Links
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.model.inputs.batches import tokenise

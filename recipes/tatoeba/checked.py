@@ -8,7 +8,7 @@ from judging import Case, Judge
 from fairseq_neurons import ControlSweep
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.control.checking import steer_and_check
-from fairseq_neurons.control.outcomes import Rate
+from fairseq_neurons.control.judging.outcomes import Rate
 from fairseq_neurons.control.results import controller_names
 
 

@@ -20,8 +20,8 @@ from planting import (
     shuffled_pairs,
 )
 
-from fairseq_neurons.relevance.evidence import Evidence
-from fairseq_neurons.relevance.flags import FITTED, KINDS, Kind
+from fairseq_neurons.relevance.errors.evidence import Evidence
+from fairseq_neurons.relevance.errors.flags import FITTED, KINDS, Kind
 from fairseq_neurons.relevance.methods import usable
 
 FALSE_ALARMS = 0.025  # of each of a kind's two detectors, on intact references

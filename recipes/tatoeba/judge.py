@@ -10,7 +10,7 @@ from typing import NamedTuple
 from judging import CONTRACTIONS, Case, Judge, Opinion
 
 from fairseq_neurons import ControlSweep
-from fairseq_neurons.control.outcomes import Rate
+from fairseq_neurons.control.judging.outcomes import Rate
 
 METHODS = ("learned", "picked", "rewritten", "neurons", "random")
 

@@ -23,8 +23,8 @@ from planting import (
 )
 from scipy.stats import rankdata
 
-from fairseq_neurons.relevance.evidence import Evidence
-from fairseq_neurons.relevance.flags import KINDS, THRESHOLD, flags_of, scores_of
+from fairseq_neurons.relevance.errors.evidence import Evidence
+from fairseq_neurons.relevance.errors.flags import KINDS, THRESHOLD, flags_of, scores_of
 from fairseq_neurons.relevance.methods import usable
 from fairseq_neurons.runtime.intervals import Interval, draws
 

@@ -15,11 +15,11 @@ from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.linguistics.verbs import finite_tense
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.translation import Translator
-from fairseq_neurons.relevance.evidence import Evidence
+from fairseq_neurons.relevance.attributing import Tracer
+from fairseq_neurons.relevance.errors.evidence import Evidence
 from fairseq_neurons.relevance.inputs import Corpus, Texts
 from fairseq_neurons.relevance.request import Request
 from fairseq_neurons.relevance.settings import Options
-from fairseq_neurons.relevance.tracer import Tracer
 from fairseq_neurons.text.reading import as_text
 
 Pair = tuple[str, str]

@@ -4,7 +4,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from fairseq_neurons.control.properties import property_named
+from fairseq_neurons.control.examples.properties import property_named
 from fairseq_neurons.linguistics.features import GENDERS
 from fairseq_neurons.linguistics.parses import Parse, Parser
 from fairseq_neurons.linguistics.tagging import Tagger

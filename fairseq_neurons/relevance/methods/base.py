@@ -14,8 +14,8 @@ from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.effects import NeuronRelevance
 from fairseq_neurons.relevance.forcing import Forced
 from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.sentence_results import Shares
 from fairseq_neurons.relevance.settings import Options
-from fairseq_neurons.relevance.traces import Shares
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.activations.word_states import StateReader
-from fairseq_neurons.control.trials import Translated, Trial
+from fairseq_neurons.control.examples.trials import Translated, Trial
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, WordPicker
 from fairseq_neurons.model.inputs.batches import make_batches
 from fairseq_neurons.probing.labels.classes import IGNORED

@@ -12,8 +12,8 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor, nn
 
 from fairseq_neurons.control import defaults
+from fairseq_neurons.control.examples.trials import Trial, edits_for, numbered_sources
 from fairseq_neurons.control.plan import Plan
-from fairseq_neurons.control.trials import Trial, edits_for, numbered_sources
 from fairseq_neurons.interventions.controller import Reach, Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.intervention import intervene

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from fairseq_neurons.control.properties import Property
+from fairseq_neurons.control.examples.properties import Property
 from fairseq_neurons.linguistics.agreement import CODES, SUBJECTS
 from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.parses import Parse

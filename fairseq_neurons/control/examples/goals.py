@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairseq_neurons.control import defaults
+from fairseq_neurons.control.examples.properties import Property
+from fairseq_neurons.control.examples.trials import ThreeWays, Translated, Trial, trials_of, with_value
 from fairseq_neurons.control.plan import TooFewTrials
-from fairseq_neurons.control.properties import Property
 from fairseq_neurons.control.results import controller_names
-from fairseq_neurons.control.trials import ThreeWays, Translated, Trial, trials_of, with_value
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import canonical

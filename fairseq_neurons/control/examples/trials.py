@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from fairseq_neurons.control.properties import Property
+from fairseq_neurons.control.examples.properties import Property
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.linguistics.alignment import Links
 from fairseq_neurons.linguistics.grammar import Mark

@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Mapping, Sequence
 
-from fairseq_neurons.control.attending import Reading, attention_links
+from fairseq_neurons.control.examples.trials import Translated
+from fairseq_neurons.control.judging.attention_alignment import Reading, attention_links
 from fairseq_neurons.control.plan import Texts
-from fairseq_neurons.control.trials import Translated
 from fairseq_neurons.linguistics.alignment import STEM, FastAlign, Links, carried_over
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.model.running.decoding import Decoding

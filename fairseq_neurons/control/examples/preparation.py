@@ -4,10 +4,10 @@ import logging
 import random
 from collections.abc import Sequence
 
-from fairseq_neurons.control.aligning import Aligner
-from fairseq_neurons.control.bench import Apparatus, Translations, by_line, key_of, searched
+from fairseq_neurons.control.examples.trials import ThreeWays, Translated
+from fairseq_neurons.control.judging.aligning import Aligner
+from fairseq_neurons.control.judging.trial_runner import Apparatus, Translations, by_line, key_of, searched
 from fairseq_neurons.control.plan import Texts
-from fairseq_neurons.control.trials import ThreeWays, Translated
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.inputs.batches import Batch, tokenise

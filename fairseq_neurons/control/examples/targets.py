@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.bench import Apparatus
-from fairseq_neurons.control.goals import Goal
-from fairseq_neurons.control.properties import Property
-from fairseq_neurons.control.rival import Rewrites
-from fairseq_neurons.control.trials import Trial, numbered_sources
-from fairseq_neurons.control.verdicts import verdict_on
+from fairseq_neurons.control.examples.goals import Goal
+from fairseq_neurons.control.examples.properties import Property
+from fairseq_neurons.control.examples.rewritten_source import Rewrites
+from fairseq_neurons.control.examples.trials import Trial, numbered_sources
+from fairseq_neurons.control.judging.trial_runner import Apparatus
+from fairseq_neurons.control.judging.verdicts import verdict_on
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
 from fairseq_neurons.model.running.decoding import Decoding

@@ -6,10 +6,10 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.aligning import Aligner
-from fairseq_neurons.control.outcomes import Outcome, judge
-from fairseq_neurons.control.properties import Property
-from fairseq_neurons.control.trials import Trial, marks_aligned_to, numbered_sources
+from fairseq_neurons.control.examples.properties import Property
+from fairseq_neurons.control.examples.trials import Trial, marks_aligned_to, numbered_sources
+from fairseq_neurons.control.judging.aligning import Aligner
+from fairseq_neurons.control.judging.outcomes import Outcome, judge
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.linguistics.grammar import Mark

@@ -11,14 +11,14 @@ from pydantic import TypeAdapter
 from fairseq_neurons.model.identity import languages, only_member
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.effects import Effects
-from fairseq_neurons.relevance.evidence import Evidence, Negations
-from fairseq_neurons.relevance.flags import flags_of
+from fairseq_neurons.relevance.errors.evidence import Evidence, Negations
+from fairseq_neurons.relevance.errors.flags import flags_of
 from fairseq_neurons.relevance.forcing import Forced, batched, force
 from fairseq_neurons.relevance.methods import method_named, usable
 from fairseq_neurons.relevance.methods.base import Attribution
 from fairseq_neurons.relevance.pairs import Pair
 from fairseq_neurons.relevance.request import Request
-from fairseq_neurons.relevance.traces import Contrast, Trace, trace_fields
+from fairseq_neurons.relevance.sentence_results import Contrast, Trace, trace_fields
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.jobs import packed, unpacked
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.control.bench import Bench
-from fairseq_neurons.control.fitting import at_random, top
-from fairseq_neurons.control.outcomes import Outcome, Rates
+from fairseq_neurons.control.examples.rewritten_source import Rewrites
+from fairseq_neurons.control.examples.trials import Trial, edits_for
+from fairseq_neurons.control.fitting.labelled_states import at_random, top
+from fairseq_neurons.control.judging.outcomes import Outcome, Rates
+from fairseq_neurons.control.judging.trial_runner import Bench
 from fairseq_neurons.control.plan import Plan
 from fairseq_neurons.control.results import Measurement
-from fairseq_neurons.control.rival import Rewrites
-from fairseq_neurons.control.trials import Trial, edits_for
 from fairseq_neurons.interventions.controller import NeuronSetting, Shift, WordPicker
 from fairseq_neurons.interventions.edits import Edit, Transform
 from fairseq_neurons.interventions.steering import Steering

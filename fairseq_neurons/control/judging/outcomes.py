@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fairseq_neurons.control.properties import Property
-from fairseq_neurons.control.verdicts import Verdict, verdict_on
+from fairseq_neurons.control.examples.properties import Property
+from fairseq_neurons.control.judging.verdicts import Verdict, verdict_on
 from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.patterns import bare

@@ -13,9 +13,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairseq_neurons.relevance import signals
-from fairseq_neurons.relevance.evidence import Evidence, Words
-from fairseq_neurons.relevance.traces import Flag
+from fairseq_neurons.relevance.errors import signals
+from fairseq_neurons.relevance.errors.evidence import Evidence, Words
+from fairseq_neurons.relevance.sentence_results import Flag
 
 FITTED = Path(__file__).with_name("flags.json")
 THRESHOLD = 0.5

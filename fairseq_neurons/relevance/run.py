@@ -14,15 +14,15 @@ from fairseq_neurons.model.identity import origin_of, resumable_on
 from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import working
+from fairseq_neurons.relevance.attributing import Traced, Tracer
 from fairseq_neurons.relevance.effects import Effects
 from fairseq_neurons.relevance.inputs import Corpus, Sentences, Texts
 from fairseq_neurons.relevance.methods import DEFAULT
 from fairseq_neurons.relevance.pairs import Pair
 from fairseq_neurons.relevance.request import Request, negation_words, options_for
 from fairseq_neurons.relevance.results import Relevance, ranking_name
+from fairseq_neurons.relevance.sentence_results import Trace
 from fairseq_neurons.relevance.settings import MAX_TOKENS
-from fairseq_neurons.relevance.tracer import Traced, Tracer
-from fairseq_neurons.relevance.traces import Trace
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint
 from fairseq_neurons.runtime.folders import owning

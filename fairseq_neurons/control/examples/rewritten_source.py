@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from fairseq_neurons.control.bench import Apparatus, translated
-from fairseq_neurons.control.goals import Goal
-from fairseq_neurons.control.trials import Trial
+from fairseq_neurons.control.examples.goals import Goal
+from fairseq_neurons.control.examples.trials import Trial
+from fairseq_neurons.control.judging.trial_runner import Apparatus, translated
 from fairseq_neurons.linguistics import rewriting
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fairseq_neurons.relevance.evidence import Evidence
+from fairseq_neurons.relevance.errors.evidence import Evidence
 
 Signals = dict[str, np.ndarray | float]
 

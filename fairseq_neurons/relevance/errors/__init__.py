@@ -1,0 +1,1 @@
+"""Flags for words that look like errors of translation."""
