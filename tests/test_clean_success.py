@@ -58,9 +58,8 @@ def test_the_products_verdicts(before, word, wanted, after, expected, spanish):
 @pytest.fixture
 def judging(monkeypatch):
     pytest.importorskip("simplemma")
-    monkeypatch.syspath_prepend(ROOT / "recipes/tatoeba")
-    import apertium
-    import judging
+    monkeypatch.syspath_prepend(ROOT)
+    from recipes.tatoeba.control import apertium, judging
 
     if not (shutil.which("lt-proc") and (apertium.FOLDER / apertium.ANALYSERS["es"]).exists()):
         pytest.skip("apertium-eng-spa is not installed")

@@ -71,7 +71,7 @@ def test_the_rules(language, name, analysis, expected):
 def test_the_rules_agree_with_a_treebanks_gold_features(corpora, spanish, tmp_path):
     (treebank,) = (corpora / "ud").glob("es_pud*.conllu")
     (tmp_path / "part.conllu").write_text("\n\n".join(treebank.read_text("utf-8").split("\n\n")[:150]), "utf-8")
-    table = run("python", ROOT / "recipes/tatoeba/rules.py", tmp_path / "part.conllu").stdout
+    table = run("python", ROOT / "recipes/tatoeba/control/rules.py", tmp_path / "part.conllu").stdout
     rows = {cells[1].strip(): cells for cells in (line.split("|") for line in table.splitlines()) if len(cells) > 4}
     assert all(float(rows[name][4].strip(" %")) > 95 for name in ("tense", "number", "gender"))
 

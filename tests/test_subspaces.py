@@ -13,7 +13,7 @@ PLANTED = hadamard(8)[:, :2] / 8**0.5  # it takes a quarter of each of eight com
 
 @pytest.fixture(scope="module")
 def recipe():
-    return runpy.run_path(str(ROOT / "recipes/tatoeba/subspaces.py"))
+    return runpy.run_path(str(ROOT / "recipes/tatoeba/erasure/subspaces.py"))
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -115,9 +115,9 @@ class Experiment:
     def _some(self, items: list[_Item], count: int) -> list[_Item]:
         return random.Random(self.plan.seed).sample(items, min(count, len(items)))
 
-    def _states(self, goal: Goal, sentences: list[Translated], trials: list[Trial]) -> fitting.LabelledStates:
+    def _states(self, goal: Goal, sentences: list[Translated], trials: list[Trial]) -> labelled_states.LabelledStates:
         values = (goal.from_value, goal.to_value)
-        return fitting.LabelledStates.read(self.apparatus.model, self.plan.site, sentences, trials, values)
+        return labelled_states.LabelledStates.read(self.apparatus.model, self.plan.site, sentences, trials, values)
 
     def _bench(self, goal: Goal, trials: list[Trial]) -> Bench:
         own = with_value(trials, goal.from_value)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
-from untrained import initial_weights
+from recipes.tatoeba.untrained import initial_weights
 
 from fairseq_neurons import BUNDLE, TRANSFORMER, load_model
 

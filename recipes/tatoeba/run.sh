@@ -20,8 +20,8 @@ export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$((($(getconf _NPROCESSORS_ONLN) + 2) 
 printf '%s\n' 1 2 3 | xargs -n 1 -P 3 "$here/train.sh" "$work"
 
 python "$here/export.py" "$work/data" "$work"/seed{1,2,3}/checkpoint_last.pt --output "$work/models"
-"$here/analyse.sh" "$work/models" "$work/text" "$work/analysis"
+"$here/erasure/analyse.sh" "$work/models" "$work/text" "$work/analysis"
 
 "$here/transformer.sh" "$work"
 python "$here/export.py" "$work"/transformer/{data,checkpoint_last.pt} --output "$work/transformer/model"
-"$here/compare.sh" "$work/transformer/model" "$work/models" "$work/text" "$work/comparison"
+"$here/erasure/compare.sh" "$work/transformer/model" "$work/models" "$work/text" "$work/comparison"

@@ -1,7 +1,7 @@
 """Words that look like errors of translation.
 
 Two detectors look for each kind, and a word's score is the higher of theirs. Each passes one half at its threshold.
-recipes/tatoeba/fit_flags.py fits their weights and thresholds, on dev data for the bundled models.
+recipes/tatoeba/relevance/fit_flags.py fits their weights and thresholds, on dev data for the bundled models.
 """
 
 import functools

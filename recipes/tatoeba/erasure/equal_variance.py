@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from bundled import lstm, transformer, untrained_lstm
-from directions import ERASED, SEARCH
+from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
+from recipes.tatoeba.erasure.directions import ERASED, SEARCH
 from fairseq.hub_utils import GeneratorHubInterface
-from subspaces import Components, even_subspace, shared_covariance
+from recipes.tatoeba.erasure.subspaces import Components, even_subspace, shared_covariance
 
 from fairseq_neurons import Apply, extract, intervene
 from fairseq_neurons.model.state import working

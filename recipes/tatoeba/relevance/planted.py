@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
-from planting import (
+from recipes.tatoeba.relevance.planting import (
     Pair,
     Planted,
     both_pairs,

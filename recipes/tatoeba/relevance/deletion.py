@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
-from planting import STEPS, bundled_models, translations
+from recipes.tatoeba.relevance.planting import STEPS, bundled_models, translations
 
 from fairseq_neurons import trace_relevance
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from planting import (
+from recipes.tatoeba.relevance.planting import (
     Planted,
     both_pairs,
     bundled_models,

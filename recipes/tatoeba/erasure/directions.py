@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bundled import lstm, transformer, untrained_lstm
+from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
 
 from fairseq_neurons import Erase, ProjectOut, Store, evaluate, extract, intervene, rank
 

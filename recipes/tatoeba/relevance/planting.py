@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bundled import lstm, transformer
+from recipes.tatoeba.bundled import lstm, transformer
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.linguistics.negation import negating

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from judging import Case, Judge
+from recipes.tatoeba.control.judging import Case, Judge
 
 from fairseq_neurons import ControlSweep
 from fairseq_neurons.cli.command import ModelParser, load_model, running

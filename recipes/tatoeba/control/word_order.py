@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from apertium import Analysis
+from recipes.tatoeba.control.apertium import Analysis
 
 
 def _listed(words: str) -> set[str]:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import apertium
 import simplemma
-from apertium import Analysis
-from word_order import Word, compatible, controlled, is_finite
+from recipes.tatoeba.control.apertium import Analysis
+from recipes.tatoeba.control.word_order import Word, compatible, controlled, is_finite
 
 TAGS = {"singular": "sg", "plural": "pl", "masculine": "m", "feminine": "f"}
 OPPOSITE = {"sg": "pl", "pl": "sg", "m": "f", "f": "m"}
