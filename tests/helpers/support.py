@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 USER_DIR = ROOT / "user_dir"
 ENVIRONMENT = {
     **os.environ,
@@ -127,6 +127,12 @@ def refusal(main, arguments, capsys):
     assert stop.value.code not in (0, None)
     (line,) = (line for line in capsys.readouterr().err.splitlines() if not line.startswith("warning: "))
     return line
+
+
+def assert_one_line(result, message):
+    assert result.returncode == 1
+    assert "Traceback" not in result.stderr
+    assert re.fullmatch(rf"fairseq-\w+: error: .*{message}.*", result.stderr.splitlines()[-1])
 
 
 def counting(monkeypatch, owner, name, stop_after=None):

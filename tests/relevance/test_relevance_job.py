@@ -16,7 +16,7 @@ from fairseq_neurons.relevance.attributing import Tracer
 pytestmark = pytest.mark.slow
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--cpu", "--beam", 1, "--max-len-b", 10]
 LINES = ["I run.", "", "My dog sleeps.", "We eat bread today."]
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parents[1] / "released"
 
 
 def names_in(folder):

@@ -8,7 +8,7 @@ import pytest
 
 from fairseq_neurons import Erase, evaluate, import_neurox, intervene, load_edits, load_result
 
-FORMAT_2 = Path(__file__).parent / "released" / "format-2"
+FORMAT_2 = Path(__file__).parents[1] / "released" / "format-2"
 
 
 def holds(new, old):

@@ -20,7 +20,7 @@ from fairseq_neurons import (
     write_report,
 )
 
-FORMAT_1 = Path(__file__).parent / "released" / "format-1"
+FORMAT_1 = Path(__file__).parents[1] / "released" / "format-1"
 
 
 def test_a_store_opens_and_still_belongs_with_new_ones(model, tmp_path):

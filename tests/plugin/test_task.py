@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import SENTENCES, TINY_CHARCNN, TRAINING, USER_DIR, printed, run, write_lines
+from support import assert_one_line, SENTENCES, TINY_CHARCNN, TRAINING, USER_DIR, printed, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, InputError, SetNeurons, intervene, load_ranking
 from fairseq_neurons.plugin.tasks.edit_flags import NeuronTranslationConfig, edits_from_flags
@@ -96,12 +96,6 @@ def test_a_skipped_line_does_not_shift_the_edits(model):
         expected = [(str(line), model.translate(lines[line])) for line in (1, 4)]
     result = interactive(lines, *TASK, *SET, "--at-words", 1, *limit, "--batch-size", 2)
     assert re.findall(r"^D-(\d)\t.*\t(.*)", result.stdout, re.MULTILINE) == expected
-
-
-def assert_one_line(result, message):
-    assert result.returncode == 1
-    assert "Traceback" not in result.stderr
-    assert re.fullmatch(rf"fairseq-\w+: error: .*{message}.*", result.stderr.splitlines()[-1])
 
 
 @pytest.mark.slow
