@@ -68,12 +68,14 @@ setup(
             "hypothesis",
             "mypy",
             "playwright",
+            "protobuf",
             "pytest",
             "pytest-xdist>=3.8",
             "ruff",
             "simplemma",
-            "sentencepiece",
-        ]
+            "transformers",
+        ],
+        "peers": ["inseq", "nnsight"],  # for the benchmarks
     },
     entry_points={
         "console_scripts": [

@@ -3,9 +3,9 @@
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
-from recipes.tatoeba.untrained import initial_weights
 
 from fairseq_neurons import BUNDLE, TRANSFORMER, load_model
+from recipes.tatoeba.untrained import initial_weights
 
 
 def lstm(number: int, unkpen: float = 100, **flags: Any) -> GeneratorHubInterface:

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from fairseq.models.transformer import TransformerModel
-from support import assert_one_line, USER_DIR, printed, run, write_lines
+from support import USER_DIR, assert_one_line, printed, run, write_lines
 from zoo import LINES
 
 from fairseq_neurons import Erase, InputError, extract, intervene, load_edits, rank

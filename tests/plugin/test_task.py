@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import assert_one_line, SENTENCES, TINY_CHARCNN, TRAINING, USER_DIR, printed, run, write_lines
+from support import SENTENCES, TINY_CHARCNN, TRAINING, USER_DIR, assert_one_line, printed, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, InputError, SetNeurons, intervene, load_ranking
 from fairseq_neurons.plugin.tasks.edit_flags import NeuronTranslationConfig, edits_from_flags

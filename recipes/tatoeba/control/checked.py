@@ -3,13 +3,12 @@
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from recipes.tatoeba.control.judging import Case, Judge
-
 from fairseq_neurons import ControlSweep
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.control.checking import steer_and_check
 from fairseq_neurons.control.judging.outcomes import Rate
 from fairseq_neurons.control.results import controller_names
+from recipes.tatoeba.control.judging import Case, Judge
 
 
 def main() -> None:

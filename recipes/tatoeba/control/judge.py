@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from recipes.tatoeba.control.judging import CONTRACTIONS, Case, Judge, Opinion
-
 from fairseq_neurons import ControlSweep
 from fairseq_neurons.control.judging.outcomes import Rate
+from recipes.tatoeba.control.judging import CONTRACTIONS, Case, Judge, Opinion
 
 METHODS = ("learned", "picked", "rewritten", "neurons", "random")
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import apertium
 import simplemma
+
 from recipes.tatoeba.control.apertium import Analysis
 from recipes.tatoeba.control.word_order import Word, compatible, controlled, is_finite
 

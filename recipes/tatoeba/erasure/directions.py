@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
 
 from fairseq_neurons import Erase, ProjectOut, Store, evaluate, extract, intervene, rank
+from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
 
 ERASED = 18  # directions: a tenth of those that SVCCA keeps
 SEARCH: dict[str, Any] = {"beam": 1, "max_len_b": 40}

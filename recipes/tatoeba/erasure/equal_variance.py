@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
-from recipes.tatoeba.erasure.directions import ERASED, SEARCH
 from fairseq.hub_utils import GeneratorHubInterface
-from recipes.tatoeba.erasure.subspaces import Components, even_subspace, shared_covariance
 
 from fairseq_neurons import Apply, extract, intervene
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.scoring.evaluation import Examiner, ModelOutputs, read_material
 from fairseq_neurons.scoring.metrics import make_metrics
+from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
+from recipes.tatoeba.erasure.directions import ERASED, SEARCH
+from recipes.tatoeba.erasure.subspaces import Components, even_subspace, shared_covariance
 
 COMPONENTS = 72
 RANDOM_DRAWS = 5

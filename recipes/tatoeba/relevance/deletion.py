@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
-from recipes.tatoeba.relevance.planting import STEPS, bundled_models, translations
 
 from fairseq_neurons import trace_relevance
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
@@ -18,6 +17,7 @@ from fairseq_neurons.relevance.methods import usable
 from fairseq_neurons.relevance.settings import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
 from fairseq_neurons.runtime.intervals import bootstrap
 from fairseq_neurons.text.reading import as_text
+from recipes.tatoeba.relevance.planting import STEPS, bundled_models, translations
 
 REMOVED = (1, 2, 3)
 Removal = frozenset[int]

@@ -9,6 +9,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+
+from fairseq_neurons.relevance.errors.evidence import Evidence
+from fairseq_neurons.relevance.errors.flags import FITTED, KINDS, Kind
+from fairseq_neurons.relevance.methods import usable
 from recipes.tatoeba.relevance.planting import (
     Planted,
     both_pairs,
@@ -19,10 +23,6 @@ from recipes.tatoeba.relevance.planting import (
     in_references,
     shuffled_pairs,
 )
-
-from fairseq_neurons.relevance.errors.evidence import Evidence
-from fairseq_neurons.relevance.errors.flags import FITTED, KINDS, Kind
-from fairseq_neurons.relevance.methods import usable
 
 FALSE_ALARMS = 0.025  # of each of a kind's two detectors, on intact references
 PENALTY = 0.25  # on the squares of the weights

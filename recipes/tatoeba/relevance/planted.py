@@ -9,6 +9,12 @@ from pathlib import Path
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
+from scipy.stats import rankdata
+
+from fairseq_neurons.relevance.errors.evidence import Evidence
+from fairseq_neurons.relevance.errors.flags import KINDS, THRESHOLD, flags_of, scores_of
+from fairseq_neurons.relevance.methods import usable
+from fairseq_neurons.runtime.intervals import Interval, draws
 from recipes.tatoeba.relevance.planting import (
     Pair,
     Planted,
@@ -21,12 +27,6 @@ from recipes.tatoeba.relevance.planting import (
     of_negation,
     shuffled_pairs,
 )
-from scipy.stats import rankdata
-
-from fairseq_neurons.relevance.errors.evidence import Evidence
-from fairseq_neurons.relevance.errors.flags import KINDS, THRESHOLD, flags_of, scores_of
-from fairseq_neurons.relevance.methods import usable
-from fairseq_neurons.runtime.intervals import Interval, draws
 
 Seen = Mapping[Pair, Evidence]
 

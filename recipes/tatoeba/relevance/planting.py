@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from recipes.tatoeba.bundled import lstm, transformer
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.linguistics.negation import negating
@@ -21,6 +20,7 @@ from fairseq_neurons.relevance.inputs import Corpus, Texts
 from fairseq_neurons.relevance.request import Request
 from fairseq_neurons.relevance.settings import Options
 from fairseq_neurons.text.reading import as_text
+from recipes.tatoeba.bundled import lstm, transformer
 
 Pair = tuple[str, str]
 STEPS = 16  # of integrated gradients, which would take most of the time
