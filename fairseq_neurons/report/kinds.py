@@ -13,8 +13,8 @@ from fairseq_neurons.runtime.results import Result
 KINDS = {
     "ranking": "activations.ranking:Ranking",
     "similarity": "ranking.similarity:Similarity",
-    "catalogue": "probing.catalogue:Catalogue",
-    "layers": "probing.layer_curve:LayerCurve",
+    "catalogue": "probing.explaining.catalogue:Catalogue",
+    "layers": "probing.probes.layer_curve:LayerCurve",
     "concept": "interventions.concept:ConceptEraser",
     "erasure": "erasure.results:Sweep",
     "attention": "heads.results:Attention",
