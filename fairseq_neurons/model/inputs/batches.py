@@ -17,7 +17,7 @@ from torch import Tensor
 
 from fairseq_neurons.model.inputs.checks import check_fit
 from fairseq_neurons.model.inputs.spelling import note_codes, spell_with
-from fairseq_neurons.model.inputs.vocabulary import splitter
+from fairseq_neurons.model.inputs.vocabulary import codes_of, splitter
 from fairseq_neurons.model.state import Row
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, canonical
@@ -47,11 +47,19 @@ def as_sentence(
     return _sentence_maker(model, target=target)(line, where, pieces)
 
 
+def written(model: GeneratorHubInterface, pieces: Sequence[str], where: str) -> Sentence:
+    """A translation from the pieces that the model wrote. Its `line` is plain text."""
+    codes = codes_of(model, target=True)
+    joined = data_utils.post_process(" ".join(pieces), model.cfg.common_eval.post_process)
+    line = canonical(model.detokenize(joined if codes is None else codes.decode(joined)))
+    return as_sentence(model, line, where, pieces, target=True)
+
+
 def _sentence_maker(
     model: GeneratorHubInterface, *, target: bool
 ) -> Callable[[str, str, Sequence[str] | None], Sentence]:
     split = splitter(model, target=target)
-    spell = spell_with(model.bpe)
+    spell = spell_with(codes_of(model, target=target))
 
     def made(line: str, where: str, pieces: Sequence[str] | None) -> Sentence:
         if pieces is None and isinstance(line, Binarised):

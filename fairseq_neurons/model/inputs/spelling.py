@@ -16,7 +16,9 @@ _CODES = "_neuron_codes"
 
 
 def spell_with(codes: Any) -> Spell:
-    """`codes` is what fairseq builds for --bpe."""
+    """`codes` is what fairseq builds for --bpe, or an imported model's, which may spell its own pieces."""
+    if hasattr(codes, "spell"):
+        return codes.spell
     return functools.partial(_spell_gpt2, codes.bpe) if isinstance(codes, GPT2BPE) else list
 
 

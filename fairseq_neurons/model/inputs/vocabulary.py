@@ -68,15 +68,23 @@ def vocabulary_of(model: GeneratorHubInterface, *, target: bool = False) -> Voca
     return remembered[name]
 
 
+def codes_of(model: GeneratorHubInterface, *, target: bool = False) -> Any:
+    """What splits that side's words into pieces, if anything. Codes may have others for the target, as `target`."""
+    return getattr(model.bpe, "target", model.bpe) if target else model.bpe
+
+
 def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[[str], str]:
     """From a line to its pieces: in the dictionary's own normal form, and by the rules of that side's language."""
     vocabulary = vocabulary_of(model, target=target)
     tokenizer = _target_tokenizer(model) if target else model.tokenizer
     tokenize = partial(_by_moses, tokenizer) if isinstance(tokenizer, MosesTokenizer) else model.tokenize
 
+    codes = codes_of(model, target=target)
+
     def split(line: str) -> str:
         tokens = tokenize(unicodedata.normalize("NFD" if vocabulary.loose_accents else "NFC", line))
-        pieces = model.apply_bpe(unicodedata.normalize(vocabulary.form, tokens))
+        tokens = unicodedata.normalize(vocabulary.form, tokens)
+        pieces = tokens if codes is None else codes.encode(tokens)
         if vocabulary.respelled:
             return " ".join(vocabulary.respelled.get(piece, piece) for piece in pieces.split())
         return pieces

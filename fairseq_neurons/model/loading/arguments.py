@@ -9,7 +9,9 @@ from typing import NoReturn
 
 from fairseq import options, utils
 from fairseq.dataclass import configs
+from fairseq.hub_utils import GeneratorHubInterface
 
+from fairseq_neurons.model.inputs.settings import TextSettings, add_text_flags
 from fairseq_neurons.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -69,6 +71,7 @@ def parse_what_comes_first(arguments: Sequence[str]) -> Namespace:
 def parse(arguments: Sequence[str]) -> Namespace:
     parser = options.get_generation_parser()
     parser.error = _refuse
+    add_text_flags(parser)
     args = options.parse_args_and_arch(parser, list(arguments))
     args.tpu = False  # fairseq takes --bf16 to mean a TPU
     as_given = vars(parser.parse_args(arguments))  # before fairseq derives some from others
@@ -111,3 +114,8 @@ def settle_subword_codes(args: Namespace, folder: Path) -> None:
 
 def subword_files(args: Namespace) -> list[str]:
     return [getattr(args, name) for name in _CODES.get(args.bpe, ())]
+
+
+def apply_text_flags(model: GeneratorHubInterface, args: Namespace) -> None:
+    """Ours, of which fairseq's settings know nothing."""
+    model.text_settings = TextSettings(args.lowercase, args.skip_text_checks)
