@@ -7,15 +7,19 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
-from support import TINY_CHARCNN, TINY_LSTM, made_once, run, toy_pairs, train, write_lines
+from support import ENVIRONMENT, TINY_CHARCNN, TINY_LSTM, made_once, run, toy_pairs, train, write_lines
 from zoo import Zoo
 
 from fairseq_neurons import BUNDLE, extract, load_model, rank
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 
-os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp()  # so that no test reads or fills the user's cache
-atexit.register(shutil.rmtree, os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+# No test reads or fills the user's cache, but for Hugging Face's downloads.
+USERS_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CACHES = {"XDG_CACHE_HOME": tempfile.mkdtemp(), "HF_HOME": os.environ.get("HF_HOME", str(USERS_CACHE / "huggingface"))}
+os.environ.update(CACHES)
+ENVIRONMENT.update(CACHES)
+atexit.register(shutil.rmtree, CACHES["XDG_CACHE_HOME"], ignore_errors=True)
 torch.set_num_threads(1)  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

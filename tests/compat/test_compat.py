@@ -56,8 +56,8 @@ def test_pytest_starts_although_hydra_is_one_of_its_plugins(tmp_path):
 def test_training_resumes_with_eval_bleu(toy_data, tmp_path):
     command = ["fairseq-train", toy_data, "--save-dir", tmp_path, *f"{TRAINING} {TINY_LSTM}".split(), "--eval-bleu"]
     command += ["--eval-bleu-args", '{"beam": 2, "max_len_b": 8}', "--best-checkpoint-metric", "bleu"]
-    run(*command, "--max-epoch", 1, env={})
-    log = run(*command, "--max-epoch", 2, env={}).stdout
+    run(*command, "--max-epoch", 1)
+    log = run(*command, "--max-epoch", 2).stdout
     assert "Loaded checkpoint" in log
     assert re.search(r"epoch 002 \| valid.*\| bleu \d", log)
 

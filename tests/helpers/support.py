@@ -1,18 +1,16 @@
 """Running the real commands, and a toy language that a tiny model learns in seconds."""
 
 import fcntl
-import importlib
-import multiprocessing
 import os
 import random
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import pytest
+from fork_server import stand_ins
 
 ROOT = Path(__file__).parents[2]
 USER_DIR = ROOT / "user_dir"
@@ -36,49 +34,24 @@ SENTENCES = [
     "We bought three (very old) books yesterday.",
     "Where did the doctor leave her keys?",
 ]
+READ_AT_START_UP = ("PYTHON", "LANG", "LC_", "OMP_", "MKL_", "FAIRSEQ_NEURONS_NO_HOOK")
 
 
-STOCK = {f"fairseq-{name}" for name in ("preprocess", "train", "generate", "interactive")}
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["fairseq", "torch._dynamo", "sacremoses", "scipy.linalg", "pydantic.main", "pytest"])
+def run(*command, stdin="", check=True, env=None, cwd=None, fresh=False):
+    """`python`, `torchrun` and `fairseq-*` are forked from fork_server.py, inside a shell script too.
 
-
-def run(*command, stdin="", check=True, env=None, cwd=None):
-    """A stock command forks from a process that has imported libraries alone, unless it has an `env` of its own."""
+    They are new processes if `fresh`, or if `env` has a variable that is read at start-up. So is `sys.executable`.
+    """
+    env = env or {}
+    environment = {**ENVIRONMENT, **env}
+    if not (fresh or command[0] == sys.executable or any(name.startswith(READ_AT_START_UP) for name in env)):
+        environment["PATH"] = f"{stand_ins()}{os.pathsep}{environment['PATH']}"
     command = [str(part) for part in command]
-    if command[0] in STOCK and env is None:
-        result = _fork(command, stdin, cwd)
-    else:
-        environment = {**ENVIRONMENT, "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"], **(env or {})}
-        result = subprocess.run(
-            command, input=stdin, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=900
-        )
+    result = subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", env=environment, cwd=cwd, timeout=900
+    )
     assert not check or result.returncode == 0, result.stdout[-2000:] + result.stderr[-4000:]
     return result
-
-
-def _fork(command, stdin, cwd):
-    with tempfile.TemporaryDirectory() as folder:
-        streams = [Path(folder, name) for name in ("in", "out", "err")]
-        streams[0].write_text(stdin, encoding="utf-8")
-        process = FORKS.Process(target=_stock_command, args=(command, streams, cwd))
-        process.start()
-        process.join()
-        return subprocess.CompletedProcess(command, process.exitcode, *(s.read_text("utf-8") for s in streams[1:]))
-
-
-def _stock_command(command, streams, cwd):
-    for number, path in enumerate(streams):
-        os.dup2(os.open(path, os.O_RDWR | os.O_CREAT), number)
-    sys.argv, sys.stdin = command, os.fdopen(0, encoding="utf-8")
-    os.chdir(cwd or ".")
-    multiprocessing.set_start_method("fork", force=True)
-    importlib.import_module("torch").set_num_threads(1)
-    try:
-        importlib.import_module(command[0].replace("-", "_cli.")).cli_main()
-    except Exception:
-        sys.excepthook(*sys.exc_info())
-        sys.exit(1)
 
 
 def made_once(folder, fill):
