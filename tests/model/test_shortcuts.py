@@ -5,14 +5,12 @@ Two translations may differ only where their scores tie within rounding: fairseq
 
 import numpy as np
 import pytest
-import torch
-from support import USER_DIR, counting, printed, run
+from support import USER_DIR, printed, run
 from zoo import LINES
 
 from fairseq_neurons import BUNDLE, Controller, Erase, Ranking, Steer, erasure_sweep, intervene, list_sites
 from fairseq_neurons.interventions.controller import NeuronSetting
 from fairseq_neurons.model.inputs.batches import as_sentence
-from fairseq_neurons.model.running import output_layer
 from fairseq_neurons.model.running.encoder_cache import encoding_once
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.origin import Origin
@@ -29,12 +27,6 @@ ARCHITECTURES = [
 ]
 EDITS = [("erasure", "encoder"), ("erasure", "decoder.1"), ("control", "encoder")]
 ROUNDING = 1e-4
-
-
-@pytest.fixture(autouse=True)
-def as_on_amd(monkeypatch):
-    """So that numpy's product is tested on every processor."""
-    monkeypatch.setattr(output_layer, "_is_amd", lambda: True)
 
 
 @pytest.fixture(params=ARCHITECTURES)
@@ -107,25 +99,3 @@ def test_a_length_limit_does_not_depend_on_the_batch(model, sample):
     lines, settings = ["Go away now.", *sample[0][:4]], {"beam": 2, "max_len_a": 0.5, "max_len_b": 1}
     alone = [model.translate(line, **settings) for line in lines]
     assert Translator(model, as_text(lines), **settings).translate() == alone != model.translate(lines, **settings)
-
-
-@pytest.mark.parametrize("name", ARCHITECTURES[1:])
-def test_the_output_layer_by_numpy_equals_torchs(zoo, name, monkeypatch):
-    translator = Translator(zoo.model(name), as_text(LINES), beam=5)
-    (batch,) = translator.batches
-    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
-    products = counting(monkeypatch, torch, "from_numpy")
-
-    def best(fewest_rows):
-        monkeypatch.setattr(output_layer, "_FEWEST_ROWS", fewest_rows)
-        return [found[0]["positional_scores"] for found in translator.decoding._hypotheses(batch)]
-
-    plain = best(10**9)
-    assert not products
-    torch.testing.assert_close(best(1), plain, atol=ROUNDING, rtol=0)
-    assert products
-
-    products.clear()
-    monkeypatch.setattr(output_layer, "_is_amd", lambda: False)
-    best(1)
-    assert not products

@@ -21,7 +21,6 @@ from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos
 from fairseq_neurons.model.inputs.tokens import first_piece, token_ids
 from fairseq_neurons.model.running.forced_pass import Followed, run_decoder
-from fairseq_neurons.model.running.output_layer import multiplying_by_numpy
 from fairseq_neurons.model.running.search_settings import depends_on_batch, generation_settings
 from fairseq_neurons.model.running.shortlist import shortlisting
 from fairseq_neurons.model.state import reading, state_of
@@ -84,7 +83,6 @@ class Decoding:
             reading(models, batch.rows),
             _at_beam(self.model, generator.beam_size),
             shortlisting(generator),
-            multiplying_by_numpy(self.model, len(self.model.tgt_dict)),
         ):
             return self.model.task.inference_step(generator, models, batch.sample, **forced)
 
