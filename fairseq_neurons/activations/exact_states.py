@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
-from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch, make_batches
 from fairseq_neurons.model.inputs.tokens import first_piece
-from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.decoding import Decoding, run_encoder
 from fairseq_neurons.model.running.pairs import paired, sources_of
-from fairseq_neurons.model.state import reading, working
+from fairseq_neurons.model.running.recording import recorded
+from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.words import POOLS, Pool, Sentence
@@ -96,8 +96,7 @@ def _read(
 def _of_encoder(model: GeneratorHubInterface, site: str, batch: Batch) -> Iterator[tuple[States, Sentence]]:
     member = only_member(model.models)
     tokens = batch.sample["net_input"]["src_tokens"]
-    with reading([member], batch.rows):
-        values = _tapped(model, site, lambda: member.encoder.forward_torchscript(batch.sample["net_input"]))
+    values = _tapped(model, site, lambda: run_encoder(model, batch))
     real = ~architecture_of(member).source_padding(tokens).cpu().numpy()
     for row, (line, sentence) in enumerate(zip(batch.lines, batch.sentences, strict=True)):
         ids = [token for token in tokens[row].tolist() if token != model.src_dict.pad()]
@@ -117,17 +116,10 @@ def _of_decoder(
 
 
 def _tapped(model: GeneratorHubInterface, site: str, run: Callable[[], object]) -> np.ndarray:
-    steps = []
-
-    def keep(states: Tensor) -> Tensor:
-        steps.append(states.to(torch.float32, copy=True))
-        return states
-
-    with torch.no_grad(), architecture_of(only_member(model.models)).sites()[site].tap(keep):
+    sites = architecture_of(only_member(model.models)).sites()
+    with torch.no_grad(), recorded({site: sites[site]}) as states:
         run()
-    if not steps:
-        raise InputError(f"the model never passed through its site '{site}': choose another")
-    return torch.cat(steps, dim=1).cpu().numpy()
+    return states[site].float().cpu().numpy()
 
 
 def _states(line: int, site: str, sentence: Sentence, pieces: list[str], start: int, values: np.ndarray) -> States:

@@ -2,8 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
 
 import numpy as np
 import torch
@@ -13,8 +11,8 @@ from torch import Tensor
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch
-from fairseq_neurons.model.running.decoding import Decoding, source_starts
-from fairseq_neurons.model.state import reading
+from fairseq_neurons.model.running.decoding import Decoding, run_encoder, source_starts
+from fairseq_neurons.model.running.recording import recorded
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import POOLS, Pool, Sentence
 
@@ -25,6 +23,7 @@ class StateReader:
     def __init__(self, model: GeneratorHubInterface, sites: Sequence[str], pool: Pool = "last") -> None:
         if pool not in POOLS:
             raise InputError(f"there is no pooling '{pool}': choose from {', '.join(POOLS)}")
+        self._model = model
         self._member = only_member(model.models)
         self._pool = pool
         known = architecture_of(self._member).sites()
@@ -36,31 +35,17 @@ class StateReader:
         self, batch: Batch, decoding: Decoding | None = None, targets: Sequence[Sentence] = ()
     ) -> dict[str, list[np.ndarray]]:
         """By site, then by row: words × neurons. Decoder sites need `decoding` and a target for each row."""
-        steps: dict[str, list[Tensor]] = {name: [] for name in self.sites}
         poolings = {}
-        with ExitStack() as taps:
-            for name, site in self.sites.items():
-                taps.enter_context(site.tap(partial(_keep, steps[name])))
+        with recorded(self.sites) as states:
             if self.needs_targets:
                 assert decoding is not None
                 start = decoding.follow(batch, targets).start
                 poolings["decoder"] = _Pooling(targets, [start] * len(targets), self._pool)
             else:
-                with reading([self._member], batch.rows):
-                    self._member.encoder.forward_torchscript(batch.sample["net_input"])
+                run_encoder(self._model, batch)
         if not all(map(in_decoder, self.sites)):
             poolings["encoder"] = _Pooling(batch.sentences, source_starts(self._member, batch), self._pool)
-        for name, seen in steps.items():
-            if not seen:
-                raise InputError(f"the model never passed through its site '{name}': choose another")
-        return {
-            name: poolings["decoder" if in_decoder(name) else "encoder"].apply(seen) for name, seen in steps.items()
-        }
-
-
-def _keep(steps: list[Tensor], states: Tensor) -> Tensor:
-    steps.append(states.clone())  # the model may go on to change it in place
-    return states
+        return {name: poolings["decoder" if in_decoder(name) else "encoder"].apply(own) for name, own in states.items()}
 
 
 class _Pooling:
@@ -73,8 +58,7 @@ class _Pooling:
         self._rows = np.arange(len(pooled)).repeat(words_by_row).repeat(self._pieces)
         self._positions = np.fromiter(itertools.chain.from_iterable(words), int) + np.array(starts)[self._rows]
 
-    def apply(self, steps: list[Tensor]) -> list[np.ndarray]:
-        states = steps[0] if len(steps) == 1 else torch.cat(steps, dim=1)
+    def apply(self, states: Tensor) -> list[np.ndarray]:
         words = states.float().cpu().numpy()[self._rows, self._positions]
         if len(words) > len(self._pieces):
             words = np.add.reduceat(words, self._pieces.cumsum() - self._pieces)

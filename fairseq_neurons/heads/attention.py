@@ -1,8 +1,6 @@
 """`attention_weights`: where each head of each layer looks."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
 import torch
@@ -14,6 +12,7 @@ from fairseq_neurons.heads.sites import sites_with_heads
 from fairseq_neurons.model.architectures import Site, architecture_of, in_decoder
 from fairseq_neurons.model.identity import only_member, origin_of
 from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.running.attention import head_weights
 from fairseq_neurons.model.running.decoding import source_starts
 from fairseq_neurons.model.running.following import Following, read_sides
 from fairseq_neurons.model.state import working
@@ -65,12 +64,7 @@ def _attention_in(
 ) -> Iterator[SentenceAttention]:
     member = only_member(model.models)
     targets = following.targets(batch)
-    shown: dict[str, Tensor] = {}
-    with ExitStack() as taps:
-        for name, site in sites.items():
-            if site.attention is None:
-                raise InputError(f"the site '{name}' does not show its attention weights: choose another")
-            taps.enter_context(site.attention(partial(shown.__setitem__, name)))
+    with head_weights(sites) as shown:
         following.decoding.follow(batch, targets)
     start = [model.tgt_dict[token] for token in following.decoding.start(batch)]
     tokens = batch.sample["net_input"]["src_tokens"]

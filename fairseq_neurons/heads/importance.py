@@ -14,7 +14,8 @@ from fairseq_neurons.model.architectures import Architecture, Site, architecture
 from fairseq_neurons.model.identity import only_member, origin_of, resumable_on
 from fairseq_neurons.model.inputs.batches import Batch
 from fairseq_neurons.model.running.following import Following, read_sides
-from fairseq_neurons.model.running.recording import Recording, true_gradients
+from fairseq_neurons.model.running.gradients import true_gradients
+from fairseq_neurons.model.running.recording import Recording
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath

@@ -12,7 +12,8 @@ from torch import Tensor
 from fairseq_neurons.lenses.results import LayerGuesses, LayerTranslation, Step
 from fairseq_neurons.model.architectures import Architecture
 from fairseq_neurons.model.inputs.batches import Batch
-from fairseq_neurons.model.running.decoding import Decoding, Followed
+from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.forced_pass import Guesses
 from fairseq_neurons.model.running.recording import Recording, writing
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
@@ -41,27 +42,22 @@ class LogitLens:
         for layer in self._layers:
             with recording.resuming(last), writing(self._sites[last], recording.states[layer]):
                 followed = self._decoding.follow(batch, targets)
+            guesses = followed.guesses(self._top)
+            if guesses.given.isnan().any():
+                raise InputError("the model's scores are not numbers: check the checkpoint, or leave out --fp16")
             for number, (row, target) in enumerate(zip(rows, targets, strict=True)):
-                row.append(LayerGuesses(layer, self._steps(followed, number, target)))
+                row.append(LayerGuesses(layer, self._steps(guesses, number, target)))
         return rows
 
-    def _steps(self, followed: Followed, row: int, target: Sentence) -> list[Step]:
-        count = len(target.pieces) + 1
-        first = followed.start - 1
-        logits = followed.decoded.project(followed.decoded.features[row : row + 1, first : first + count])
-        scores = followed.member.get_normalized_probs((logits, None), log_probs=True)[0]
-        if scores.isnan().any():
-            raise InputError("the model's scores are not numbers: check the checkpoint, or leave out --fp16")
-        given = scores.gather(1, followed.tokens[row, :count, None])
-        ranks = (scores > given).sum(dim=1)
-        best = scores.topk(min(self._top, scores.size(1)))
-        dictionary = followed.member.decoder.dictionary
+    def _steps(self, guesses: Guesses, row: int, target: Sentence) -> list[Step]:
+        dictionary = self._decoding.model.tgt_dict
 
         def readable(token: int) -> str:
             return target.spell([dictionary.eos_word, dictionary[token]])[1]  # as within a sentence, not at its start
 
-        guesses = [list(map(readable, tokens)) for tokens in best.indices.tolist()]
-        return list(map(Step, guesses, best.values.exp().tolist(), given[:, 0].exp().tolist(), ranks.tolist()))
+        given, ranks, best, tokens = (field[row, : len(target.pieces) + 1] for field in guesses)
+        spelled = [list(map(readable, step)) for step in tokens.tolist()]
+        return list(map(Step, spelled, best.exp().tolist(), given.exp().tolist(), ranks.tolist()))
 
 
 class DecoderLens:

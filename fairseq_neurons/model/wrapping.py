@@ -46,12 +46,6 @@ class _Method:
         return call(*args, **kwargs)
 
 
-def is_patched(owner: object) -> bool:
-    """In this thread."""
-    methods = [value for value in list(vars(owner).values()) if isinstance(value, _Method)]
-    return any(threading.get_ident() in method.by_thread for method in methods)
-
-
 @contextmanager
 def _attached(owner: object, name: str) -> Iterator[tuple[_Attachments, object]]:
     attributes = vars(owner)

@@ -13,7 +13,8 @@ from fairseq_neurons.model.architectures import architecture_of, in_decoder
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch, empty_batch, make_batches
 from fairseq_neurons.model.running.decoding import Decoding, source_starts
-from fairseq_neurons.model.running.recording import Recording, States, true_gradients, writing
+from fairseq_neurons.model.running.gradients import true_gradients
+from fairseq_neurons.model.running.recording import Recording, States, writing
 from fairseq_neurons.patching.contrast import Contrast
 
 _TOKENS_IN_A_GROUP = 400  # whose states at every site are held twice over
@@ -158,11 +159,8 @@ class Group:
         followed = self._subject.decoding.follow(batch, [contrast.prefix for contrast in contrasts])
         deciding = [followed.start - 1 + len(contrast.prefix.pieces) for contrast in contrasts]
         features = followed.decoded.features[range(len(contrasts)), deciding]
-        logits = followed.decoded.project(features[None])
-        scores = followed.member.get_normalized_probs((logits, None), log_probs=True)[0]
-        choices = torch.tensor([contrast.choice for contrast in contrasts], device=scores.device)
-        own, other = scores.gather(1, choices).unbind(dim=1)
-        return other - own
+        own, other = torch.tensor([contrast.choice for contrast in contrasts], device=features.device).unbind(dim=1)
+        return followed.lead(features, other, own)
 
 
 def _or_all(indices: Sequence[int] | None) -> list[int] | slice:

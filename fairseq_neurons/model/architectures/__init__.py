@@ -24,16 +24,6 @@ def architecture_of(model: BaseFairseqModel) -> Architecture:
     )
 
 
-def check_unrollable(model: BaseFairseqModel) -> None:
-    able = [family for family in FAMILIES if family.unrolled is not Architecture.unrolled]
-    fitting = next((family for family in reversed(FAMILIES) if family.fits(model)), None)
-    if fitting not in able or "decoder" not in fitting(model).sites():
-        known = ", ".join(dict.fromkeys(name for family in able for name in family.names))
-        raise InputError(f"relevance cannot follow the architecture {_name_of(model)}: use one of {known}")
-    if model.decoder.adaptive_softmax is not None:
-        raise InputError("relevance explains logits, and an adaptive softmax has none: use a model without one")
-
-
 def _name_of(model: BaseFairseqModel) -> str:
     return next((name for name, kind in MODEL_REGISTRY.items() if type(model) is kind), type(model).__name__)
 

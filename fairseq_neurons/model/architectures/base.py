@@ -4,7 +4,7 @@ import inspect
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, cast
@@ -115,6 +115,10 @@ class Architecture(ABC):
         of an earlier pass there.
         """
         return {}
+
+    def unscaled_gradients(self) -> AbstractContextManager[None]:
+        """Turns off whatever the model does to its gradients to steady training."""
+        return nullcontext()
 
     def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
         """Only for relevance: from one sentence's states at the two embeddings sites to those at the site `decoder`."""

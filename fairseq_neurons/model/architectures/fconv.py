@@ -5,7 +5,8 @@ our own.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -42,6 +43,17 @@ class FConvSites(Architecture):
             else:
                 sites["decoder"] = Site.input_of(decoder.fc3, decoder.fc3.in_features)
         return sites
+
+    @contextmanager
+    def unscaled_gradients(self) -> Iterator[None]:
+        """The gradient that enters the encoder is divided by twice `num_attention_layers`, which nothing else reads."""
+        encoder = self.model.encoder
+        layers = encoder.num_attention_layers
+        encoder.num_attention_layers = 0.5
+        try:
+            yield
+        finally:
+            encoder.num_attention_layers = layers
 
     def identifying_weights(self) -> dict[str, Tensor]:
         """The other weights are computed from a norm and a direction on loading, and so rounded in several ways."""

@@ -2,8 +2,8 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +13,11 @@ from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
 from fairseq.models.bart import BARTHubInterface
-from fairseq.models.nat import FairseqNATModel
 from omegaconf import OmegaConf
-from torch import Tensor, nn
+from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of
+from fairseq_neurons.model.architectures.decoders import at_beam, can_follow, returning_attention
 from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos
 from fairseq_neurons.model.inputs.tokens import first_piece, token_ids
 from fairseq_neurons.model.running.forced_pass import Followed, run_decoder
@@ -79,11 +79,7 @@ class Decoding:
         if isinstance(self.model, BARTHubInterface):  # as its own `generate` does
             source = batch.sample["net_input"]["src_tokens"]
             forced["prefix_tokens"] = source.new_full((len(source), 1), self.model.tgt_dict.bos())
-        with (
-            reading(models, batch.rows),
-            _at_beam(self.model, generator.beam_size),
-            shortlisting(generator),
-        ):
+        with self._running(batch, generator.beam_size), shortlisting(generator):
             return self.model.task.inference_step(generator, models, batch.sample, **forced)
 
     def _hypotheses_by_length(self, batch: Batch, lengths: list[int]) -> list[Any]:
@@ -98,17 +94,23 @@ class Decoding:
     def follow(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
         """Feed the decoder one target for each row."""
         (member,) = self.model.models
-        if isinstance(member, FairseqNATModel):
+        if not can_follow(member):
             raise InputError(
                 "a non-autoregressive decoder cannot follow a given translation: study this model's encoder"
             )
         start = self.start(batch)
         dictionary = self.model.tgt_dict
         pieces = [token_ids(target.pieces, dictionary) for target in targets]
-        with reading([member], batch.rows), _at_beam(self.model, 1):
-            encoded = member.encoder.forward_torchscript(batch.sample["net_input"])
+        with self._running(batch, beam=1):
+            encoded = run_encoder(self.model, batch)
             decoded = run_decoder(member.decoder, self._padded([start + row for row in pieces]), encoded)
         return Followed(member, decoded, len(start), self._padded([[*row, dictionary.eos()] for row in pieces]))
+
+    @contextmanager
+    def _running(self, batch: Batch, beam: int) -> Iterator[None]:
+        models = self.model.models
+        with state_of(models[0]).lock, reading(models, batch.rows), at_beam(self.model, beam):
+            yield
 
     def _padded(self, rows: list[list[int]]) -> Tensor:
         tokens = data_utils.collate_tokens(list(map(torch.tensor, rows)), self.model.tgt_dict.pad())
@@ -116,7 +118,7 @@ class Decoding:
 
     def follow_attending(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
         """`follow`, which then has an `attention`."""
-        with _setting(self.model.models[0], "need_attn", True):
+        with state_of(self.model.models[0]).lock, returning_attention(self.model):
             followed = self.follow(batch, targets)
         if followed.attention is None:
             raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
@@ -161,6 +163,13 @@ class _StartRecorder:
         return [self._eos if bos_token is None else bos_token, *prefix]
 
 
+def run_encoder(model: GeneratorHubInterface, batch: Batch) -> Any:
+    """The encoder alone, with its output as the decoder takes it."""
+    (member,) = model.models
+    with reading([member], batch.rows):
+        return member.encoder.forward_torchscript(batch.sample["net_input"])
+
+
 def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
     """For each row, the position of the encoder's state for its first piece."""
     tokens = batch.sample["net_input"]["src_tokens"]
@@ -172,21 +181,3 @@ def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:
         unpadded = [token for token in row if token != pad]
         starts.append(padding + first_piece(unpadded, sentence, dictionary))
     return starts
-
-
-def _at_beam(model: nn.Module, beam: int) -> AbstractContextManager[None]:
-    """fconv and BART take shortcuts for the beam size that they were last prepared for, and err at any other."""
-    return _setting(model, "beam_size", beam, where=lambda size: (size or 1) > 1)
-
-
-@contextmanager
-def _setting(model: nn.Module, name: str, value: Any, where: Callable[[Any], bool] | None = None) -> Iterator[None]:
-    with state_of(model.models[0] if isinstance(model, GeneratorHubInterface) else model).lock:
-        before = {module: vars(module)[name] for module in model.modules() if name in vars(module)}
-        try:
-            for module, own in before.items():
-                setattr(module, name, value if where is None or where(own) else own)
-            yield
-        finally:
-            for module, own in before.items():
-                setattr(module, name, own)

@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from fairseq.models import BaseFairseqModel
-from fairseq.models.fconv import FConvDecoder
-from fairseq.models.lstm import LSTMDecoder
-from fairseq.models.transformer import TransformerDecoder, TransformerDecoderBase
 from torch import Tensor
 
+from fairseq_neurons.model.architectures.decoders import last_step, returned_attention
 from fairseq_neurons.model.wrapping import around
 
 Project = Callable[[Tensor], Tensor]  # from the decoder's last states to its logits
@@ -27,8 +25,8 @@ class Decoded:
 
 
 def run_decoder(decoder: Any, tokens: Tensor, encoded: Any) -> Decoded:
-    last_step = _last_step(decoder)
-    if last_step is None:
+    method = last_step(decoder)
+    if method is None:
         logits, *extras = decoder.forward(tokens, encoder_out=encoded)
         return Decoded(logits, _unchanged, tuple(extras))
     skipped: list[Project] = []
@@ -37,22 +35,22 @@ def run_decoder(decoder: Any, tokens: Tensor, encoded: Any) -> Decoded:
         skipped.append(project)
         return features
 
-    with around(*last_step, skip, innermost=True):  # so that it sees the states after every edit
+    with around(*method, skip, innermost=True):  # so that it sees the states after every edit
         features, *extras = decoder.forward(tokens, encoder_out=encoded)
     return Decoded(features, skipped[0], tuple(extras))
 
 
-def _last_step(decoder: Any) -> tuple[object, str] | None:
-    """The method that makes the logits, where we know that the decoder does nothing more with them."""
-    if type(decoder) in (TransformerDecoder, TransformerDecoderBase, LSTMDecoder):
-        return decoder, "output_layer"
-    if type(decoder) is FConvDecoder and decoder.fc3 is not None:
-        return decoder.fc3, "forward"
-    return None
-
-
 def _unchanged(logits: Tensor) -> Tensor:
     return logits
+
+
+class Guesses(NamedTuple):
+    """Each is rows × steps, with zeros for padding. The last two have one more axis, the likeliest first."""
+
+    given: Tensor  # the log-probability of the target's token
+    rank: Tensor  # how many tokens are likelier than that one
+    best: Tensor  # the highest log-probabilities
+    tokens: Tensor  # those that have them
 
 
 @dataclass(frozen=True)
@@ -72,32 +70,58 @@ class Followed:
     @property
     def attention(self) -> Tensor | None:
         """Rows × positions × source positions."""
-        weights = self.decoded.extras[0]
-        if isinstance(weights, dict):
-            weights = weights["attn"]
-        return weights[0] if isinstance(weights, list) else weights
+        return returned_attention(self.decoded.extras)
 
     @property
     def features(self) -> Tensor:
         """Rows × steps × neurons: the decoder's last state as it chose each of `tokens`."""
         return self.decoded.features[:, self.start - 1 :]
 
+    def log_distributions(self, features: Tensor) -> Tensor:
+        """The log-probability of every token, after each of some of the `features`: … × neurons to … × vocabulary."""
+        logits = self.decoded.project(features.reshape(1, -1, features.size(-1)))
+        scores = self.member.get_normalized_probs((logits, None), log_probs=True)
+        return scores.reshape(*features.shape[:-1], scores.size(-1))
+
+    def lead(self, features: Tensor, tokens: Tensor, rivals: Tensor) -> Tensor:
+        """log p(token) − log p(rival), for each of some states: `features` is states × neurons."""
+        scores = self.log_distributions(features).gather(1, torch.stack([tokens, rivals], dim=1))
+        return scores[:, 0] - scores[:, 1]
+
     def log_probabilities(self) -> Tensor:
-        """Of `tokens`; zero for padding. A large vocabulary is scored a few positions at a time."""
-        dictionary = self.member.decoder.dictionary
-        real = self.tokens.ne(dictionary.pad())
-        at_once = max(_LOGITS_AT_ONCE // len(dictionary), 1)
+        """Of `tokens`; zero for padding."""
         with torch.set_grad_enabled(self.decoded.features.requires_grad and torch.is_grad_enabled()):
-            features = self.features[real]
-            parts = list(zip(features.split(at_once), self.tokens[real].split(at_once), strict=True))
-            score = self._score_without_keeping_logits if len(parts) > 1 and features.requires_grad else self._score
-            scores = torch.cat([score(*part) for part in parts])
-            return scores.new_zeros(self.tokens.shape).masked_scatter(real, scores)
+            parts = self._in_parts()
+            spare_memory = len(parts) > 1 and parts[0][0].requires_grad
+            score = self._score_without_keeping_logits if spare_memory else self._score
+            return self._padded([score(*part) for part in parts])
+
+    @torch.no_grad()
+    def guesses(self, count: int) -> Guesses:
+        """How `tokens` fare, and the `count` likeliest at each step, from one pass over the vocabulary."""
+        found = []
+        for features, tokens in self._in_parts():
+            scores = self.log_distributions(features)
+            given = scores.gather(1, tokens[:, None])
+            found.append((given[:, 0], (scores > given).sum(dim=1), *scores.topk(min(count, scores.size(1)))))
+        return Guesses(*(self._padded(list(parts)) for parts in zip(*found, strict=True)))
+
+    @property
+    def _real(self) -> Tensor:
+        return self.tokens.ne(self.member.decoder.dictionary.pad())
+
+    def _in_parts(self) -> list[tuple[Tensor, Tensor]]:
+        """The features and tokens that are no padding. A large vocabulary is scored a few positions at a time."""
+        at_once = max(_LOGITS_AT_ONCE // len(self.member.decoder.dictionary), 1)
+        real = self._real
+        return list(zip(self.features[real].split(at_once), self.tokens[real].split(at_once), strict=True))
+
+    def _padded(self, parts: list[Tensor]) -> Tensor:
+        values = torch.cat(parts)
+        return values.new_zeros(*self.tokens.shape, *values.shape[1:]).index_put((self._real,), values)
 
     def _score(self, features: Tensor, tokens: Tensor) -> Tensor:
-        logits = self.decoded.project(features[None])
-        scores = self.member.get_normalized_probs((logits, None), log_probs=True)[0]
-        return scores.gather(1, tokens[:, None])[:, 0]
+        return self.log_distributions(features).gather(1, tokens[:, None])[:, 0]
 
     def _score_without_keeping_logits(self, features: Tensor, tokens: Tensor) -> Tensor:
         """A score depends on its own state alone, so one gradient taken now holds all that a backward pass needs."""

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from fairseq.models import BaseFairseqModel
 from torch import nn
 
+from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.state import state_of
 from fairseq_neurons.runtime.errors import InputError
 
@@ -25,6 +27,13 @@ def frozen(model: nn.Module) -> Iterator[None]:
         finally:
             for weight in learning:
                 weight.requires_grad_(True)
+
+
+@contextmanager
+def true_gradients(member: BaseFairseqModel) -> Iterator[None]:
+    """`frozen`, and without any factor by which the model scales its gradients for training."""
+    with frozen(member), architecture_of(member).unscaled_gradients():
+        yield
 
 
 def check_has_gradients(model: nn.Module) -> None:

@@ -1,23 +1,48 @@
 """Keeping the states of one pass through a model, to write them into later passes or to take gradients by them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import torch
-from fairseq.models.fconv import FConvEncoder
-from torch import Tensor, nn
+from torch import Tensor
 
 from fairseq_neurons.model.architectures.base import Architecture, Change, Site, Tap
-from fairseq_neurons.model.running.gradients import frozen
 from fairseq_neurons.model.state import state_of
 from fairseq_neurons.runtime.errors import InputError
 
 States = list[Tensor]  # of one site: sentences × positions × neurons, and the same of its twin if it has one
 
 
+@contextmanager
+def recorded(sites: Mapping[str, Site]) -> Iterator[dict[str, Tensor]]:
+    """Run the model once inside this. Afterwards it holds each site's states: sentences × positions × neurons.
+
+    They are those after any edit. Where the pass has gradients, they can be taken of these states, and by them too
+    unless the site is inside a recurrent decoder, whose steps are joined into positions.
+    """
+
+    def keep(steps: list[Tensor], states: Tensor) -> Tensor:
+        steps.append(states.clone())  # the model may go on to change it in place
+        return steps[-1].clone() if states.requires_grad else states
+
+    seen: dict[str, list[Tensor]] = {name: [] for name in sites}
+    found: dict[str, Tensor] = {}
+    with ExitStack() as taps:
+        for name, site in sites.items():
+            taps.enter_context(site.tap(partial(keep, seen[name])))
+        yield found
+    found.update({name: _joined(name, steps) for name, steps in seen.items()})
+
+
+def _joined(site: str, steps: list[Tensor]) -> Tensor:
+    if not steps:
+        raise InputError(f"the model never passed through its site '{site}': choose another")
+    return steps[0] if len(steps) == 1 else torch.cat(steps, dim=1)
+
+
 class Recording:
-    """Of one pass over whole sentences. A recurrent decoder's steps are joined into positions."""
+    """As `recorded`, for an experiment: with the sites' twins, the gradients at any site, and passes that resume."""
 
     def __init__(self, architecture: Architecture, sites: dict[str, Site], names: Iterable[str]) -> None:
         self._architecture = architecture
@@ -45,9 +70,7 @@ class Recording:
                     taps.enter_context(tap(partial(keep, steps, probes)))
             yield
         for name, memories in self._steps.items():
-            if not all(memories):
-                raise InputError(f"the model never passed through its site '{name}': choose another")
-            self.states[name] = [torch.cat(steps, dim=1) for steps in memories]
+            self.states[name] = [_joined(name, steps) for steps in memories]
             for steps in memories:
                 steps.clear()
 
@@ -91,18 +114,6 @@ def writing(site: Site, new: States, where: Tensor | None = None) -> Iterator[No
     with ExitStack() as taps:
         for tap, values in zip(_taps(site), new, strict=True):
             taps.enter_context(tap(_counting_positions(partial(write, values))))
-        yield
-
-
-@contextmanager
-def true_gradients(member: nn.Module) -> Iterator[None]:
-    """`frozen`, and without the factor by which fconv shrinks the gradient that enters its encoder in training."""
-    with ExitStack() as undo:
-        undo.enter_context(frozen(member))
-        for encoder in member.modules():
-            if isinstance(encoder, FConvEncoder):
-                undo.callback(setattr, encoder, "num_attention_layers", encoder.num_attention_layers)
-                encoder.num_attention_layers = 0.5  # the factor is 1 / (2 × this), and nothing else reads it
         yield
 
 

@@ -1,15 +1,96 @@
-"""Translating one text many times with fairseq's generator, tokenising and batching it once."""
+"""Translating many sentences, so that a killed run carries on where it stopped."""
 
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.inputs.batches import empty_batch, tokenise
+from fairseq_neurons.model.inputs.batches import Batch, as_sentence, empty_batch, tokenise
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.runtime.jobs import Parts
+from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.words import Sentence
+
+_BATCHES_A_PART = 4
+_Spelled = list[tuple[str, Sequence[str]]]  # sentences as plain data: the text and the pieces
+
+
+def translate_sentences(
+    decoding: Decoding,
+    sources: Mapping[int, Sentence],
+    parts: Parts | None = None,
+    *,
+    shared: bool = False,
+    progress: bool = False,
+) -> dict[int, Sentence]:
+    """Each source's translation, in their order. `parts` keeps a few batches at a time.
+
+    `shared` splits the work among torchrun's processes, which must then all make this call.
+    """
+
+    def translate(run: Sequence[Batch]) -> _Spelled:
+        found = _searched(decoding, run, parts, None, nullcontext)
+        bar.update(len(run) * (team().size if shared else 1))
+        return found
+
+    batches = decoding.batches(sources.items())
+    runs = [batches[first : first + _BATCHES_A_PART] for first in range(0, len(batches), _BATCHES_A_PART)]
+    with progress_bar("translating", len(batches), "batches", wanted=progress) as bar:
+        by_run = team().map(translate, runs) if shared else list(map(translate, runs))
+    translations = _by_line(decoding.model, batches, [row for rows in by_run for row in rows])
+    return {line: translations[line] for line in sources}
+
+
+def translate_batches(
+    decoding: Decoding,
+    batches: Sequence[Batch],
+    parts: Parts | None = None,
+    *,
+    editing: Callable[[], AbstractContextManager[Any]] = nullcontext,
+    key: object = None,
+) -> dict[int, Sentence]:
+    """By line, for batches that are translated again and again, each time inside another `editing()`.
+
+    `key` stands for what that does. The translations are one of the `parts`, kept only if the block ends well.
+    """
+    return _by_line(decoding.model, batches, _searched(decoding, batches, parts, key, editing))
+
+
+def _searched(
+    decoding: Decoding,
+    batches: Sequence[Batch],
+    parts: Parts | None,
+    key: object,
+    editing: Callable[[], AbstractContextManager[Any]],
+) -> _Spelled:
+    def search() -> _Spelled:
+        with editing():
+            return [row for batch in batches for row in _spelled(decoding.search(batch))]
+
+    if parts is None:
+        return search()
+    rows = [(batch.lines, _spelled(batch.sentences)) for batch in batches]
+    return parts.kept(["translations", decoding.settings, key, rows], search)
+
+
+def _spelled(sentences: Sequence[Sentence]) -> _Spelled:
+    return [(sentence.line, sentence.pieces) for sentence in sentences]
+
+
+def _by_line(model: GeneratorHubInterface, batches: Sequence[Batch], found: _Spelled) -> dict[int, Sentence]:
+    sources = [row for batch in batches for row in zip(batch.lines, batch.sentences, strict=True)]
+    return {
+        line: as_sentence(model, text, f"the translation of {source.where}", pieces, target=True)
+        for (line, source), (text, pieces) in zip(sources, found, strict=True)
+    }
 
 
 class Translator:
+    """Of one text, which is tokenised and batched once."""
+
     def __init__(self, model: GeneratorHubInterface, text: Text, **generation: Any) -> None:
         self.model = model
         self._lines = len(text.lines)
@@ -29,8 +110,5 @@ class Translator:
 
     def translate(self) -> list[str]:
         """A line for each line of the text, as fairseq-interactive's D- lines; blank where the text is."""
-        translations = [""] * self._lines
-        for batch in self.batches:
-            for line, translation in zip(batch.lines, self.decoding.search(batch), strict=True):
-                translations[line] = translation.line
-        return translations
+        found = translate_batches(self.decoding, self.batches)
+        return [found[line].line if line in found else "" for line in range(self._lines)]
