@@ -120,6 +120,15 @@ class Architecture(ABC):
         """Turns off whatever the model does to its gradients to steady training."""
         return nullcontext()
 
+    def why_not_unrollable(self) -> str | None:
+        """Only for relevance: None if `unrolled` and `output_layer` serve this model."""
+        if type(self).unrolled is Architecture.unrolled or "decoder" not in self.sites():
+            able = [family for family in FAMILIES if family.unrolled is not Architecture.unrolled]
+            return f"it follows only {', '.join(dict.fromkeys(name for family in able for name in family.names))}"
+        if self.model.decoder.adaptive_softmax is not None:
+            return "it explains logits, and an adaptive softmax has none"
+        return None
+
     def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
         """Only for relevance: from one sentence's states at the two embeddings sites to those at the site `decoder`."""
         raise NotImplementedError
