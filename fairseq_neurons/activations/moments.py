@@ -1,148 +1,129 @@
-"""Means and covariances of all neurons of all models, from one pass. Every ranking is computed from these."""
+"""Means, variances and covariances of states that arrive in blocks, for all words or for each group of them."""
 
-import itertools
-import time
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import scipy.sparse
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.jobs import Parts
-from fairseq_neurons.runtime.progress import progress_bar
-from fairseq_neurons.runtime.team import team
 
-MAX_NEURONS = 32_768  # in all stores together: the pass needs 12 bytes for each pair of neurons
-_BLOCK = 4096
-_SAMPLE = 32
-_SECONDS_BETWEEN_SAVES = 10
-_PRODUCTS_FOR_THREADS = 2e10
+_ANCHOR_ROWS = 32
 
 
-def is_large(stores: Sequence[Store]) -> bool:
-    """Whether their products are worth more than one thread."""
-    return stores[0].words * sum(store.width for store in stores) ** 2 >= _PRODUCTS_FOR_THREADS
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Moments:
-    words: int
-    columns: tuple[slice, ...]  # each model's part of the neurons
-    joint: np.ndarray  # all neurons × all neurons: covariances, with exact zeros for a constant neuron
+    """Variances divide by the number of words. Those of a constant neuron are exactly zero."""
+
+    counts: np.ndarray  # the words in each group
+    means: np.ndarray  # groups × neurons
+    variances: np.ndarray  # groups × neurons
+    _covariance: np.ndarray | None = None
 
     @classmethod
-    def over(cls, stores: Sequence[Store], parts: Parts | None = None, *, progress: bool = False) -> "Moments":
-        bounds = [0, *itertools.accumulate(store.width for store in stores)]
-        if bounds[-1] > MAX_NEURONS:
-            widest = max(stores, key=lambda store: store.width)
-            raise InputError(
-                f"the stores have {bounds[-1]:,} neurons in all ({widest.path} has {widest.width:,}) and the limit is "
-                f"{MAX_NEURONS:,}: rank fewer at once, and check that arrays are words × neurons"
-            )
-        columns = tuple(itertools.starmap(slice, itertools.pairwise(bounds)))
-        sums = _Sums(stores, columns)
-        _add_share(sums, parts or Parts(None, None), progress)
-        team().add_up(sums.products)
-        return cls(stores[0].words, columns, sums.covariance())
+    def over(
+        cls, store: Store, codes: np.ndarray | None = None, groups: int = 1, *, covariance: bool = False
+    ) -> "Moments":
+        """In one pass. `codes` has each word's group, and a word whose code is negative is left out."""
+        running = RunningMoments(store.width, groups, covariance=covariance)
+        for rows, own in store.coded_blocks(np.zeros(store.words, np.int8) if codes is None else codes):
+            running.add(rows, own)
+        store.check_finite(running.totals["squares"])
+        return running.result()
 
-    def covariance(self, first: int, second: int) -> np.ndarray:
-        return self.joint[self.columns[first], self.columns[second]]
+    @property
+    def words(self) -> int:
+        return int(self.counts.sum())
 
-    def variance(self, model: int) -> np.ndarray:
-        return self.covariance(model, model).diagonal()
+    @cached_property
+    def mean(self) -> np.ndarray:
+        commonest = self.means[self.counts.argmax()]  # measured from it, a constant neuron's mean is exact
+        return commonest + self._shares @ (self.means - commonest)
 
-    def inverse_deviation(self, model: int) -> np.ndarray:
-        """Zero for a constant neuron, which then correlates with nothing."""
-        variance = self.variance(model)
-        return np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 0)
+    @cached_property
+    def between(self) -> np.ndarray:
+        """The part of each neuron's variance that lies between the groups' means."""
+        return self._shares @ (self.means - self.mean) ** 2
 
-    def correlation(self, first: int, second: int) -> np.ndarray:
-        scaled = self.covariance(first, second) * self.inverse_deviation(second)
-        scaled *= self.inverse_deviation(first)[:, None]
-        return np.clip(scaled, -1, 1, out=scaled)
+    @cached_property
+    def variance(self) -> np.ndarray:
+        return self._shares @ self.variances + self.between
+
+    @property
+    def covariance(self) -> np.ndarray:
+        """Neurons × neurons, over all the groups."""
+        if self._covariance is None:
+            raise AttributeError("these moments were gathered without covariance=True")
+        return self._covariance
+
+    @property
+    def _shares(self) -> np.ndarray:
+        return self.counts / max(self.words, 1)
 
 
-class _Sums:
-    """Multiplies each block in float32, and adds up in float64.
+class RunningMoments:
+    """`add` blocks of words × neurons, and then take the `result`.
 
-    That is accurate because the values are first centred on an anchor near their mean. What a block adds does not
-    depend on the blocks before it, so processes can share them out.
+    The sums are of distances from an anchor near the mean, which keeps them accurate under any offset. By default the
+    first block supplies it. With one `anchor` for all, the `totals` of several processes or runs can be added up.
+    `precision` is that of one block's products: float32 takes half the time, and leaves errors near 10⁻⁷.
     """
 
-    def __init__(self, stores: Sequence[Store], columns: Sequence[slice]) -> None:
-        self.stores = stores
-        self.columns = columns
-        width = columns[-1].stop
-        precision = np.result_type(np.float32, *(store.dtype for store in stores))
-        self.anchor = np.hstack([_sampled_medians(store) for store in stores]).astype(precision)
-        # A last column of ones, whose products are the plain sums.
-        self.buffer = np.ones((_BLOCK, width + 1), precision)
-        self.products = np.zeros((width + 1, width + 1))
+    def __init__(
+        self,
+        width: int,
+        groups: int = 1,
+        *,
+        covariance: bool = False,
+        anchor: np.ndarray | None = None,
+        precision: np.dtype | type = np.float64,
+    ) -> None:
+        self._anchor = anchor
+        self._precision = precision
+        self.totals = {
+            "counts": np.zeros(groups, np.int64),
+            "sums": np.zeros((groups, width)),
+            "squares": np.zeros((groups, width)),
+        }
+        if covariance:
+            self.totals["products"] = np.zeros((width, width))
 
     @np.errstate(over="ignore", invalid="ignore")
-    def add(self, start: int) -> None:
-        rows = min(_BLOCK, self.stores[0].words - start)
-        centred = self.buffer[:rows]
-        for store, columns in zip(self.stores, self.columns, strict=True):
-            block = store.activations[start : start + rows]  # a lasting map's pages would pile up in resident memory
-            np.subtract(block, self.anchor[columns], out=centred[:, columns])
-        products = centred.T @ centred
-        for store, columns in zip(self.stores, self.columns, strict=True):
-            if not np.isfinite(products.diagonal()[columns]).all():
-                raise _not_finite(store, start, rows)
-        self.products += products
+    def add(self, rows: np.ndarray, codes: np.ndarray | None = None) -> None:
+        """`codes` has each row's group."""
+        if not len(rows):
+            return
+        if self._anchor is None:
+            self._anchor = anchor_of(rows)
+        centred = np.subtract(rows, self._anchor, dtype=np.float64)
+        if "products" in self.totals:
+            factors = centred.astype(self._precision, copy=False)
+            self.totals["products"] += factors.T @ factors
+        present, places = np.unique(np.zeros(len(rows), int) if codes is None else codes, return_inverse=True)
+        membership = scipy.sparse.csc_matrix((np.ones(len(rows)), places, np.arange(len(rows) + 1)))
+        self.totals["counts"][present] += np.bincount(places)
+        self.totals["sums"][present] += membership @ centred
+        self.totals["squares"][present] += membership @ np.square(centred, out=centred)
 
-    def covariance(self) -> np.ndarray:
-        words = self.stores[0].words
-        self.products /= words
-        offset = self.products[-1, :-1]
-        covariance = self.products[:-1, :-1]
-        for row, own in zip(covariance, offset, strict=True):
-            row -= own * offset
-        for store, columns in zip(self.stores, self.columns, strict=True):
-            if not np.isfinite(covariance.diagonal()[columns]).all():
-                raise _too_large(store)
-            if not covariance.diagonal()[columns].any():
-                raise InputError(f"{store.path}: no neuron varies over its {words:,} words; use more text")
+    def result(self) -> Moments:
+        counts = self.totals["counts"].copy()
+        divisors = counts.clip(min=1)[:, None]
+        shifts = self.totals["sums"] / divisors
+        variances = (self.totals["squares"] / divisors - shifts**2).clip(min=0)
+        means = shifts if self._anchor is None else self._anchor + shifts
+        return Moments(counts, means, variances, self._covariance() if "products" in self.totals else None)
+
+    def _covariance(self) -> np.ndarray:
+        words = max(int(self.totals["counts"].sum()), 1)
+        shift = self.totals["sums"].sum(axis=0) / words
+        covariance = self.totals["products"] / words
+        for row, own in zip(covariance, shift, strict=True):  # an outer product would be one more matrix in memory
+            row -= own * shift
         return covariance
 
 
-def _sampled_medians(store: Store) -> np.ndarray:
-    """No outlier moves them. Each is one of the neuron's own values, so a constant neuron is centred to exact zeros."""
-    places = np.linspace(0, store.words - 1, min(store.words, _SAMPLE)).astype(int)
-    rows = [store.activations[place].copy() for place in places]  # each through a map whose pages then leave memory
-    return np.nan_to_num(np.sort(rows, axis=0)[len(rows) // 2], posinf=0, neginf=0)
-
-
-def _not_finite(store: Store, start: int, rows: int) -> InputError:
-    """Why the squares of a block are not finite."""
-    block = store.activations[start : start + rows]
-    if np.isfinite(block).all():
-        return _too_large(store)
-    row, neuron = divmod(int(np.isfinite(block).argmin()), store.width)
-    return InputError(
-        f"{store.path}: neuron {neuron} is {block[row, neuron]} at word {start + row}; "
-        "extract the activations again, in float32"
-    )
-
-
-def _too_large(store: Store) -> InputError:
-    return InputError(f"{store.path}: its values are too large to square; scale them down")
-
-
-def _add_share(sums: _Sums, parts: Parts, progress: bool) -> None:
-    starts = team().share(range(0, sums.stores[0].words, _BLOCK))
-    key = [team().number, team().size, sums.anchor]
-    done = 0
-    if saved := parts.find(key):
-        sums.products = saved["products"]
-        done = int(saved["blocks"])
-    due = time.monotonic() + _SECONDS_BETWEEN_SAVES
-    with progress_bar("reading", len(starts) - done, "blocks", wanted=progress) as bar:
-        for number in range(done, len(starts)):
-            sums.add(starts[number])
-            bar.update()
-            if (now := time.monotonic()) >= due:
-                parts.save(key, {"products": sums.products, "blocks": number + 1})
-                due = now + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
+def anchor_of(rows: np.ndarray) -> np.ndarray:
+    """Each neuron's median over a few rows. No outlier moves it, and a constant neuron is centred to exact zeros."""
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _ANCHOR_ROWS)).astype(int)
+    medians = np.sort(rows[places], axis=0)[len(places) // 2]
+    return np.nan_to_num(np.asarray(medians, np.float64), posinf=0, neginf=0)

@@ -25,6 +25,8 @@ from fairseq_neurons.runtime.origin import Origin
 FORMAT = 1
 MAGIC = b"\nfairseq-neurons store\n"
 _ROWS_A_MAP = 4096
+_NUMBERS_A_BLOCK = 1 << 19
+_FEWEST_ROWS_A_BLOCK = 1024
 _CURE = "make it again with fairseq-neurons-extract"
 
 
@@ -94,6 +96,27 @@ class Store:
             for start in range(0, self.words, rows):
                 # A map of its own for each block: the pages of one lasting map would pile up in resident memory.
                 yield self._layout.map(file)[start : start + rows]
+
+    def coded_blocks(self, codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Copies of the rows whose code is not negative, block by block, each with their codes."""
+        size = max(_NUMBERS_A_BLOCK // self.width, _FEWEST_ROWS_A_BLOCK)
+        for number, block in enumerate(self.blocks(size)):
+            own = codes[number * size : (number + 1) * size]
+            wanted = own >= 0
+            if wanted.any():
+                yield np.asarray(block)[wanted], own[wanted]
+
+    def check_finite(self, values: np.ndarray) -> None:
+        """`values` were computed from the activations. If they are not finite, say which activation is to blame."""
+        if np.isfinite(values).all():
+            return
+        for number, block in enumerate(self.blocks(_ROWS_A_MAP)):
+            for row, neuron in np.argwhere(~np.isfinite(block))[:1]:
+                raise InputError(
+                    f"{self.path}: neuron {neuron} is {block[row, neuron]} at word {number * _ROWS_A_MAP + row}; "
+                    "extract the activations again, in float32"
+                )
+        raise InputError(f"{self.path}: its values are too large to square; scale them down")
 
     def rows_by(self, counts: Iterable[int]) -> Iterator[np.ndarray]:
         """The activations in runs of these lengths, such as the sentences'."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.concepts.leace import ConceptMoments
+from fairseq_neurons.concepts.leace import concept_moments, eraser_of
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.probes.gaussian import ClassMoments
 from fairseq_neurons.probing.probes.linear import LinearProbe
@@ -41,7 +41,7 @@ def check_erasure(store: Store, labels: Labels, *, shrinkage: bool, seed: int) -
         return Interval.of_resamples(guesses.resampled(groups, None, seed).score("balanced_accuracy"))
 
     moments = ClassMoments.over(store, split.train, split.classes)
-    eraser = ConceptMoments.over(store, split.train, split.classes).eraser(shrinkage=shrinkage)
+    eraser = eraser_of(concept_moments(store, split.train, split.classes), shrinkage=shrinkage)
     before = LinearProbe(store, moments, split, settings).fit().guesses
     after = LinearProbe(store, moments, split, settings, edit=eraser.erase).fit().guesses
     return ConceptCheck(score(before), score(after), chance=1 / int((split.counts(split.test) > 0).sum()))

@@ -8,11 +8,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import Partners
-
-# Eigenvalues below this share of the largest are the rounding noise of float32 products, not variance.
-NOISE_FLOOR = 1e-7
+from fairseq_neurons.ranking.covariances import NOISE_FLOOR, Covariances
 
 
 @dataclass(frozen=True)
@@ -25,9 +22,9 @@ class Scores:
 class NeuronScorer:
     """Scores each model's neurons against all the others, and does the work that they share only once."""
 
-    def __init__(self, moments: Moments) -> None:
-        self.moments = moments
-        self.models = range(len(moments.columns))
+    def __init__(self, covariances: Covariances) -> None:
+        self.covariances = covariances
+        self.models = range(len(covariances.columns))
 
     @cached_property
     def partners(self) -> list[dict[int, Partners]]:
@@ -35,29 +32,29 @@ class NeuronScorer:
         return [{other: self._partners(model, other) for other in self._others(model)} for model in self.models]
 
     def maxcorr(self, model: int) -> Scores:
-        candidates = sum(len(self.moments.variance(other)) for other in self._others(model))
+        candidates = sum(len(self.covariances.variance(other)) for other in self._others(model))
         return self._best_first(model, self._strengths(model).max(axis=0), chance=self._chance_correlation(candidates))
 
     def mincorr(self, model: int) -> Scores:
-        candidates = min(len(self.moments.variance(other)) for other in self._others(model))
+        candidates = min(len(self.covariances.variance(other)) for other in self._others(model))
         return self._best_first(model, self._strengths(model).min(axis=0), chance=self._chance_correlation(candidates))
 
     def linreg(self, model: int) -> Scores:
         """1 − R² of least squares from another model's neurons; the worst over the other models."""
         explained = [
-            np.square(self.moments.correlation(model, other) @ self._whiteners[other]).sum(axis=1)
+            np.square(self.covariances.correlation(model, other) @ self._whiteners[other]).sum(axis=1)
             for other in self._others(model)
         ]
         error = np.clip(1 - np.min(explained, axis=0), 0, 1)
         predictors = min(self._whiteners[other].shape[1] for other in self._others(model))
-        chance = max(0.0, 1 - predictors / (self.moments.words - 1))
+        chance = max(0.0, 1 - predictors / (self.covariances.words - 1))
         return self._best_first(model, error, key=np.positive, chance=chance)
 
     def variance(self, model: int) -> Scores:
-        return self._best_first(model, self.moments.variance(model))
+        return self._best_first(model, self.covariances.variance(model))
 
     def random(self, model: int, seed: int) -> Scores:
-        scores = np.random.default_rng([seed, model]).random(len(self.moments.variance(model)))
+        scores = np.random.default_rng([seed, model]).random(len(self.covariances.variance(model)))
         order = np.argsort(-scores)
         return Scores(order, scores[order])
 
@@ -65,7 +62,7 @@ class NeuronScorer:
         return [other for other in self.models if other != model]
 
     def _partners(self, model: int, other: int) -> Partners:
-        correlation = self.moments.correlation(model, other)
+        correlation = self.covariances.correlation(model, other)
         best = np.abs(correlation).argmax(axis=1)
         return Partners(best, correlation[np.arange(len(best)), best])
 
@@ -77,17 +74,17 @@ class NeuronScorer:
         """For each model, W with WWᵀ the pseudo-inverse of its correlation matrix."""
         whiteners = []
         for model in self.models:
-            values, vectors = np.linalg.eigh(self.moments.correlation(model, model))
+            values, vectors = np.linalg.eigh(self.covariances.correlation(model, model))
             real = values > values[-1] * NOISE_FLOOR
             whiteners.append(vectors[:, real] / np.sqrt(values[real]))
         return whiteners
 
     def _chance_correlation(self, candidates: int) -> float:
         """The median of a noise neuron's strongest correlation with so many others, by Fisher's transformation."""
-        if self.moments.words <= 3:
+        if self.covariances.words <= 3:
             return 1.0
         quantile = NormalDist().inv_cdf((1 + 0.5 ** (1 / candidates)) / 2)
-        return math.tanh(quantile / math.sqrt(self.moments.words - 3))
+        return math.tanh(quantile / math.sqrt(self.covariances.words - 3))
 
     def _best_first(
         self,
@@ -98,5 +95,5 @@ class NeuronScorer:
         chance: float | None = None,
     ) -> Scores:
         """Constant neurons go last, and ties to the lower number."""
-        order = np.lexsort((key(scores), self.moments.variance(model) == 0))
+        order = np.lexsort((key(scores), self.covariances.variance(model) == 0))
         return Scores(order, scores[order], chance)

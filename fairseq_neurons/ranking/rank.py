@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from fairseq_neurons.activations.moments import Moments, is_large
 from fairseq_neurons.activations.ranking import Partners, Ranking
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
+from fairseq_neurons.ranking.covariances import Covariances, is_large
 from fairseq_neurons.ranking.neurons import NeuronScorer
 from fairseq_neurons.ranking.svcca import canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError
@@ -54,7 +54,7 @@ def rank(
     files = [(str(store.path.resolve()), store.words, store.path.stat().st_mtime_ns) for store in opened]
     parts_folder = None if output is None else Path(output, ".ranking.parts")
     with owning(output), using_threads(large=is_large(opened)), resumable(parts_folder, files) as parts:
-        ranker = _Ranker(opened, Moments.over(opened, parts, progress=progress))
+        ranker = _Ranker(opened, Covariances.over(opened, parts, progress=progress))
         if set(methods) & set(CROSS_MODEL):
             warn_if_few_words(opened)
         rankings: list[Ranking] = []
@@ -85,12 +85,12 @@ def _superseded(folder: Path, ranker: "_Ranker") -> list[str]:
 
 
 class _Ranker:
-    def __init__(self, stores: list[Store], moments: Moments) -> None:
+    def __init__(self, stores: list[Store], covariances: Covariances) -> None:
         self.stores = stores
-        self.moments = moments
+        self.covariances = covariances
         self.names = distinct_names([store.path for store in stores])
         self.models = range(len(stores))
-        self.scorer = NeuronScorer(moments)
+        self.scorer = NeuronScorer(covariances)
         self.run = fingerprint(sorted(map(_identity, self.names, stores)))
 
     def neurons(self, method: str, seed: int) -> Iterator[Ranking]:
@@ -115,7 +115,9 @@ class _Ranker:
     def pca(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
         """The components that SVCCA starts from, in their own order."""
         for model in self.models:
-            components = principal_components(self.moments, model, kept_variance=kept_variance, standardize=standardize)
+            components = principal_components(
+                self.covariances, model, kept_variance=kept_variance, standardize=standardize
+            )
             yield self._ranking(
                 model,
                 [],
@@ -128,12 +130,12 @@ class _Ranker:
 
     def svcca(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
         components = [
-            principal_components(self.moments, model, kept_variance=kept_variance, standardize=standardize)
+            principal_components(self.covariances, model, kept_variance=kept_variance, standardize=standardize)
             for model in self.models
         ]
         for first, second in itertools.combinations(self.models, 2):
-            cross = self.moments.covariance(first, second)
-            pair = canonical(cross, components[first], components[second], self.moments.words)
+            cross = self.covariances.covariance(first, second)
+            pair = canonical(cross, components[first], components[second], self.covariances.words)
             for (model, other), weights in zip([(first, second), (second, first)], pair.weights, strict=True):
                 yield self._ranking(
                     model,

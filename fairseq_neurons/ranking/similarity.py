@@ -11,8 +11,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from fairseq_neurons.activations.moments import Moments, is_large
 from fairseq_neurons.activations.store import Store, as_store, check_same_text
+from fairseq_neurons.ranking.covariances import Covariances, is_large
 from fairseq_neurons.ranking.rank import check_kept_variance, chosen_methods, warn_if_few_words
 from fairseq_neurons.ranking.svcca import principal_components
 from fairseq_neurons.runtime.errors import InputError
@@ -102,16 +102,16 @@ def similarity(
         raise InputError(f"similarity compares 2 to {MAX_STORES} stores, not {len(opened)}: give that many")
     check_same_text(opened)
     with owning(output), using_threads(large=is_large(opened)):
-        moments = Moments.over(opened, progress=progress)
+        covariances = Covariances.over(opened, progress=progress)
         if set(methods) != {"cka"}:
             warn_if_few_words(opened)
         origins = tuple(store.origin for store in opened)
         edits = list(dict.fromkeys(edit for origin in origins for edit in origin.edits))
         result = Similarity(
             names=tuple(distinct_names([store.path for store in opened])),
-            scores={method: _measure(moments, method, kept_variance, standardize) for method in methods},
+            scores={method: _measure(covariances, method, kept_variance, standardize) for method in methods},
             origins=origins,
-            words=moments.words,
+            words=covariances.words,
             settings={"kept_variance": kept_variance, "standardize": standardize},
             origin=Origin(text=origins[0].text, text_name=origins[0].text_name, edits=edits),
         )
@@ -120,15 +120,15 @@ def similarity(
     return result
 
 
-def _measure(moments: Moments, method: str, kept_variance: float, standardize: bool) -> np.ndarray:
+def _measure(covariances: Covariances, method: str, kept_variance: float, standardize: bool) -> np.ndarray:
     if method == "cka":
-        return _cka(moments, standardize)
-    return _cca(moments, kept_variance if method == "svcca" else 1, standardize, weighted=method == "pwcca")
+        return _cka(covariances, standardize)
+    return _cca(covariances, kept_variance if method == "svcca" else 1, standardize, weighted=method == "pwcca")
 
 
-def _cka(moments: Moments, standardize: bool) -> np.ndarray:
-    block = moments.correlation if standardize else moments.covariance
-    count = len(moments.columns)
+def _cka(covariances: Covariances, standardize: bool) -> np.ndarray:
+    block = covariances.correlation if standardize else covariances.covariance
+    count = len(covariances.columns)
     norms = [np.linalg.norm(block(store, store)) for store in range(count)]
     scores = np.eye(count)
     for a, b in itertools.combinations(range(count), 2):
@@ -136,25 +136,25 @@ def _cka(moments: Moments, standardize: bool) -> np.ndarray:
     return scores.clip(max=1)
 
 
-def _cca(moments: Moments, kept_variance: float, standardize: bool, *, weighted: bool) -> np.ndarray:
+def _cca(covariances: Covariances, kept_variance: float, standardize: bool, *, weighted: bool) -> np.ndarray:
     """The mean canonical correlation; if weighted, by how much of the row's neurons each canonical variable holds."""
-    count = len(moments.columns)
+    count = len(covariances.columns)
     # Without a cut, CCA does not depend on the neurons' scales, and standardising keeps small ones above the noise.
     scaled = standardize or kept_variance == 1
     whiteners = [
-        principal_components(moments, store, kept_variance=kept_variance, standardize=scaled).whitener
+        principal_components(covariances, store, kept_variance=kept_variance, standardize=scaled).whitener
         for store in range(count)
     ]
-    loadings = [moments.covariance(store, store) @ whiteners[store] for store in range(count)] if weighted else []
+    loadings = [covariances.covariance(store, store) @ whiteners[store] for store in range(count)] if weighted else []
     scores = np.eye(count)
     for a, b in itertools.combinations(range(count), 2):
-        cross = whiteners[a].T @ moments.covariance(a, b) @ whiteners[b]
+        cross = whiteners[a].T @ covariances.covariance(a, b) @ whiteners[b]
         if not weighted:
             scores[a, b] = scores[b, a] = np.linalg.svd(cross, compute_uv=False).mean()
             continue
         left, correlations, right = np.linalg.svd(cross, full_matrices=False)
         for row, column, rotation in ((a, b, left), (b, a, right.T)):
             held = np.abs(loadings[row] @ rotation)
-            weights = moments.inverse_deviation(row) @ held if standardize else held.sum(axis=0)
+            weights = covariances.inverse_deviation(row) @ held if standardize else held.sum(axis=0)
             scores[row, column] = np.average(correlations, weights=weights)
     return scores.clip(max=1)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairseq_neurons.activations.moments import Moments
-from fairseq_neurons.ranking.neurons import NOISE_FLOOR
+from fairseq_neurons.ranking.covariances import NOISE_FLOOR, Covariances
 
 
 @dataclass(frozen=True)
@@ -22,9 +21,11 @@ class Canonical:
     chance: float
 
 
-def principal_components(moments: Moments, model: int, *, kept_variance: float, standardize: bool) -> Components:
+def principal_components(
+    covariances: Covariances, model: int, *, kept_variance: float, standardize: bool
+) -> Components:
     """The fewest components that reach `kept_variance`."""
-    covariance = moments.correlation(model, model) if standardize else moments.covariance(model, model)
+    covariance = covariances.correlation(model, model) if standardize else covariances.covariance(model, model)
     values, vectors = np.linalg.eigh(covariance)
     values = values[::-1].clip(min=0)
     vectors = vectors[:, ::-1]
@@ -32,7 +33,7 @@ def principal_components(moments: Moments, model: int, *, kept_variance: float, 
     count = min(needed, int(np.count_nonzero(values > values[0] * NOISE_FLOOR)))
     whitener = vectors[:, :count] / np.sqrt(values[:count])
     if standardize:
-        whitener *= moments.inverse_deviation(model)[:, None]
+        whitener *= covariances.inverse_deviation(model)[:, None]
     return Components(whitener, values[:count])
 
 

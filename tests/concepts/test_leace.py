@@ -32,7 +32,7 @@ def test_it_equals_concept_erasure(tmp_path_factory, seed, classes, shrinkage, o
     states, true = planted(folder, seed, classes + 1, offset=offset)
     labels = load_labels(folder / "a.npy", true.reshape(-1, 10)).without([str(classes)])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("fairseq_neurons.concepts.leace._NUMBERS_A_BLOCK", 1)  # three blocks
+        patch.setattr("fairseq_neurons.activations.store._NUMBERS_A_BLOCK", 1)  # three blocks
         ours = fit_eraser(folder / "a.npy", labels, shrinkage=shrinkage)
     kept = true < classes
     theirs = LeaceEraser.fit(torch.tensor(states[kept]), torch.tensor(np.eye(classes)[true[kept]]), shrinkage=shrinkage)

@@ -11,9 +11,9 @@ from sklearn.preprocessing import scale
 from support import toy_pairs
 
 from fairseq_neurons import InputError, Store, extract, load_model, rank
-from fairseq_neurons.activations import moments
-from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import count_of
+from fairseq_neurons.ranking import covariances
+from fairseq_neurons.ranking.covariances import Covariances
 
 NEURON_METHODS = ["maxcorr", "mincorr", "linreg"]
 
@@ -145,8 +145,8 @@ def test_streaming_equals_one_shot(tmp_path_factory, words, block, offset, order
     drift = np.linspace(0, 5, words)[:, None]
     arrays = [np.asarray(x + offset + drift, "f4", order=order) for x in related([3, 5], words, seed)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(moments, "_BLOCK", block)
-        found = Moments.over([Store(path) for path in saved(tmp_path_factory.mktemp("stream"), arrays)])
+        patch.setattr(covariances, "_BLOCK", block)
+        found = Covariances.over([Store(path) for path in saved(tmp_path_factory.mktemp("stream"), arrays)])
     expected = np.cov(np.hstack(arrays).T.astype(float), bias=True)
     np.testing.assert_allclose(found.joint, expected, atol=1e-5 * expected.max())
 

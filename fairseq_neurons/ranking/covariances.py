@@ -1,0 +1,92 @@
+"""The covariances of all neurons of all stores, from one pass. Every ranking and similarity is computed from these."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fairseq_neurons.activations.moments import RunningMoments, anchor_of
+from fairseq_neurons.activations.store import Store
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.jobs import Parts
+from fairseq_neurons.runtime.progress import progress_bar
+from fairseq_neurons.runtime.team import team
+
+MAX_NEURONS = 32_768  # in all stores together: the pass needs 16 bytes for each pair of neurons
+# Eigenvalues below this share of the largest are the rounding noise of float32 products, not variance.
+NOISE_FLOOR = 1e-7
+_BLOCK = 2048
+_SECONDS_BETWEEN_SAVES = 10
+_PRODUCTS_FOR_THREADS = 2e10
+
+
+def is_large(stores: Sequence[Store]) -> bool:
+    """Whether their products are worth more than one thread."""
+    return stores[0].words * sum(store.width for store in stores) ** 2 >= _PRODUCTS_FOR_THREADS
+
+
+@dataclass(frozen=True)
+class Covariances:
+    words: int
+    columns: tuple[slice, ...]  # each model's part of the neurons
+    joint: np.ndarray  # all neurons × all neurons, with exact zeros for a constant neuron
+
+    @classmethod
+    def over(cls, stores: Sequence[Store], parts: Parts | None = None, *, progress: bool = False) -> "Covariances":
+        bounds = [0, *itertools.accumulate(store.width for store in stores)]
+        if bounds[-1] > MAX_NEURONS:
+            widest = max(stores, key=lambda store: store.width)
+            raise InputError(
+                f"the stores have {bounds[-1]:,} neurons in all ({widest.path} has {widest.width:,}) and the limit is "
+                f"{MAX_NEURONS:,}: rank fewer at once, and check that arrays are words × neurons"
+            )
+        columns = tuple(itertools.starmap(slice, itertools.pairwise(bounds)))
+        running = _own_share(stores, parts or Parts(None, None), progress)
+        for total in running.totals.values():
+            team().add_up(total)
+        for store, own in zip(stores, columns, strict=True):
+            store.check_finite(running.totals["products"].diagonal()[own])
+            if not running.totals["squares"][:, own].any():
+                raise InputError(f"{store.path}: no neuron varies over its {store.words:,} words; use more text")
+        return cls(stores[0].words, columns, running.result().covariance)
+
+    def covariance(self, first: int, second: int) -> np.ndarray:
+        return self.joint[self.columns[first], self.columns[second]]
+
+    def variance(self, model: int) -> np.ndarray:
+        return self.covariance(model, model).diagonal()
+
+    def inverse_deviation(self, model: int) -> np.ndarray:
+        """Zero for a constant neuron, which then correlates with nothing."""
+        variance = self.variance(model)
+        return np.divide(1, np.sqrt(variance), out=np.zeros_like(variance), where=variance > 0)
+
+    def correlation(self, first: int, second: int) -> np.ndarray:
+        scaled = self.covariance(first, second) * self.inverse_deviation(second)
+        scaled *= self.inverse_deviation(first)[:, None]
+        return np.clip(scaled, -1, 1, out=scaled)
+
+
+def _own_share(stores: Sequence[Store], parts: Parts, progress: bool) -> RunningMoments:
+    """This process's blocks. Their totals are saved now and then, in at most a twentieth of the time."""
+    anchor = np.hstack([anchor_of(store.activations) for store in stores])
+    precision = np.result_type(np.float32, *(store.dtype for store in stores))
+    running = RunningMoments(len(anchor), covariance=True, anchor=anchor, precision=precision)
+    starts = team().share(range(0, stores[0].words, _BLOCK))
+    key = [team().number, team().size, _BLOCK, anchor]
+    done = 0
+    if saved := parts.find(key):
+        done = int(saved.pop("blocks"))
+        running.totals = saved
+    due = time.monotonic() + _SECONDS_BETWEEN_SAVES
+    with progress_bar("reading", len(starts) - done, "blocks", wanted=progress) as bar:
+        for number in range(done, len(starts)):
+            rows = slice(starts[number], starts[number] + _BLOCK)
+            running.add(np.hstack([store.activations[rows] for store in stores]))
+            bar.update()
+            if (now := time.monotonic()) >= due:
+                parts.save(key, {**running.totals, "blocks": number + 1})
+                due = now + max(_SECONDS_BETWEEN_SAVES, 20 * (time.monotonic() - now))
+    return running
