@@ -25,11 +25,11 @@ MOST_SECONDS = 0.3
 def edits_for(subject: Subject, draw: random.Random) -> Iterator[list[dict[str, Any]]]:
     """A growing stack, as a user builds it. No two are alike, so none is answered from memory."""
     first, second = draw.sample(range(subject.sites["encoder"].width), 2)
-    stack: list[dict[str, Any]] = [{"op": "set", "site": "encoder", "unit": first, "value": draw.uniform(-10, 10)}]
+    stack: list[dict[str, Any]] = [{"op": "set", "site": "encoder", "neurons": first, "value": draw.uniform(-10, 10)}]
     yield stack
-    yield [*stack, {"op": "erase", "site": "encoder", "unit": second, "words": [0]}]
+    yield [*stack, {"op": "erase", "site": "encoder", "neurons": second, "words": [0]}]
     for name in list(subject.controllers)[:1]:
-        yield [*stack, {"op": "steer", "controller": name, "value": draw.uniform(0.5, 1.5)}]
+        yield [*stack, {"op": "steer", "controller": name, "strength": draw.uniform(0.5, 1.5)}]
 
 
 def measure(subject: Subject, server: Server) -> None:

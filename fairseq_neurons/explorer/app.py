@@ -149,8 +149,6 @@ def _first_problem(error: ValidationError) -> str:
     subject = "The request"
     if place and place[-1] in _FIELDS:
         subject = _FIELDS[str(place[-1])]
-    elif len(place) > 1 and place[0] == "edits":
-        subject = f"Edit {int(place[1]) + 1} ({place[-1]})"
     elif place:
         subject = f"The request's '{str(place[0])[:40]}'"
     return f"{subject} cannot be used: {problem[:1].lower()}{problem[1:200]}."

@@ -1,32 +1,40 @@
-"""From the page's stack of edits to the package's own."""
+"""The page's stack of edits. Each is a line of an edits file, in which a controller goes by its name."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
-from fairseq_neurons.explorer.requests import SetStep, SteerStep, Step
 from fairseq_neurons.explorer.subjects import Subject
-from fairseq_neurons.interventions.edits import Edit, Erase, EraseHeads, SetNeurons, Steer
+from fairseq_neurons.interventions.controller import Controller
+from fairseq_neurons.interventions.edit_lines import LineReader
+from fairseq_neurons.interventions.edits import ByNeuron, Edit, Steer
 from fairseq_neurons.interventions.intervention import intervene
+from fairseq_neurons.runtime.errors import InputError
+
+_LARGEST = 1e9  # of a value or a strength; much more, and a layer's norm overflows
 
 
-def editing(subject: Subject, steps: Sequence[Step]) -> AbstractContextManager[object]:
-    check_steps(subject, steps)
-    edits = [_as_edit(subject, step, f"Edit {number}") for number, step in enumerate(steps, 1)]
-    return intervene(subject.model, edits) if edits else nullcontext()
+def read_edits(subject: Subject, lines: Sequence[str]) -> list[Edit]:
+    reader = LineReader(partial(_known, subject))
+    edits = [reader.read(line, f"Edit {number}") for number, line in enumerate(lines, 1)]
+    for edit in edits:
+        if any(abs(size) > _LARGEST for size in _sizes(edit)):
+            raise edit.error(f"the value is too large: keep it within ±{_LARGEST:,.0f}")
+    return edits
 
 
-def check_steps(subject: Subject, steps: Sequence[Step]) -> None:
-    for step in steps:
-        if isinstance(step, SteerStep):
-            subject.controller(step.controller)
-        else:
-            subject.check_unit(step.site, step.op == "erase_heads", step.unit)
+def editing(subject: Subject, lines: Sequence[str]) -> AbstractContextManager[object]:
+    return intervene(subject.model, read_edits(subject, lines)) if lines else nullcontext()
 
 
-def _as_edit(subject: Subject, step: Step, label: str) -> Edit:
-    if isinstance(step, SteerStep):
-        return Steer(subject.controller(step.controller).controller, strength=step.value, words=step.words, label=label)
-    if isinstance(step, SetStep):
-        return SetNeurons({step.unit: step.value}, site=step.site, words=step.words, label=label)
-    kind = EraseHeads if step.op == "erase_heads" else Erase
-    return kind([step.unit], site=step.site, words=step.words, label=label)
+def _known(subject: Subject, holding: type, name: str) -> Controller:
+    """No request leads to the disk."""
+    if holding is not Controller:
+        raise InputError("the explorer reads no file for an edit: remove that edit")
+    return subject.controller(name).controller
+
+
+def _sizes(edit: Edit) -> list[float]:
+    if isinstance(edit, Steer):
+        return [edit.strength or 0]
+    return list(edit.values.values()) if isinstance(edit, ByNeuron) else []

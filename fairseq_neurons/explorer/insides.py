@@ -8,7 +8,7 @@ import numpy as np
 from fairseq_neurons.activations.exact_states import read_states
 from fairseq_neurons.explorer.corpus import head_sizes
 from fairseq_neurons.explorer.edits import editing
-from fairseq_neurons.explorer.requests import PatchingRequest, SentenceRequest, SiteRequest, Step, ValuesRequest
+from fairseq_neurons.explorer.requests import PatchingRequest, SentenceRequest, SiteRequest, ValuesRequest
 from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.explorer.translations import readable, translate
 from fairseq_neurons.heads.attention import attention_weights
@@ -25,9 +25,9 @@ _START = "(start)"
 _END = "(end)"
 
 
-def states_on(subject: Subject, at: SiteRequest, text: str, steps: Sequence[Step]) -> tuple[list[str], np.ndarray]:
+def states_on(subject: Subject, at: SiteRequest, text: str, edits: Sequence[str]) -> tuple[list[str], np.ndarray]:
     """The words, of the translation at a decoder site, and words × units."""
-    with editing(subject, steps):
+    with editing(subject, edits):
         (states,) = read_states(subject.model, [text], site=at.site, per="word")
     if at.heads:
         return states.words, head_sizes(states.values, subject.unit_count(at.site, heads=True))

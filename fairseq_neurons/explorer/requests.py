@@ -1,8 +1,9 @@
 """What the page may ask. A request names models, sites and controllers that the server knows, and never a file."""
 
-from typing import Annotated, Literal
+import json
+from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from fairseq_neurons.text.reading import canonical
 
@@ -25,37 +26,12 @@ def _one_line(text: str) -> str:
 Line = Annotated[str, Field(min_length=0), AfterValidator(_one_line)]  # the constraint refuses half a surrogate pair
 Name = Annotated[str, Field(max_length=200)]
 Number = Annotated[int, Field(ge=0, le=1_000_000)]
+EditLine = Annotated[str, BeforeValidator(json.dumps)]  # an object, kept as a line of an edits file
+Edits = Annotated[tuple[EditLine, ...], Field(max_length=MAX_EDITS)]
 
 
 class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class _Step(_Strict):
-    words: Annotated[tuple[Number, ...], Field(min_length=1)] | None = None
-
-
-class SetStep(_Step):
-    op: Literal["set"]
-    site: Name
-    unit: Number
-    value: Annotated[float, Field(ge=-1e6, le=1e6)]
-
-
-class EraseStep(_Step):
-    op: Literal["erase", "erase_heads"]
-    site: Name
-    unit: Number
-
-
-class SteerStep(_Step):
-    op: Literal["steer"]
-    controller: Name
-    value: Annotated[float, Field(ge=-1e3, le=1e3)]  # its strength
-
-
-Step = Annotated[SetStep | EraseStep | SteerStep, Field(discriminator="op")]  # one edit of the page's stack
-Steps = Annotated[tuple[Step, ...], Field(max_length=MAX_EDITS)]
 
 
 class ModelRequest(_Strict):
@@ -64,7 +40,7 @@ class ModelRequest(_Strict):
 
 class SentenceRequest(ModelRequest):
     text: Line
-    edits: Steps = ()
+    edits: Edits = ()
 
 
 class AttributionRequest(SentenceRequest):
@@ -84,7 +60,7 @@ class SiteRequest(ModelRequest):
 class ClickedWord(_Strict):
     text: Line
     place: Number  # in the sentence, or at a decoder site in its translation
-    edits: Steps = ()
+    edits: Edits = ()
 
 
 class CorpusRequest(SiteRequest):

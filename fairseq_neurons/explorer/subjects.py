@@ -61,6 +61,9 @@ class Subject:
             raise InputError(f"this model has no controller '{name}': remove that edit")
         return self.controllers[name]
 
+    def file_of(self, controller: Controller) -> Path:
+        return next(file.path for file in self.controllers.values() if file.controller is controller)
+
     @cached_property
     def description(self) -> dict[str, Any]:
         """For the page."""

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fairseq_neurons.explorer.edits import editing
-from fairseq_neurons.explorer.requests import AttributionRequest, SentenceRequest, Step
+from fairseq_neurons.explorer.requests import AttributionRequest, SentenceRequest
 from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.runtime.errors import InputError
@@ -59,8 +59,8 @@ def compare(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
 
 
 @functools.lru_cache(_TRANSLATIONS_REMEMBERED)
-def translate(subject: Subject, text: str, steps: tuple[Step, ...]) -> Translation:
-    with editing(subject, steps):
+def translate(subject: Subject, text: str, edits: tuple[str, ...]) -> Translation:
+    with editing(subject, edits):
         (scored,) = score_translations(subject.model, [text], alternatives=_ALTERNATIVES)
     words = []
     for number, spelled in enumerate(scored.words):

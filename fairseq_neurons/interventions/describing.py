@@ -9,6 +9,7 @@ import numpy as np
 from fairseq_neurons.activations.ranking import Selection
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.interventions.function_fingerprint import function_fingerprint
 from fairseq_neurons.runtime.files import fingerprint, lines_fingerprint
 
 _DESCRIBED = 10
@@ -48,6 +49,8 @@ def _listed(numbers: Sequence[int]) -> str:
 
 def _digest(value: Any, known: dict[int, str]) -> str:
     """`known` spares the work where many edits share a large object."""
+    if callable(value):
+        return function_fingerprint(value)
     if isinstance(value, Store | np.ndarray) or dataclasses.is_dataclass(value):
         if id(value) not in known:
             known[id(value)] = fingerprint(_contents(value, known))
@@ -55,8 +58,6 @@ def _digest(value: Any, known: dict[int, str]) -> str:
     if isinstance(value, Selection):
         ranking = value.ranking
         return repr((list(value), _digest(ranking.directions, known), value.sites, ranking.heads))
-    if callable(value):
-        return "a function"
     return repr(dict(value) if isinstance(value, Mapping) else value)
 
 

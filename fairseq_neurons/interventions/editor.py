@@ -34,7 +34,7 @@ def edits_again(model: BaseFairseqModel) -> dict[str, list[Change]]:
     return found
 
 
-class _Plan:
+class _Schedule:
     """One site's operations in order, filed by line: a batch pays only for the edits of its own sentences."""
 
     def __init__(self, operations: Sequence[Operation]) -> None:
@@ -65,9 +65,11 @@ class Editor:
         self._factory = Operations(model)
         self._operations = [operation for edit in edits for operation in self._factory.of(edit)]
         self._tracker = Tracker(self._factory.architecture)
-        self._applied: set[Operation] = set()
+        self.applied: set[int] = set()  # the places of those that have acted, here or in work that is reused
+        self._places = {operation: place for place, operation in enumerate(self._operations)}
         self._changes: dict[str, Change] = {}
         self._reached: set[str] = set()
+        self._described: list[str] | None = None
 
     @property
     def batches(self) -> int:
@@ -75,7 +77,7 @@ class Editor:
 
     @property
     def unapplied(self) -> list[Operation]:
-        return [operation for operation in self._operations if operation not in self._applied]
+        return [operation for place, operation in enumerate(self._operations) if place not in self.applied]
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -86,13 +88,13 @@ class Editor:
             taps.enter_context(self._tracker.following(decoder=any(map(in_decoder, by_site))))
             for name, operations in by_site.items():
                 site = self._factory.sites[name]
-                plan = _Plan(operations)
-                self._changes[name] = partial(self._edit, name, plan)
+                schedule = _Schedule(operations)
+                self._changes[name] = partial(self._edit, name, schedule)
                 for tap in filter(None, (site.tap, site.twin)):
                     taps.enter_context(tap(self._changes[name]))
                 starting = [operation for operation in operations if operation.decoder_start]
                 if starting and has_decoder_start(self._factory.sites, name) and site.decoder_start:
-                    self._changes[f"{name}.start"] = partial(self._edit_start, _Plan(starting))
+                    self._changes[f"{name}.start"] = partial(self._edit_start, _Schedule(starting))
                     taps.enter_context(site.decoder_start(self._changes[f"{name}.start"]))
             for part in {"decoder" if in_decoder(name) else "encoder" for name in by_site}:
                 inside = {name for name in by_site if in_decoder(name) == (part == "decoder")} - {"decoder"}
@@ -104,11 +106,13 @@ class Editor:
                 taps.callback(active.remove, self)
             yield
 
-    @cached_property
-    def descriptions(self) -> list[str]:
-        return describe([(operation.edit, operation.site) for operation in self._operations])
-
     @property
+    def descriptions(self) -> list[str]:
+        if self._described is None or not self.repeatable:  # the values that a function reads may have changed
+            self._described = describe([(operation.edit, operation.site) for operation in self._operations])
+        return self._described
+
+    @cached_property
     def repeatable(self) -> bool:
         return all(is_plain_data(operation.edit) for operation in self._operations)
 
@@ -121,7 +125,7 @@ class Editor:
         return any(operation.edit.lines is not None for operation in self._operations)
 
     def count_as_applied(self) -> None:
-        self._applied.update(self._operations)
+        self.applied.update(self._places.values())
 
     def again(self) -> dict[str, Change]:
         self._tracker.rewind()
@@ -136,16 +140,16 @@ class Editor:
                 raise operation.edit.error(f"the model did not pass through {operation.site}: edit another site")
         return result
 
-    def _edit(self, site: str, plan: _Plan, states: Tensor) -> Tensor:
+    def _edit(self, site: str, schedule: _Schedule, states: Tensor) -> Tensor:
         self._reached.add(site)
         side, window = self._tracker.locate(site, states.size(1))
         edited = states
-        for operation, rows in plan.for_batch(side):
+        for operation, rows in schedule.for_batch(side):
             change = operation.change
             if _covers_everything(operation, rows):
                 padding = side.padding[:, window.start : window.stop, None]
                 edited = torch.where(padding, edited, change(edited))  # type: ignore[operator]
-                self._applied.add(operation)
+                self.applied.add(self._places[operation])
                 continue
             places = _places(operation, side, window, rows, states)
             if isinstance(change, Writing):
@@ -160,13 +164,13 @@ class Editor:
                 )
             picks_its_words = isinstance(change, Steering) and _is_everywhere(operation.edit)  # and may find none
             if places or picks_its_words:
-                self._applied.add(operation)
+                self.applied.add(self._places[operation])
         return edited
 
-    def _edit_start(self, plan: _Plan, states: Tensor) -> Tensor:
+    def _edit_start(self, schedule: _Schedule, states: Tensor) -> Tensor:
         assert self._tracker.source is not None
         edited = states.clone()
-        for operation, rows in plan.for_batch(self._tracker.source):
+        for operation, rows in schedule.for_batch(self._tracker.source):
             assert not isinstance(operation.change, Writing)  # only an erasure reaches the decoder's start
             chosen = slice(None) if rows is None else rows
             edited[chosen] = operation.change(edited[chosen])

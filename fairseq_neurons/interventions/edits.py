@@ -1,57 +1,111 @@
-"""What can be done to a model's states. Plain data: `intervene` applies it."""
+"""What can be done to a model's states: the one schema of an edit. Plain data, which `intervene` applies.
 
-import math
-import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+Each field is annotated with its `Rule`, and is checked by it wherever the edit came from: Python, a flag, a line of an
+edits file or the explorer. `edit_lines` derives the lines from these classes.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
 
 from fairseq_neurons.activations.exact_states import States
 from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
+from fairseq_neurons.interventions import allowed
 from fairseq_neurons.interventions.concept import ConceptEraser
-from fairseq_neurons.interventions.controller import Controller, load_controller
+from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from fairseq_neurons.interventions.steering import Steering
 
 
-def _indices(items: Iterable[int], what: str) -> tuple[int, ...]:
-    indices = tuple(map(operator.index, items))
-    if indices and min(indices) < 0:
-        raise InputError(f"there is no {what} {min(indices)}: {what}s count from 0")
-    return indices
+@dataclass(frozen=True)
+class Rule:
+    check: allowed.Check
+    key: str = ""  # in a line of an edits file; by default the field's own name
+    file: type | None = None  # what the file holds, if a line names one here
+    required: bool = False  # the field has no default
+
+
+@functools.cache
+def rules_of(kind: type["Edit"]) -> dict[str, Rule]:
+    """By field, the edit's own before those that say where it applies."""
+    rules = {}
+    for each in sorted(dataclasses.fields(kind), key=lambda each: each.name in Edit.__dataclass_fields__):
+        for rule in getattr(each.type, "__metadata__", ()):
+            required = each.default is dataclasses.MISSING
+            rules[each.name] = dataclasses.replace(rule, key=rule.key or each.name, required=required)
+    return rules
+
+
+_Mean = Annotated[np.ndarray | Store | None, Rule(allowed.mean, "store", Store)]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Edit:
     """Where an edit applies. Words, lines and members count from 0."""
 
-    site: str | None = None  # by default that of its ranking or store, or else "encoder"
-    words: Sequence[int] | None = None  # with all their pieces; by default every position, end-of-sentence included
-    pieces: Sequence[int] | None = (
-        None  # in place of words: of all that the model reads; in the encoder, -1 is the last
-    )
-    lines: Sequence[int] | None = None  # of the text being translated; by default all
-    member: int | None = None  # of an ensemble
+    op: ClassVar[str | None] = None  # its name in an edits file, if it can stand in one
+
+    # By default that of its ranking or store, or else "encoder".
+    site: Annotated[str | None, Rule(allowed.of_type(str, "a name such as encoder.0"))] = None
+    # With all their pieces; by default every position, end-of-sentence included.
+    words: Annotated[Sequence[int] | None, Rule(allowed.indices)] = None
+    # In place of words: of all that the model reads. In the encoder, -1 is the last.
+    pieces: Annotated[Sequence[int] | None, Rule(allowed.offsets)] = None
+    # Of the text being translated; by default all.
+    lines: Annotated[Sequence[int] | None, Rule(allowed.indices, "line")] = None
+    member: Annotated[int | None, Rule(allowed.index)] = None  # of an ensemble
     label: str | None = field(default=None, repr=False)  # begins any message about this edit
 
     def __post_init__(self) -> None:
-        for name, what in (("words", "word"), ("lines", "line")):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, _indices(getattr(self, name), what))
-        if self.pieces is not None:
-            object.__setattr__(self, "pieces", tuple(map(operator.index, self.pieces)))
-            if self.words is not None:
-                raise InputError("an edit is at words or at pieces: give only one of the two")
-        if self.member is not None:
-            _indices([self.member], "member")
+        for name, rule in rules_of(type(self)).items():
+            given = getattr(self, name)
+            if given is not None or rule.required:
+                object.__setattr__(self, name, rule.check(given, name))
+        if self.words is not None and self.pieces is not None:
+            raise InputError("an edit is at words or at pieces: give only one of the two")
 
     def error(self, problem: object) -> InputError:
         return InputError(f"{self.label}: {problem}" if self.label else str(problem))
+
+
+@dataclass(frozen=True, eq=False)
+class ByNeuron(Edit):
+    """`values` is `{neuron: value}`, or a vector with a value for every neuron of the site."""
+
+    values: Annotated[Mapping[int, float], Rule(allowed.by_neuron, "value")]
+    _: KW_ONLY
+    ranking: Ranking | None = field(default=None, repr=False)  # that the neurons came from: its model is checked
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ranking is not None and (self.ranking.unit != "neurons" or self.ranking.sites):
+            ranked = "across sites" if self.ranking.unit == "neurons" else self.ranking.unit
+            raise InputError(f"{self.ranking.name} ranks {ranked}, which can only be erased: use one of neurons")
+
+
+class SetNeurons(ByNeuron):
+    """Set neurons to values: `{neuron: value}`, or a vector for all."""
+
+    op = "set"
+
+
+class AddToNeurons(ByNeuron):
+    """Add to neurons: `{neuron: amount}`, or a vector for all."""
+
+    op = "add"
+
+
+class ScaleNeurons(ByNeuron):
+    """Multiply neurons: `{neuron: factor}`, or a vector for all."""
+
+    op = "scale"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +117,15 @@ class Erase(Edit):
     With `decoder_start`, an LSTM layer's last hidden and cell states, from which the decoder starts, are erased too.
     """
 
-    neurons: Sequence[int]
+    op = "erase"
+
+    neurons: Annotated[Sequence[int], Rule(allowed.neurons)]
     _: KW_ONLY
-    mean: np.ndarray | Store | None = None
-    decoder_start: bool = False
+    mean: _Mean = None
+    decoder_start: Annotated[bool, Rule(allowed.of_type(bool, "true or false"))] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.neurons, Selection):
-            object.__setattr__(self, "neurons", _indices(self.neurons, "neuron"))
         if self.decoder_start and (self.words is not None or self.pieces is not None):
             raise InputError("the decoder's starting states belong to no word: leave out either words or decoder_start")
 
@@ -81,28 +135,46 @@ class Erase(Edit):
 
 
 @dataclass(frozen=True, eq=False)
+class ProjectOut(Edit):
+    """Remove the part of each state that lies in the span of `directions`: one vector, or directions × neurons.
+
+    With `mean`, that part becomes the mean's and not zero.
+    """
+
+    op = "project"
+
+    directions: Annotated[np.ndarray, Rule(allowed.directions, file=np.ndarray)]
+    _: KW_ONLY
+    mean: _Mean = None
+
+
+@dataclass(frozen=True, eq=False)
 class EraseHeads(Edit):
     """Set the outputs of attention heads to zero. The site is one of heads, such as "decoder.1.cross_heads"."""
 
-    heads: Sequence[int]
+    op = "erase-heads"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if isinstance(self.heads, Selection):
-            raise InputError("a ranking knows the sites of its heads: give its top or bottom to Erase")
-        object.__setattr__(self, "heads", _indices(self.heads, "head"))
+    heads: Annotated[Sequence[int], Rule(allowed.heads)]
 
 
 @dataclass(frozen=True, eq=False)
 class EraseConcept(Edit):
     """Apply an eraser that `fit_eraser` made, or its file: at every position, unless words or pieces are named."""
 
-    eraser: ConceptEraser
+    op = "concept"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.eraser, ConceptEraser):
-            object.__setattr__(self, "eraser", ConceptEraser.read(self.eraser))
+    eraser: Annotated[ConceptEraser, Rule(allowed.result(ConceptEraser), "file", ConceptEraser)]
+
+
+@dataclass(frozen=True, eq=False)
+class Steer(Edit):
+    """Apply a controller, at `words` or else at those that its rule picks. `strength` overrides the tuned one."""
+
+    op = "steer"
+
+    controller: Annotated[Controller, Rule(allowed.result(Controller), file=Controller)]
+    _: KW_ONLY
+    strength: Annotated[float | None, Rule(allowed.finite)] = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,12 +184,7 @@ class Apply(Edit):
     It gets a tensor of states × neurons, without padding and in no fixed order, and returns one of the same shape.
     """
 
-    function: Callable[[Any], Any]
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not callable(self.function):
-            raise InputError(f"Apply takes a function of the states, not a {type(self.function).__name__}")
+    function: Annotated[Callable[[Any], Any], Rule(allowed.function)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,68 +200,15 @@ class SetStates(Edit):
     def __post_init__(self) -> None:
         super().__post_init__()
         states = self.states
+        rows = allowed.floats(states.values if isinstance(states, States) else states)
+        if rows is None or rows.ndim != 2:
+            raise InputError("states are rows of finite numbers: give pieces × neurons")
         if not isinstance(states, States):
-            values = states.detach().float().cpu() if hasattr(states, "detach") else states
-            states = States(0, self.site or "encoder", [], [], [], np.asarray(values, dtype=np.float32))
+            states = States(0, self.site or "encoder", [], [], [], rows.astype(np.float32))
         elif self.lines is None:
             object.__setattr__(self, "lines", (states.line,))
-        if np.ndim(states.values) != 2 or not np.isfinite(states.values).all():
-            raise InputError("states are rows of finite numbers: give pieces × neurons")
         object.__setattr__(self, "site", self.site or states.site)
         object.__setattr__(self, "states", states)
-
-
-@dataclass(frozen=True, eq=False)
-class ProjectOut(Edit):
-    """Remove the part of each state that lies in the span of `directions`: one vector, or directions × neurons.
-
-    With `mean`, that part becomes the mean's and not zero.
-    """
-
-    directions: np.ndarray
-    _: KW_ONLY
-    mean: np.ndarray | Store | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        directions = np.atleast_2d(np.asarray(self.directions, dtype=float))
-        if directions.ndim != 2 or not np.isfinite(directions).all() or not directions.any(axis=1).all():
-            raise InputError("a direction is a vector of finite numbers, not all zero: give one, or a list of them")
-        object.__setattr__(self, "directions", directions)
-
-
-@dataclass(frozen=True, eq=False)
-class ByNeuron(Edit):
-    values: Mapping[int, float]
-    _: KW_ONLY
-    ranking: Ranking | None = field(default=None, repr=False)  # that the neurons came from: its model is checked
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.ranking is not None and (self.ranking.unit != "neurons" or self.ranking.sites):
-            ranked = "across sites" if self.ranking.unit == "neurons" else self.ranking.unit
-            raise InputError(f"{self.ranking.name} ranks {ranked}, which can only be erased: use one of neurons")
-        values = dict(zip(_indices(self.values, "neuron"), map(float, self.values.values()), strict=True))
-        for neuron, value in values.items():
-            if not math.isfinite(value):
-                raise InputError(f"neuron {neuron} cannot take the value {value}: give a finite number")
-        object.__setattr__(self, "values", values)
-
-
-@dataclass(frozen=True, eq=False)
-class Steer(Edit):
-    """Apply a controller, at `words` or else at those that its rule picks. `strength` overrides the tuned one."""
-
-    controller: Controller
-    _: KW_ONLY
-    strength: float | None = None
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not isinstance(self.controller, Controller):
-            object.__setattr__(self, "controller", load_controller(self.controller))
-        if self.strength is not None and not math.isfinite(self.strength):
-            raise InputError(f"the strength cannot be {self.strength}: give a finite number")
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,15 +216,3 @@ class Transform(Edit):
     """Steering that is not yet a controller, because it is being learned or tuned."""
 
     steering: "Steering"
-
-
-class SetNeurons(ByNeuron):
-    """Set neurons to values: `{neuron: value}`."""
-
-
-class AddToNeurons(ByNeuron):
-    """Add to neurons: `{neuron: amount}`."""
-
-
-class ScaleNeurons(ByNeuron):
-    """Multiply neurons: `{neuron: factor}`."""

@@ -17,6 +17,7 @@ from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.inputs.spelling import note_codes
 from fairseq_neurons.model.state import Row, reading
 from fairseq_neurons.model.wrapping import around
+from fairseq_neurons.runtime.errors import InputError
 
 _SENTENCE = "_neuron_sentence"
 _ROWS = "_neuron_rows"
@@ -70,7 +71,7 @@ class Intervention:
 
 def _member_of(edit: Edit, members: int) -> int:
     if not isinstance(edit, Edit):
-        raise TypeError(f"an edit is an Erase, a SetNeurons or the like, not {type(edit).__name__}")
+        raise InputError(f"an edit is an Erase, a SetNeurons or the like, not {type(edit).__name__}")
     if edit.member is None and members > 1:
         raise edit.error(
             f"an ensemble of {members} models has no one set of neurons: "

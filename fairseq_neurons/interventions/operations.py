@@ -14,6 +14,7 @@ from fairseq_neurons.activations.exact_states import States
 from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions import arithmetic
+from fairseq_neurons.interventions.allowed import EveryNeuron
 from fairseq_neurons.interventions.arithmetic import Change
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
@@ -99,6 +100,11 @@ class Operations:
             case Apply():
                 return arithmetic.by_function(edit.function)
             case ByNeuron():
+                if isinstance(edit.values, EveryNeuron) and len(edit.values) != width:
+                    raise InputError(
+                        f"the vector has {len(edit.values)} numbers: give one for each of the {width} neurons of "
+                        f"{site}, or {{neuron: value}} for some"
+                    )
                 _check_range(list(edit.values), site, width)
                 combine = next(combine for kind, combine in _COMBINE.items() if isinstance(edit, kind))
                 return arithmetic.by_neuron(list(edit.values), np.array(list(edit.values.values())), combine)
@@ -203,7 +209,7 @@ class Operations:
     def _mean(self, given: np.ndarray | Store | None, site: str, width: int) -> np.ndarray:
         if given is None:
             return np.zeros(width)
-        mean = self._mean_of(given, site) if isinstance(given, Store) else np.asarray(given, dtype=float)
+        mean = self._mean_of(given, site) if isinstance(given, Store) else given
         if mean.shape != (width,) or not np.isfinite(mean).all():
             raise InputError(f"the mean has shape {mean.shape}: give one finite value for each of the {width} neurons")
         return mean

@@ -23,10 +23,10 @@ from fairseq_neurons.text.differences import changed_words
 pytestmark = pytest.mark.slow
 
 TEXT = "My sister lives in Paris."
-PAST = {"op": "steer", "controller": "to-past", "value": 1.15}
-SET = {"op": "set", "site": "encoder", "unit": 18, "value": -40.0, "words": [2]}
-ERASE = {"op": "erase", "site": "encoder", "unit": 90}
-NO_HEADS = [{"op": "erase_heads", "site": "decoder.1.cross_heads", "unit": head} for head in range(3)]
+PAST = {"op": "steer", "controller": "to-past", "strength": 1.15}
+SET = {"op": "set", "site": "encoder", "neurons": [18], "value": -40.0, "words": [2]}
+ERASE = {"op": "erase", "site": "encoder", "neurons": [90]}
+NO_HEADS = [{"op": "erase-heads", "site": "decoder.1.cross_heads", "heads": [head]} for head in range(3)]
 
 
 def client_of(subjects):
@@ -113,7 +113,7 @@ def test_values_and_top_words_are_those_of_a_store(client, subjects, tmp_path):
 def test_a_decoder_word_is_edited_where_it_was_clicked(client):
     answer = ask(client, "values", site="decoder", unit=0, text="Yes, my sister lives in Paris.")
     assert answer["words"][0].endswith(",") and answer["numbers"][:2] == [[0, 1], [2]]
-    edit = {"op": "set", "site": "decoder", "unit": 0, "value": 500, "words": answer["numbers"][2]}
+    edit = {"op": "set", "site": "decoder", "neurons": 0, "value": 500, "words": answer["numbers"][2]}
     edited = ask(client, "translation", text="Yes, my sister lives in Paris.", edits=[edit])["edited"]
     assert [word["text"] for word in edited["words"][:3]] == answer["words"][:3]
 
@@ -163,13 +163,13 @@ def test_what_is_copied_gives_the_same_translation(client, subjects, name, edits
 
 
 def test_two_visitors_do_not_disturb_each_other(client, subjects):
-    model, jobs = subjects["lstm1"].model, [{"unit": unit, "value": 30.0} for unit in range(8)]
+    model, jobs = subjects["lstm1"].model, [{"neurons": unit, "value": 30.0} for unit in range(8)]
     with ThreadPoolExecutor(4) as pool:
         reading = pool.submit(ask, client, "units", site="encoder.embeddings")
         answers = list(pool.map(lambda job: ask(client, "translation", text=TEXT, edits=[SET | job]), jobs))
     assert listed(reading.result()) and len({answer["edited"]["line"] for answer in answers}) > 1
     for job, answer in zip(jobs, answers, strict=True):
-        with intervene(model, SetNeurons({job["unit"]: job["value"]}, words=[2])):
+        with intervene(model, SetNeurons({job["neurons"]: job["value"]}, words=[2])):
             assert answer["edited"]["line"] == model.translate(TEXT)
 
 
@@ -195,7 +195,7 @@ def test_other_architectures_answer_every_question(zoo, kind, tmp_path):
     material = Material.read([], write_lines(tmp_path / "corpus", LINES))
     own = client_of([own_subject(path, [f"{data}/", *flags, "--cpu"], material)])
     (described,) = own.post("/api/models").json()["models"]
-    sentence = {"text": LINES[0], "edits": [SET | {"unit": 1}]}
+    sentence = {"text": LINES[0], "edits": [SET | {"neurons": 1}]}
     shown = ask(own, "translation", "model", **sentence)
     for method in described["methods"]:
         traced = ask(own, "attribution", "model", **sentence, method=method["name"])
@@ -229,7 +229,10 @@ def test_it_answers_only_to_its_token_its_host_and_its_own_files(client):
         ("translation", {"text": " "}, "The sentence cannot be used: it is empty"),
         ("translation", {"text": "a " * 101}, "100 words"),
         ("translation", {"text": TEXT, "model": "gone"}, "There is no model"),
-        ("translation", {"text": TEXT, "edits": [SET | {"value": "NaN"}]}, "Edit 1 (value)"),
+        ("recipes", {"text": TEXT, "edits": [SET | {"value": "NaN"}]}, 'Edit 1: "value" cannot be'),
+        ("recipes", {"text": TEXT, "edits": [SET, SET | {"value": 1e30}]}, "Edit 2: the value is too large"),
+        ("recipes", {"text": TEXT, "edits": [SET | {"neurons": 192}]}, "use 0 to 191"),
+        ("lenses", {"text": TEXT, "edits": [{"op": "project", "directions": "d.npy"}]}, "reads no file"),
         ("translation", {"text": TEXT, "path": "x"}, "'path'"),
         ("values", {"text": TEXT, "site": "encoder", "unit": 192}, "use 0 to 191"),
         ("units", {"site": "encoder", "heads": True}, "has no heads"),

@@ -192,7 +192,7 @@ def test_any_script_and_markup_stay_text_and_the_keyboard_reads_values(visit):
 
 
 def test_problems_get_one_line_and_a_stopped_server_is_named(visit):
-    page = visit(view="steer", edits='[{"op": "erase", "site": "encoder", "unit": 3, "words": [9]}]', unit="[")
+    page = visit(view="steer", edits='[{"op": "erase", "site": "encoder", "neurons": [3], "words": [9]}]', unit="[")
     expect(page.locator("#translation .problem")).to_contain_text("Edit 1")
     expect(page.locator("#problems")).to_contain_text("damaged")
     expect(page.locator("#untouched .sentence")).to_have_text(UNTOUCHED)

@@ -159,7 +159,8 @@ def test_a_file_as_people_save_it(tmp_path):
 )
 def test_a_bad_edit_is_named_with_its_line(zoo, line, message, tmp_path):
     model = zoo.model("pre-norm")
-    extract(zoo.model("post-norm"), LINES, tmp_path / "other.store")
+    if "other.store" in line:
+        extract(zoo.model("post-norm"), LINES, tmp_path / "other.store")
     path = write_lines(tmp_path / "e", ['{"op": "erase", "neurons": 0}', "", line])
     with pytest.raises(InputError, match=f"e, line 3: .*{message}"), intervene(model, load_edits(path)):
         model.translate("cat")

@@ -1,4 +1,4 @@
-// The stack of edits: changing it, undoing a change, and listing it.
+// The stack of edits, each as in an edits file: changing it, undoing a change, and listing it.
 import { decimal, h } from "../shared/dom.js";
 import { state, update } from "./state.js";
 
@@ -6,8 +6,8 @@ const SAME_DRAG_MS = 1000;
 let changes = [];  // {before, after, target, time}; emptied when Back or a reload makes it useless
 
 /** Two edits with one target are the same edit at two strengths. */
-function targetOf({ op, site, unit, controller, words }) {
-  return JSON.stringify([op, site, unit, controller, words ?? null]);
+function targetOf({ op, site, neurons, heads, controller, words }) {
+  return JSON.stringify([op, site, neurons, heads, controller, words ?? null]);
 }
 
 export function findEdit(like) {
@@ -60,7 +60,7 @@ export function editList(scene) {
 }
 
 function suggestion(controller) {
-  const apply = () => putEdit({ op: "steer", controller: controller.name, words: null, value: controller.strength });
+  const apply = () => putEdit({ op: "steer", controller: controller.name, words: null, strength: controller.strength });
   return [
     h("p", { class: "note" }, "None yet. Drag a neuron’s value, erase it, or apply a controller. Edits apply in order."),
     controller && h("button", { onclick: apply }, `Try steering ${controller.title}`),
@@ -70,10 +70,10 @@ function suggestion(controller) {
 function describe(edit, { model, translation }) {
   const controller = model.controllers.find(each => each.name === edit.controller);
   const what = {
-    set: () => `Set neuron ${edit.unit} of ${edit.site} to ${decimal(edit.value)}`,
-    erase: () => `Erase neuron ${edit.unit} of ${edit.site}`,
-    erase_heads: () => `Erase head ${edit.unit} of ${edit.site}`,
-    steer: () => `Steer ${controller?.title ?? edit.controller}, strength ${decimal(edit.value)},`,
+    set: () => `Set neuron ${edit.neurons} of ${edit.site} to ${decimal(edit.value)}`,
+    erase: () => `Erase neuron ${edit.neurons} of ${edit.site}`,
+    "erase-heads": () => `Erase head ${edit.heads} of ${edit.site}`,
+    steer: () => `Steer ${controller?.title ?? edit.controller}, strength ${decimal(edit.strength)},`,
   }[edit.op]();
   if (!edit.words) return `${what} ${edit.op === "steer" ? "where its rule says" : "everywhere"}`;
   if (inDecoder(edit.site)) return `${what} after token ${edit.words.join(", ")} of the translation`;

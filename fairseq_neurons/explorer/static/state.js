@@ -2,7 +2,7 @@
 
 const isPlace = value => Number.isInteger(value) && value >= 0;
 const isPlaces = value => Array.isArray(value) && value.every(isPlace);
-const isEdit = edit => ["set", "erase", "erase_heads", "steer"].includes(edit?.op) && isPlaces(edit.words ?? []);
+const isEdit = edit => ["set", "erase", "erase-heads", "steer"].includes(edit?.op) && isPlaces(edit.words ?? []);
 
 const TEXTS = { model: "", text: null, other: "", view: "neurons", site: "", order: "", search: "", method: "" };
 const STRUCTURES = {

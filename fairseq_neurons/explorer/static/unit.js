@@ -23,8 +23,8 @@ export function unitCard(scene, unit, noun, wait) {
 function onSentence({ site, unit, heads }, { words, values, numbers, attention }, largest) {
   const scale = largest || scaleOf(values);
   const at = state.at.filter(place => place < words.length);
-  const place = { site, unit, words: at.length > 0 ? at.flatMap(word => numbers[word]) : null };
-  const erase = { op: heads ? "erase_heads" : "erase", ...place };
+  const place = { site, words: at.length > 0 ? at.flatMap(word => numbers[word]) : null };
+  const erase = heads ? { op: "erase-heads", heads: [unit], ...place } : { op: "erase", neurons: [unit], ...place };
   const title = `${heads ? "The size of its output" : "Its value"} on the untouched ${inDecoder(site) ? "translation" : "sentence"}`;
   const choose = word => update({ unit, at: toggled(at, word) });
   const now = (at.length > 0 ? at.map(word => values[word]) : values);
@@ -37,7 +37,7 @@ function onSentence({ site, unit, heads }, { words, values, numbers, attention }
         h("strong", {}, `${heads ? "Edit" : "Set it"} ${at.length > 0 ? `at ${quoted(at, words)}` : "everywhere"}`),
         at.length > 0 && h("button", { class: "quiet", onclick: () => update({ at: [] }) }, "Everywhere"),
         toggle("Erase", Boolean(findEdit(erase)), () => keepingOpen(unit, toggleEdit, erase), { class: "push" })),
-      !heads && valueSlider({ op: "set", ...place }, mean, scale),
+      !heads && valueSlider(unit, { op: "set", neurons: [unit], ...place }, mean, scale),
       h("p", { class: "note" },
         !heads && largest > 0 && `In the corpus it stays within ±${decimal(largest)}. `,
         "Click words above to edit only there.",
@@ -51,12 +51,12 @@ function onSentence({ site, unit, heads }, { words, values, numbers, attention }
   ];
 }
 
-function valueSlider(edit, untouched, scale) {
+function valueSlider(unit, edit, untouched, scale) {
   const reach = Number((REACH * scale).toPrecision(1));
   const step = 10 ** (Math.floor(Math.log10(reach)) - 2);
   const value = findEdit(edit)?.value ?? Number(untouched.toPrecision(2));
-  return slider({ id: "value", label: `Value of neuron ${edit.unit}`, low: -reach, high: reach, step, value },
-    (moved, passing) => keepingOpen(edit.unit, putEdit, { ...edit, value: moved }, passing));
+  return slider({ id: "value", label: `Value of neuron ${unit}`, low: -reach, high: reach, step, value },
+    (moved, passing) => keepingOpen(unit, putEdit, { ...edit, value: moved }, passing));
 }
 
 /** The card of the list's first unit is open without having been chosen. An edit chooses it. */
