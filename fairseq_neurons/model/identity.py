@@ -1,8 +1,7 @@
 """Facts about a loaded model: which one it is, and what sites it has."""
 
-import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +11,9 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.state import active_edits, state_of
+from fairseq_neurons.model.state import state_of
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import fingerprint, lines_fingerprint
-from fairseq_neurons.runtime.jobs import Parts, resumable
-from fairseq_neurons.runtime.origin import Origin
-from fairseq_neurons.runtime.team import team
-from fairseq_neurons.text.reading import Text
+from fairseq_neurons.runtime.files import fingerprint
 
 
 def only_member(models: Sequence[BaseFairseqModel]) -> BaseFairseqModel:
@@ -69,61 +64,21 @@ BaseFairseqModel._apply = _convert_remembering
 
 
 def edit_descriptions(model: GeneratorHubInterface) -> list[str]:
-    """Of the edits that are active in this thread."""
-    return [description for block in active_edits(model) for description in block.descriptions]
+    from fairseq_neurons.model import provenance
+
+    return provenance.edit_descriptions(model)
 
 
-def origin_of(
-    model: GeneratorHubInterface,
-    text: Text | None = None,
-    site: str | None = None,
-    settings: Mapping[str, Any] | None = None,
-) -> Origin:
-    """Of whatever the model computes now, under any active edits."""
-    return Origin(
-        model=model_fingerprint(only_member(model.models)),
-        checkpoint=checkpoint_name(model),
-        text=text.fingerprint if text else None,
-        text_name=Path(text.name).name if text else None,
-        site=site,
-        settings={**preprocessing(model), **(settings or {})},
-        edits=edit_descriptions(model),
-    )
+def origin_of(*args: Any, **kwargs: Any) -> Any:
+    from fairseq_neurons.model import provenance
+
+    return provenance.origin_of(*args, **kwargs)
 
 
-def computation_key(model: GeneratorHubInterface) -> list[Any]:
-    """Equal for two runs only if the same batch gives the same result in both.
+def resumable_on(*args: Any, **kwargs: Any) -> Any:
+    from fairseq_neurons.model import provenance
 
-    It is new every time if the user's own code changes the model's states, since there is no telling what that does.
-    """
-    member = only_member(model.models)
-    hooked = any(module._forward_hooks or module._forward_pre_hooks for module in member.modules())
-    repeatable = not hooked and all(block.repeatable for block in active_edits(model))
-    source_words = model.src_dict.symbols[:2000]  # it may grow
-    return [
-        model_fingerprint(member),
-        str(next(member.parameters()).dtype),
-        edit_descriptions(model),
-        None if repeatable else team().map(lambda _: uuid.uuid4().hex, [None]),
-        lines_fingerprint([*source_words, *model.tgt_dict.symbols]),
-        preprocessing(model),
-        languages(model),
-        model.cfg.common_eval.post_process,
-        model.cfg.dataset.max_tokens,
-        model.cfg.dataset.batch_size,
-    ]
-
-
-@contextmanager
-def resumable_on(
-    model: GeneratorHubInterface, folder: Path | None, job: object, *, lasting: bool = False
-) -> Iterator[Parts]:
-    """`resumable` for work that a model does. The key holds the model and its active edits besides `job`."""
-    with resumable(folder, [computation_key(model), job], lasting=lasting) as parts:
-        yield parts
-        if parts.resumed or team().size > 1:
-            for block in active_edits(model):
-                block.count_as_applied()
+    return provenance.resumable_on(*args, **kwargs)
 
 
 def checkpoint_name(model: GeneratorHubInterface) -> str | None:

@@ -28,6 +28,8 @@ class Row(NamedTuple):
 class ActiveEdits(Protocol):
     """Those of one `intervene` block."""
 
+    applied: set[int]  # the places of those that have acted, to which reused work adds its own
+
     @property
     def descriptions(self) -> list[str]:
         """Equal for two blocks only if they do the same, provided that both are `repeatable`."""
@@ -44,9 +46,6 @@ class ActiveEdits(Protocol):
 
     def again(self) -> dict[str, Callable[[Tensor], Tensor]]:
         """The change at each site, for a second pass over the batch that the model has just read."""
-
-    def count_as_applied(self) -> None:
-        """Work that was done under the same edits has been reused, so the model need not run."""
 
 
 class _Current(threading.local):

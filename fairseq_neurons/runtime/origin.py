@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+_READING = {"languages": "language pair", "tags": "language tags or prefix", "codes": "subword codes"}
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -19,3 +21,14 @@ class Origin:
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Origin":
         return cls(**{each.name: saved[each.name] for each in fields(cls) if each.name in saved})
+
+    def other_reading(self, settings: dict[str, Any]) -> str | None:
+        """How the same weights were used otherwise than `settings` say, as in "language pair (en-de, not en-fr)".
+
+        What either side does not record counts as equal: files of earlier releases have none of this.
+        """
+        for name, words in _READING.items():
+            own, other = self.settings.get(name), settings.get(name)
+            if own and other and own != other:
+                return f"{words} ({own}, not {other})"
+        return None

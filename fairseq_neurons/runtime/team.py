@@ -33,11 +33,16 @@ class Team:
 
     def map(self, work: Callable[[_Item], _Result], items: Sequence[_Item]) -> list[_Result]:
         """Each process does its share of the items, and all get every result."""
-        shares: list[Any] = [[work(item) for item in self.share(items)]] * self.size
+        shares = self.gather([work(item) for item in self.share(items)])
+        return [shares[place % self.size][place // self.size] for place in range(len(items))]
+
+    def gather(self, own: _Result) -> list[_Result]:
+        """Each process's value."""
+        values = [own] * self.size
         if self.size > 1:
             with _talking() as torch:
-                torch.distributed.all_gather_object(shares, shares[0])
-        return [shares[place % self.size][place // self.size] for place in range(len(items))]
+                torch.distributed.all_gather_object(values, own)
+        return values
 
     def add_up(self, array: np.ndarray) -> None:
         """Replaces `array` by its sum over the processes."""
@@ -49,11 +54,22 @@ class Team:
         self.add_up(np.zeros(1))
 
     def once(self, work: Callable[[], object]) -> None:
-        """The leader does it, after all have arrived and before any goes on."""
-        self.wait()
-        if self.leads:
+        """The leader does it, after all have arrived and before any goes on. If it refuses, all do."""
+        if self.size == 1:
             work()
+            return
+
+        def refusal_of(work: Callable[[], object]) -> str | None:
+            try:
+                work()
+            except InputError as error:
+                return str(error)
+            return None
+
         self.wait()
+        (refusal,) = self.map(refusal_of, [work])
+        if refusal:
+            raise InputError(refusal)
 
     def first_to_say(self, message: str) -> bool:
         try:
@@ -69,13 +85,19 @@ def team() -> Team:
     return _teams[-1]
 
 
+def one_of_several() -> bool:
+    """Whether a launcher started this process. Clusters also set some of its variables for a lone one."""
+    launched = all(os.environ.get(name) for name in ("RANK", "WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT"))
+    return launched and os.environ["WORLD_SIZE"] != "1"
+
+
 @contextmanager
 def distributed() -> Iterator[None]:
-    """Under torchrun, share the work of `extract`, `rank`, `erasure_sweep` and `control_sweep` inside the block.
+    """Under torchrun, share the work of the long jobs that are called inside the block.
 
     Every process must make the same calls, and load its model inside the block to get a GPU of its own.
     """
-    if os.environ.get("WORLD_SIZE", "1") == "1" or "MASTER_ADDR" not in os.environ or team().size > 1:
+    if not one_of_several() or team().size > 1:
         yield
         return
     with _talking() as torch:
