@@ -19,7 +19,8 @@ from tqdm import tqdm
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.failure import error_line
-from fairseq_neurons.runtime.team import distributed, team
+from fairseq_neurons.runtime.overwriting import overwriting
+from fairseq_neurons.runtime.team import distributed, one_of_several, team
 
 if TYPE_CHECKING:
     from fairseq.hub_utils import GeneratorHubInterface
@@ -27,31 +28,52 @@ if TYPE_CHECKING:
 _M_TRIM_THRESHOLD = -1
 _M_MMAP_MAX = -4
 _FAIRSEQ_FLAGS = (
-    "DATA is the folder with the model's dictionaries. fairseq-generate's flags keep their meaning here: -s, -t, "
+    "MODEL is a Hugging Face name or folder, such as google-t5/t5-small -s en -t fr; or DATA --path CKPT, where DATA "
+    "is the folder with a fairseq checkpoint's dictionaries. fairseq-generate's flags keep their meaning here: -s, -t, "
     "--tokenizer, --bpe, --beam, --max-tokens, --batch-size, --cpu, --fp16, --user-dir, "
-    "--skip-invalid-size-inputs-valid-test and so on."
+    "--skip-invalid-size-inputs-valid-test and so on. Besides: --lowercase, for a model trained on lower-cased text; "
+    "--skip-text-checks, to go on with text that does not seem to fit."
 )
+_OVERWRITE = "replace a different result, or a file of yours, that has the name of one of this run's"
 
 
 class Parser(argparse.ArgumentParser):
+    """A command that has --output gets --overwrite, which `running` puts in force."""
+
+    overwrite = False
+
     def __init__(self, program: str, description: str | None, **options: Any) -> None:
         super().__init__(program, description=description, allow_abbrev=False, **options)
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        return self._with_overwrite(super().parse_known_args, args, namespace)
+
+    def parse_known_intermixed_args(self, args: Any = None, namespace: Any = None) -> Any:
+        return self._with_overwrite(super().parse_known_intermixed_args, args, namespace)
+
+    def _with_overwrite(self, parse: Callable[..., Any], *arguments: Any) -> Any:
+        flags = self._option_string_actions
+        if "--output" in flags and "--overwrite" not in flags:
+            self.add_argument("--overwrite", action="store_true", help=_OVERWRITE)
+        parsed, unknown = parse(*arguments)
+        self.overwrite = getattr(parsed, "overwrite", False)
+        return parsed, unknown
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, error_line(self.prog, f"{message} (see --help)") + "\n")
 
 
 class ModelParser(Parser):
-    """For a command that runs a model. Whatever it does not know, DATA included, is for fairseq's parser."""
+    """For a command that runs a model. Whatever it does not know, MODEL included, is for fairseq's parser."""
 
     def __init__(self, program: str, description: str | None, usage: str) -> None:
         super().__init__(
             program,
             description,
-            usage=f"%(prog)s DATA --path CKPT {usage}".strip() + " [options]",
+            usage=f"%(prog)s MODEL {usage}".strip() + " [options]",
             epilog=_FAIRSEQ_FLAGS,
         )
-        self.add_argument("--path", required=True, metavar="CKPT", help="the checkpoint")
+        self.add_argument("--path", metavar="CKPT", help="a fairseq checkpoint, whose DATA folder stands as MODEL")
 
     def parse(self, argv: Sequence[str] | None) -> argparse.Namespace:
         args, unknown = self.parse_known_args(argv)
@@ -62,7 +84,8 @@ class ModelParser(Parser):
 def load_model(args: argparse.Namespace) -> "GeneratorHubInterface":
     from fairseq_neurons.model.loading import load_from_arguments
 
-    return load_from_arguments([*args.for_fairseq, f"--path={args.path}"])
+    checkpoint = [] if args.path is None else [f"--path={args.path}"]
+    return load_from_arguments([*args.for_fairseq, *checkpoint])
 
 
 def keep_freed_memory() -> None:
@@ -105,10 +128,11 @@ def running(parser: Parser, *, steps_of: str = "fairseq_neurons", shared: bool =
         stack.callback(root.removeHandler, handler)
         root.addHandler(handler)
         logger.setLevel(logging.INFO)
+        stack.enter_context(overwriting(parser.overwrite))
         try:
             if shared:
                 stack.enter_context(distributed())
-            elif "TORCHELASTIC_RUN_ID" in os.environ and os.environ.get("WORLD_SIZE", "1") != "1":
+            elif "TORCHELASTIC_RUN_ID" in os.environ and one_of_several():
                 _leave_it_to_the_first_process(parser)
             if not team().leads:
                 stack.enter_context(redirect_stdout(io.StringIO()))

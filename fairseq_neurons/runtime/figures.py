@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fairseq_neurons.runtime.files import AnyPath, atomic_write
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.folders import saving
+from fairseq_neurons.runtime.fonts import with_fonts
+from fairseq_neurons.runtime.team import team
 
 if TYPE_CHECKING:  # matplotlib takes a second, which only those who draw should pay
     from matplotlib.figure import Figure
@@ -31,6 +34,7 @@ _STYLE: Any = {
     "lines.linewidth": 1.3,
     "lines.markersize": 3.2,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "fairseq-neurons",  # or its ids would be random
     "text.parse_math": False,  # a $ in a file's name stays a $
 }
 
@@ -47,13 +51,14 @@ class Drawing:
     def files(self) -> list[str]:
         return [f"{self.stem}.{kind}" for kind in FORMATS]
 
-    def save(self, folder: AnyPath) -> None:
-        save_figure(self.draw(), folder, self.stem)
+    def save(self, folder: AnyPath, *, overwrite: bool = False) -> None:
+        if team().leads:
+            save_figure(self.draw(), folder, self.stem, overwrite=overwrite)
 
     def data_url(self) -> str:
         picture = io.BytesIO()
         figure = self.draw()
-        with style():
+        with style(), with_fonts(figure):
             figure.savefig(picture, format="svg", metadata={"Date": None})
         return "data:image/svg+xml;base64," + base64.b64encode(picture.getvalue()).decode()
 
@@ -65,11 +70,12 @@ def style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE)
 
 
-def save_figure(figure: "Figure", folder: AnyPath | None, stem: str) -> None:
-    """As PNG and PDF, unless there is no folder."""
-    if folder is None:
+def save_figure(figure: "Figure", folder: AnyPath | None, stem: str, *, overwrite: bool = False) -> None:
+    """As PNG and PDF, unless there is no folder. Under torchrun, the leader saves it."""
+    if folder is None or not team().leads:
         return
     logging.getLogger("fontTools").setLevel(logging.WARNING)  # fairseq prints every log, and a PDF makes a hundred
-    for kind in FORMATS:
-        with style(), atomic_write(Path(folder, f"{stem}.{kind}")) as file:
-            figure.savefig(file, format=kind, dpi=300)
+    with style(), with_fonts(figure):
+        for kind in FORMATS:
+            with saving(Path(folder, f"{stem}.{kind}"), view=True, overwrite=overwrite, within=folder) as file:
+                figure.savefig(file, format=kind, dpi=300)

@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -18,6 +18,9 @@ from fairseq_neurons.runtime.errors import InputError
 AnyPath = str | os.PathLike[str]
 STANDARD_INPUT = "-"
 _BYTES_AT_ONCE = 1 << 22
+_ARRAYS = (b"\x93NUM", b"\x89HDF")  # how stores and NeuroX's files begin
+_SAMPLES = 64
+_BYTES_A_SAMPLE = 1 << 18
 
 
 def name_of(path: AnyPath) -> str:
@@ -62,8 +65,11 @@ def check_exists(path: AnyPath, cure: str) -> None:
 
 
 @contextmanager
-def atomic_write(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path` and rename at the end: it holds the old file or the whole new one, never a part."""
+def atomic_write(path: Path, finish: Callable[[Path], None] | None = None) -> Iterator[BinaryIO]:
+    """Write beside `path` and rename at the end: it holds the old file or the whole new one, never a part.
+
+    `finish` does the renaming, if it is given. A path that the user chose is for `folders.saving`, not for this.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
@@ -71,7 +77,10 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if finish:
+            finish(partial)
+        else:
+            partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
@@ -83,10 +92,14 @@ def write_text(path: Path, text: str) -> None:
         file.write(text.encode())
 
 
-def write_json(path: Path, fields: dict[str, Any]) -> None:
+def json_text(fields: dict[str, Any]) -> str:
     """One top-level field a line, so that `head` shows what the file is."""
     lines = [f"  {json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in fields.items()]
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def write_json(path: Path, fields: dict[str, Any]) -> None:
+    write_text(path, json_text(fields))
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
@@ -101,12 +114,6 @@ def _cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
         return f"'{value}"  # or a spreadsheet would run it as a formula
     return round(value, 4) if isinstance(value, float) else value
-
-
-def read_json(path: Path, *, kind: str, max_bytes: int, newest_format: int, cure: str) -> dict[str, Any]:
-    """As `parse_json`, from a file that the user named. `kind` is a noun, such as "ranking"."""
-    check_exists(path, cure)
-    return parse_json(read_whole(path, max_bytes, cure), path, what=f"a {kind}", newest_format=newest_format, cure=cure)
 
 
 def parse_json(content: bytes, path: Path, *, what: str, newest_format: int, cure: str) -> dict[str, Any]:
@@ -133,6 +140,17 @@ def fingerprint(parts: Iterable[bytes]) -> str:
     for part in parts:
         digest.update(part)
     return digest.hexdigest()[:16]
+
+
+def file_fingerprint(path: Path) -> str:
+    """Of all its bytes. An array may be too large to read twice, so of that only the size and 16 MiB, evenly spread."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        descriptor = file.fileno()
+        if size <= _SAMPLES * _BYTES_A_SAMPLE or os.pread(descriptor, 4, 0) not in _ARRAYS:
+            return fingerprint(iter(lambda: file.read(_BYTES_AT_ONCE), b""))
+        starts = [(size - _BYTES_A_SAMPLE) * number // (_SAMPLES - 1) for number in range(_SAMPLES)]
+        return fingerprint([str(size).encode(), *(os.pread(descriptor, _BYTES_A_SAMPLE, start) for start in starts)])
 
 
 def lines_fingerprint(lines: Iterable[str]) -> str:

@@ -1,38 +1,96 @@
-"""An output folder has one owner at a time, and holds one consistent result of each name."""
+"""How a function writes its results: under a lock, all or nothing, and by the rule of `overwriting.py`."""
 
-import logging
+import functools
+import inspect
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any, BinaryIO, ParamSpec, TypeVar
 
-import portalocker
-
-from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.calls import facts_of, files_among, settings_within
+from fairseq_neurons.runtime.files import AnyPath, atomic_write
+from fairseq_neurons.runtime.locks import locked
+from fairseq_neurons.runtime.overwriting import CALL, Call, check_replaceable, move_in, overwriting
 from fairseq_neurons.runtime.team import team
 
-logger = logging.getLogger(__name__)
+_Arguments = ParamSpec("_Arguments")
+_Returned = TypeVar("_Returned")
 
-_SECONDS_BETWEEN_TRIES = 0.2
-_STAGING = ".staging"
-_HELD: ContextVar[frozenset[Path]] = ContextVar("held", default=frozenset())  # by this thread, which may nest
+_STAGING = ".fairseq-neurons.staging"
+
+
+def writes(
+    *names: str, file: bool = False
+) -> Callable[[Callable[_Arguments, _Returned]], Callable[_Arguments, _Returned]]:
+    """For a function with the arguments `output` and `overwrite`, which writes the files `names` to that folder.
+
+    The function holds the folder while it runs, and is refused before it starts if those files may not be replaced.
+    All its other arguments but `progress` decide whether they hold the same result. With `file`, `output` is a file.
+    Names that only the function can tell, such as that file's, are for `claim`.
+    """
+
+    def decorate(function: Callable[_Arguments, _Returned]) -> Callable[_Arguments, _Returned]:
+        signature = inspect.signature(function)
+
+        @functools.wraps(function)
+        def writing(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Returned:
+            arguments = _by_name(signature, args, kwargs)
+            output = arguments.pop("output")
+            arguments.pop("progress", None)
+            with ExitStack() as stack:
+                stack.enter_context(overwriting(arguments.pop("overwrite", False)))
+                call = None
+                if output is not None:
+                    folder = Path(output).parent if file else Path(output)
+                    stack.enter_context(owning(folder, file=Path(output).name if file else "results"))
+                    call = _call(function.__name__, folder, arguments, stack)
+                stack.callback(CALL.reset, CALL.set(call))
+                claim(*names)
+                return function(*args, **kwargs)
+
+        return writing
+
+    return decorate
+
+
+def claim(*names: str, **deciding: object) -> None:
+    """Inside `writes`, before the long work: refuse now if these files of the output folder may not be replaced.
+
+    From here on, `deciding` stands in for the arguments of those names. Give None for one that only chooses which files
+    are written, and `calls.AtLeast(items)` for one to which a later run may add. Without an output it does nothing.
+    """
+    if call := CALL.get():
+        call.facts = call.facts | facts_of(deciding)
+        call.claimed |= dict.fromkeys(names, call.facts)
+        team().once(lambda: check_replaceable(call.folder, names))
+
+
+def _by_name(signature: inspect.Signature, args: Any, kwargs: Any) -> dict[str, Any]:
+    bound = signature.bind(*args, **kwargs)
+    bound.apply_defaults()
+    arguments = {}
+    for name, value in bound.arguments.items():
+        arguments |= value if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD else {name: value}
+    return arguments
+
+
+def _call(function: str, folder: Path, arguments: dict[str, Any], stack: ExitStack) -> Call:
+    deciding: dict[str, object] = {"function": function}
+    for name, value in arguments.items():  # in order, so that beam=1 stands in for the model's own beam
+        deciding |= stack.enter_context(settings_within(value)) or {name: value}
+    return Call(folder, facts_of(deciding), list(files_among(arguments.values())))
 
 
 @contextmanager
 def owning(folder: AnyPath | None, *, file: str = "results") -> Iterator[None]:
     """Wait until no other run writes to `folder`, or to this one `file` in it. An unwritable folder fails at once.
 
-    Under torchrun, every process enters, and the leader holds the lock. A folder that stays empty is not left behind.
+    Under torchrun, every process enters, and the leader holds the lock.
     """
-    if folder is None:
-        yield
-        return
     with ExitStack() as undo:
-        if team().leads:
-            undo.enter_context(_locked(Path(folder), file))
-        team().wait()
+        if folder is not None:
+            team().once(lambda: undo.enter_context(locked(Path(folder), file)))
         yield
 
 
@@ -44,71 +102,37 @@ def replacing(folder: AnyPath, old_files: Iterable[str] = ()) -> Iterator[Path]:
     """
     folder = Path(folder)
     staging = folder / _STAGING
-    with _locked(folder, "results"):
+    with locked(folder, "results"):
         shutil.rmtree(staging, ignore_errors=True)  # that a killed run left
         try:
             staging.mkdir()
             yield staging
-            new_files = [path.relative_to(staging) for path in staging.rglob("*") if path.is_file()]
-            for name in new_files:
-                if (folder / name).is_dir():
-                    raise InputError(f"{folder / name} is a folder, and a result needs its name: move it away")
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            _remove(folder, old_files)
-            for name in sorted(new_files, key=lambda name: name.suffix.startswith(".json")):  # the result itself last
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (staging / name).replace(folder / name)
+            files = [path for path in staging.rglob("*") if path.is_file()]
+            files.sort(key=lambda path: (path.suffix.startswith(".json"), path))  # the result itself last
+            move_in(folder, {path.relative_to(staging).as_posix(): path for path in files}, old_files)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
 
-def _remove(folder: Path, names: Iterable[str]) -> None:
-    """The names come from a file, which may name anything."""
-    folder = folder.resolve()
-    for name in names:
-        path = folder / name
-        if path.parent.resolve().is_relative_to(folder) and path.is_file():
-            path.unlink()
-            if path.parent != folder:
-                with suppress(OSError):
-                    path.parent.rmdir()
-
-
 @contextmanager
-def _locked(folder: Path, file: str) -> Iterator[None]:
-    path = folder.resolve() / f".{file}.lock"
-    if path in _HELD.get():
-        yield
-        return
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file, and results go to a folder: give another output name")
-    made = [each for each in (folder, *folder.parents) if not each.exists()]
-    lock = _acquire(folder, path)
-    token = _HELD.set(_HELD.get() | {path})
-    try:
-        yield
-    finally:
-        _HELD.reset(token)
-        lock.release()
-        with suppress(OSError):
-            for each in made:
-                each.rmdir()
+def saving(
+    path: AnyPath, *, view: bool = False, overwrite: bool = False, within: AnyPath | None = None
+) -> Iterator[BinaryIO]:
+    """`replacing` for a single file. A `view` is a figure, a LaTeX table or a page, which results can give again.
+
+    A file in a subfolder of a result's folder is recorded `within` the latter.
+    """
+    path = Path(path)
+    folder = path.parent if within is None else Path(within)
+
+    def finish(written: Path) -> None:
+        with overwriting(overwrite):
+            move_in(folder, {path.relative_to(folder).as_posix(): written}, view=view)
+
+    with atomic_write(path, None if _STAGING in path.parts else finish) as file:
+        yield file
 
 
-def _acquire(folder: Path, path: Path) -> portalocker.TemporaryFileLock:
-    lock = portalocker.TemporaryFileLock(path, check_interval=_SECONDS_BETWEEN_TRIES, fail_when_locked=False)
-    announced = False
-    while True:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            lock.acquire(timeout=_SECONDS_BETWEEN_TRIES)
-            return lock
-        except portalocker.AlreadyLocked:
-            if not announced:
-                logger.warning(f"another run is writing to {folder}: waiting for it to end")
-                announced = True
-        except portalocker.LockException as error:
-            logger.warning(f"{folder} cannot be locked ({error}): start no other run into it")
-            return lock
-        except OSError as error:
-            raise InputError(f"{folder}: cannot write there ({error.strerror}); give another output folder") from None
+def save_text(path: AnyPath, text: str, *, view: bool = False, overwrite: bool = False) -> None:
+    with saving(path, view=view, overwrite=overwrite) as file:
+        file.write(text.encode())

@@ -18,11 +18,12 @@ from fairseq_neurons.runtime.files import (
     read_whole,
     write_csv,
     write_json,
-    write_text,
 )
-from fairseq_neurons.runtime.folders import replacing
+from fairseq_neurons.runtime.folders import replacing, save_text
 from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.overwriting import overwriting
 from fairseq_neurons.runtime.tables import Table
+from fairseq_neurons.runtime.team import team
 
 if TYPE_CHECKING:
     import pandas
@@ -95,17 +96,17 @@ class Result:
 
         return pandas.DataFrame(self.records())
 
-    def to_latex(self, path: AnyPath | None = None) -> str:
+    def to_latex(self, path: AnyPath | None = None, *, overwrite: bool = False) -> str:
         """Its tables, for the booktabs package. They are also written to `path`, if that is given."""
         text = "\n".join(table.latex() for table in self.tables())
         if path is not None:
-            write_text(Path(path), text)
+            save_text(path, text, view=True, overwrite=overwrite)
         return text
 
-    def save_figures(self, folder: AnyPath) -> None:
+    def save_figures(self, folder: AnyPath, *, overwrite: bool = False) -> None:
         """As PNG and PDF."""
         for drawing in self.figures():
-            drawing.save(folder)
+            drawing.save(folder, overwrite=overwrite)
 
     def _repr_html_(self) -> str:
         sentences = [*self.findings(), *(f"Made under the edit: {edit}." for edit in self.origin.edits)]
@@ -131,10 +132,11 @@ class Result:
         drawn = [name for drawing in self.figures() for name in drawing.files]
         return [self.file_name, f"{self.stem}.csv", *drawn]
 
-    def save(self, folder: AnyPath) -> None:
-        """In place of the result of this name that `folder` may hold. Figures are for `save_figures`."""
-        with replacing(folder, self.superseded_in(folder)) as staging:
-            self.write(staging)
+    def save(self, folder: AnyPath, *, overwrite: bool = False) -> None:
+        """Figures are for `save_figures`. Under torchrun, the leader saves it."""
+        if team().leads:
+            with overwriting(overwrite), replacing(folder, self.superseded_in(folder)) as staging:
+                self.write(staging)
 
     def superseded_in(self, folder: AnyPath) -> list[str]:
         try:

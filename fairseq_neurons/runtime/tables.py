@@ -35,6 +35,10 @@ class Table:
     def __str__(self) -> str:
         return aligned(self.rows, labels=self.labels)
 
+    def printed(self) -> str:
+        """For a terminal, with its title above and its note below."""
+        return "\n".join(filter(None, [self.title, str(self), self.note and f"\n{self.note}"]))
+
     def html(self) -> str:
         def row(cells: Sequence[str], tag: str) -> str:
             sides = ["left" if column < self.labels else "right" for column in range(len(cells))]
