@@ -31,7 +31,7 @@ from fairseq_neurons.runtime.team import team
 from fairseq_neurons.scoring.evaluation import Examiner, ModelOutputs, read_material, warn_if_swapped
 from fairseq_neurons.scoring.metrics import Metrics, make_metrics
 from fairseq_neurons.scoring.metrics.base import Material, Metric
-from fairseq_neurons.text.contrastive import Examples
+from fairseq_neurons.text.examples import Examples
 from fairseq_neurons.text.reading import Text, TextLike
 from fairseq_neurons.text.references import References
 

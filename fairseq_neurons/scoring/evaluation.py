@@ -23,7 +23,8 @@ from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.scoring.metrics import Metrics, make_metrics
 from fairseq_neurons.scoring.metrics.base import Material
-from fairseq_neurons.text.contrastive import Examples, read_contrastive
+from fairseq_neurons.text.contrastive import read_contrastive
+from fairseq_neurons.text.examples import Examples
 from fairseq_neurons.text.reading import Text, TextLike, as_text
 from fairseq_neurons.text.references import References, read_references
 from fairseq_neurons.text.words import Sentence

@@ -1,106 +1,85 @@
 """Contrastive test sets: for each source, a right translation and one or more wrong ones."""
 
-import json
-import logging
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import itertools
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, name_of
-from fairseq_neurons.text.columns import split_columns
-from fairseq_neurons.text.reading import Text, read_text_file, text_of
+from fairseq_neurons.text.examples import ExampleRow, Examples, ExampleSet, RowShape, as_table, examples_in
+from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.table import TextTable
 
-logger = logging.getLogger(__name__)
-
-Examples = AnyPath | Sequence[Sequence[str]]
-_Example = tuple[str, Sequence[Any]]  # where it stands, and its source, right translation and wrong ones
-_HEADERS = ("source", "src", "sentence")
-
-
-@dataclass(frozen=True)
-class _Placed(Text):
-    """Lines that do not stand one to a line in their file."""
-
-    places: tuple[str, ...] = ()
-
-    def where(self, index: int) -> str:
-        return f"{self.name}, {self.places[index]}"
+_SHAPE = RowShape(
+    "the contrastive examples",
+    "a source, its right translation and at least one wrong one",
+    sources=1,
+    translations=2,
+    more_translations=True,
+)
 
 
 @dataclass(frozen=True)
 class ContrastiveSet:
     """The two texts have a line for each translation. An example's right one comes first."""
 
-    sources: Text
-    translations: Text
-    starts: list[int]  # each example's first line
+    examples: ExampleSet
+
+    @cached_property
+    def sources(self) -> Text:
+        return self.examples.text(lambda row: row.sources * len(row.translations))
+
+    @cached_property
+    def translations(self) -> Text:
+        return self.examples.text(lambda row: row.translations)
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """Each example's first line."""
+        return list(itertools.accumulate((len(row.translations) for row in self.examples.rows[:-1]), initial=0))
 
 
 def read_contrastive(given: Examples) -> ContrastiveSet:
-    """From columns between tabs, from the JSON of LingEval97, ContraPro or MuCoW, or from a list of rows."""
-    if isinstance(given, str | os.PathLike):
-        name = name_of(given)
-        lines = read_text_file(given)
-        first = next((line for line in lines if line.strip()), "")
-        is_json = first.lstrip().startswith("[") and "\t" not in first.strip()
-        examples = _from_json(lines, name) if is_json else _from_columns(lines, name)
-    else:
-        name = "the contrastive examples"
-        examples = ((f"example {number}", row) for number, row in enumerate(given, 1))
-    sources = []
-    translations: list[str] = []
-    places = []
-    starts = list[int]()
-    for place, row in examples:
-        source, *candidates = _checked(row, f"{name}, {place}")
-        starts.append(len(translations))
-        translations += candidates
-        sources += [source] * len(candidates)
-        places += [place] * len(candidates)
-    both = [_Placed(name, text_of(side, name).lines, tuple(places)) for side in (sources, translations)]
-    return ContrastiveSet(both[0], both[1], starts)
+    """From a table, from a list of rows, or from the JSON of a published set."""
+    table = as_table(given, _SHAPE)
+    if any(isinstance(row.record, dict) and {"errors", "true_ind"} & row.record.keys() for row in table.rows):
+        table = _published(table)
+    examples = examples_in(table, _SHAPE)
+    examples = replace(examples, rows=tuple(map(_without_copies, examples.rows)))
+    return ContrastiveSet(examples.without(_has_no_rival))
 
 
-def _checked(row: Sequence[Any], where: str) -> list[str]:
-    cells = [] if isinstance(row, str) else [cell.strip() if isinstance(cell, str) else "" for cell in row]
-    while cells and not cells[-1]:  # a spreadsheet pads its rows to one length
-        cells.pop()
-    if len(cells) < 3 or not all(cells):
-        raise InputError(f"{where}: give a source, its right translation and at least one wrong one, between tabs")
-    numbers = [cell for cell in cells if cell.isdecimal()]
-    if numbers and not (cells[0].isdecimal() and cells[1].isdecimal()):
-        raise InputError(f"{where} has the number {numbers[0]} in place of a sentence: cut that column out")
-    if cells[1] in cells[2:]:
-        logger.warning(f"{where}: a wrong translation is the same as the right one, so no model can pass it")
-    return cells
+def _without_copies(row: ExampleRow) -> ExampleRow:
+    right, *wrong = row.translations
+    return replace(row, translations=(right, *(each for each in wrong if each != right)))
 
 
-def _from_columns(lines: list[str], name: str) -> Iterator[_Example]:
-    rows = [(f"line {number}", cells) for number, cells in enumerate(split_columns(lines, name), 1) if cells]
-    if rows and rows[0][1][0].strip().lower() in _HEADERS:
-        header, _ = rows.pop(0)
-        logger.warning(f"{name}, {header} is taken as a header; the columns are a source, its translation, wrong ones")
-    for number, column in enumerate(zip(*(cells for _, cells in rows), strict=False), 1):
-        if number > 1 and len(column) > 2 and len(set(column)) == 1 and column[0].strip():
-            raise InputError(
-                f"{name}: column {number} is always {column[0][:20]!r}, so it is no translation; cut it out"
-            )
-    return iter(rows)
+def _has_no_rival(row: ExampleRow) -> str | None:
+    return "the wrong translation equals the right one" if len(row.translations) == 1 else None
 
 
-def _from_json(lines: list[str], name: str) -> Iterator[_Example]:
-    try:
-        entries = json.loads("\n".join(lines))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{name}, line {error.lineno}: not JSON ({error.msg}); copy the file again") from None
-    for number, entry in enumerate(entries, 1):
+def _published(table: TextTable) -> TextTable:
+    rows = []
+    for row in table.rows:
+        if row.record is None and table.unit == "line":
+            continue
         try:
-            source = entry["source"] if "source" in entry else entry["src segment"]
-            right = entry["reference"] if "reference" in entry else entry["ref segment"]
-            yield f"example {number}", [source, right, *(error["contrastive"] for error in entry["errors"])]
-        except (KeyError, TypeError):
+            cells = _sentences(row.record) if row.record else []
+            rows.append(replace(row, cells=(*((cell or "").strip() for cell in cells), "", "", ""), record={}))
+        except (KeyError, TypeError, IndexError, AttributeError):
             raise InputError(
-                f'{name}, example {number}: give its "source", its "reference", and "errors" with a "contrastive" each'
+                f'{table.where(row)}: give its "source", its "reference" and "errors" with a "contrastive" each, '
+                'or its "src", a list "dst" and the index "true_ind" of the right one'
             ) from None
+    return replace(table, rows=rows, header=(), chosen=True)
+
+
+def _sentences(entry: dict[str, Any]) -> list[str | None]:
+    """As LingEval97, MuCoW and ContraPro list them, or as the sets of Voita et al. (2019) do."""
+    if "true_ind" in entry:
+        wrong = entry["dst"].copy()
+        right = wrong.pop(entry["true_ind"])
+        return [entry["src"], right, *wrong]
+    source = entry["source"] if "source" in entry else entry["src segment"]
+    right = entry["reference"] if "reference" in entry else entry["ref segment"]
+    return [source, right, *(error and error["contrastive"] for error in entry["errors"] or ())]

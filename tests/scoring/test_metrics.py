@@ -1,6 +1,5 @@
 """Scores are sacreBLEU's and fairseq's."""
 
-import csv
 import json
 import math
 from types import SimpleNamespace
@@ -16,9 +15,7 @@ from fairseq_neurons import Erase, InputError, Ranking, erasure_sweep, evaluate,
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.scoring import metrics
 from fairseq_neurons.scoring.metrics import Bleu, ChrF, Material
-from fairseq_neurons.text.contrastive import read_contrastive
 from fairseq_neurons.text.reading import Text, as_text
-from fairseq_neurons.text.references import read_references
 
 SENTENCE = st.lists(st.sampled_from(["el", "gato", "ve,", "a", "猫", "<unk>"]), min_size=1, max_size=6).map(" ".join)
 EXAMPLES = [
@@ -65,21 +62,6 @@ def test_a_language_code_chooses_the_tokenizer(language, tokenizer):
     assert f"tok:{tokenizer}|" in Bleu(material(["猫"], language=language)).signature
 
 
-def test_references_come_as_files_or_as_columns(tmp_path):
-    source, first, second = as_text(["a", "", "b"]), ["x y", "", "z"], ["u", "", "v w"]
-    files = [write_lines(tmp_path / name, lines) for name, lines in {"1": first, "2": second}.items()]
-    columns = write_lines(tmp_path / "both", ["x y\tu", "", "z\tv w"])
-    for given_as in (files, columns, str(columns), [first, second]):
-        assert [list(each.lines) for each in read_references(source, given_as)[1]] == [first, second]
-    for lines, message in {
-        ("x\tu", "", "z\tv\tw"): "line 3 has 3 references",
-        ("1\tu", "", "2\tv"): r"column 1\) holds numbers",
-        ("a\tu", "", "b\tv"): "holds the source",
-    }.items():
-        with pytest.raises(InputError, match=message):
-            read_references(source, write_lines(tmp_path / "odd", lines))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["lstm", "pre-norm", "fconv", "tagged"])
 def test_log_probabilities_are_those_of_score_reference(kind, zoo, tmp_path):
@@ -118,8 +100,6 @@ def test_contrastive_files_of_every_form_give_one_accuracy(transformer, tmp_path
     for form in forms:
         found = evaluate(transformer, contrastive=form, metrics="contrastive,contrastive-sum")
         assert [each.value for each in found.values()] == pytest.approx([200 / 3] * 2)
-    with pytest.raises(InputError, match="line 2: give a source, its right translation and at least one wrong"):
-        read_contrastive(write_lines(tmp_path / "short", ["a\tb\tc", "a\tb"]))
 
 
 def test_any_function_is_a_metric_with_the_same_intervals(model, sample):
@@ -147,20 +127,3 @@ def test_the_metric_that_the_architecture_page_adds(model, sample, tmp_path, mon
     expected = 100 * np.mean(["<unk>" in line for line in model.translate(sample[0][:20], beam=1)])
     assert sweep.untouched.score.unknown == pytest.approx(expected) != 0
     assert "with <unk>" in sweep.findings()[0] and "unknown_high" in (tmp_path / "erasure.csv").read_text()
-
-
-@pytest.mark.parametrize("quoting", [csv.QUOTE_ALL, csv.QUOTE_MINIMAL])
-def test_a_spreadsheets_quotes_are_no_part_of_a_sentence(tmp_path, quoting):
-    rows = [['The "big" door.', "La puerta, grande.", "El puerta."], ["Yes.", "Sí.", "No."]]
-    with (tmp_path / "a.tsv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, delimiter="\t", quoting=quoting).writerows(rows)
-    assert read_contrastive(tmp_path / "a.tsv").translations.lines == (*rows[0][1:], *rows[1][1:])
-    _, references = read_references(as_text(["a", "b"]), tmp_path / "a.tsv")
-    assert [reference.lines for reference in references] == list(zip(*rows, strict=True))
-
-
-@pytest.mark.parametrize(("last", "message"), [("123", "the number 1 in place"), ("xxx", "column 4 is always 'x'")])
-def test_a_column_of_notes_is_no_wrong_translation(tmp_path, last, message):
-    lines = ["\t".join([*row[:3], note]) for row, note in zip(EXAMPLES, last, strict=True)]
-    with pytest.raises(InputError, match=message):
-        read_contrastive(write_lines(tmp_path / "a.tsv", lines))

@@ -53,12 +53,12 @@ def test_the_fingerprint_is_of_words_and_sentences():
     assert as_text(["a", "b c"]).fingerprint != as_text(["a b", "c"]).fingerprint
 
 
-def test_parallel_texts_must_line_up(caplog):
+def test_parallel_texts_must_line_up():
     assert [text.lines for text in as_parallel(["a", "b", "", ""], ["x", "y"])] == [("a", "b"), ("x", "y")]
     with pytest.raises(InputError, match="source has 3 lines but the reference has 2"):
         as_parallel(["a", "", "b"], ["x", "y"])
-    as_parallel(["a", "b", "c"], ["x", "", "z"])
-    assert "the reference, line 2 is blank" in caplog.text
+    with pytest.raises(InputError, match="the reference, line 2 is blank"):
+        as_parallel(["a", "b", "c"], ["x", "", "z"], blanks_must_match=True)
 
 
 @pytest.mark.parametrize(

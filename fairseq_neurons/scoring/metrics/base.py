@@ -24,11 +24,11 @@ class Material:
     bleu_tokenizer: str | None = None
 
     def scored_lines(self, metric: str) -> list[int]:
-        """A line that is blank everywhere adds nothing to a score, and must not dilute the resamples."""
+        """Those with a source and a reference."""
         if self.source is None or not self.references:
             raise InputError(f"{metric} needs a source and its translation: give --source and --reference")
         rows = zip(self.source.lines, *(reference.lines for reference in self.references), strict=True)
-        return [line for line, row in enumerate(rows) if any(row)]
+        return [line for line, (source, *references) in enumerate(rows) if source and any(references)]
 
     def references_of(self, line: int) -> list[str]:
         """One of several references may be blank."""

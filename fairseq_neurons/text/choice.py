@@ -1,0 +1,40 @@
+"""What follows the # in the name of a file: test.tsv#3, test.jsonl#translation.en, test.de#unmarked."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from fairseq_neurons.runtime.files import STANDARD_INPUT, AnyPath
+
+AS_IS = "as-is"
+UNMARKED = "unmarked"
+
+
+@dataclass(frozen=True)
+class FileChoice:
+    """A file, and what the user asked for in it."""
+
+    file: str
+    columns: tuple[str, ...] = ()  # names, or numbers from 1
+    as_is: bool = False  # whole lines, whatever they look like
+    unmarked: bool = False  # without marks such as [F]...[/F]
+
+    @classmethod
+    def of(cls, path: AnyPath) -> "FileChoice":
+        """A file that has a # in its own name is that file."""
+        whole = os.fspath(path)
+        file, mark, after = whole.rpartition("#")
+        if not mark or exists(whole) or not exists(file):
+            return cls(whole)
+        items = [item.strip() for item in after.split(",") if item.strip()]
+        columns = tuple(item for item in items if item not in (AS_IS, UNMARKED))
+        return cls(file, columns, AS_IS in items, UNMARKED in items)
+
+    @property
+    def ending(self) -> str:
+        """.csv, of a.csv or A.CSV.gz."""
+        return Path(self.file.lower().removesuffix(".gz")).suffix
+
+
+def exists(file: str) -> bool:
+    return file == STANDARD_INPUT or os.path.exists(file)  # noqa: PTH110  (Path raises for a name that is too long)
