@@ -46,13 +46,27 @@ def _fingerprint_of_weights(model: BaseFairseqModel) -> str:
     return fingerprint(weights[name].detach().cpu().half().numpy().tobytes() for name in sorted(weights))
 
 
+class KeepsFingerprint(nn.Module):
+    """A base for our hub interfaces. bfloat16 has fewer bits than float16, so the fingerprint is taken beforehand."""
+
+    def _apply(self, convert: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any) -> Any:
+        """`.bfloat16()` and `.to()` go through this."""
+        before = {}
+        if convert(torch.empty(0)).dtype == torch.bfloat16:
+            with suppress(InputError):  # an unknown architecture has no fingerprint
+                before = {member: model_fingerprint(member) for member in self.get_submodule("models").children()}
+        converted = super()._apply(convert, *args, **kwargs)
+        for member, known in before.items():
+            state_of(member).remembered[f"before {_fingerprint_of_weights(member)}"] = known
+        return converted
+
+
 def _convert_remembering(
     model: BaseFairseqModel, convert: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any
 ) -> Any:
-    """Takes the place of `_apply`, through which `.bfloat16()` and `.to()` go. bfloat16 has fewer bits than float16."""
     before = None
     if not model.training and convert(torch.empty(0)).dtype == torch.bfloat16:
-        with suppress(InputError):  # an unknown architecture has no fingerprint
+        with suppress(InputError):
             before = model_fingerprint(model)
     converted = nn.Module._apply(model, convert, *args, **kwargs)
     if before is not None:

@@ -1,1 +1,3 @@
-"""Figures and the HTML page."""
+"""Opening any result, and the HTML page that shows them."""
+
+DEFAULT_TITLE = "Neuron report"

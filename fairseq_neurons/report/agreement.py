@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.report.names import model_title, store_name
-from fairseq_neurons.report.page import Section, edits_of
+from fairseq_neurons.report.page import Section, origins_of
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, Drawing, style
 from fairseq_neurons.runtime.tables import Table, fixed
 
@@ -29,8 +29,8 @@ def agreement_section(rankings: Sequence[Ranking]) -> Section | None:
     directions = panels.get("Directions")
     drawing = Drawing("agreement", "How far down each ranking the models still agree.", partial(_plot, panels))
     content = {"text": _TEXT, "figures": [drawing], "tables": [shared_directions(directions)] if directions else []}
-    edits = edits_of(ranking for own in panels.values() for ranking in own)
-    return Section("What the models share", "overview.html", content, agreement_findings(rankings), edits)
+    origins = origins_of(ranking for own in panels.values() for ranking in own)
+    return Section("What the models share", "overview.html", content, agreement_findings(rankings), origins)
 
 
 def agreement_findings(rankings: Sequence[Ranking]) -> list[str]:

@@ -13,7 +13,8 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 
-_ASPECTS = ("model", "text", "site", "edits", "pooling")
+_ASPECTS = ("model", "text", "site", "edits", "pooling", "language pair")
+_SETTINGS = {"pooling": "pool", "language pair": "languages"}
 
 
 class _Claim(NamedTuple):
@@ -29,6 +30,8 @@ def refuse_mixtures(results: Mapping[Path, Result]) -> None:
         for claim in _claims(result):
             for aspect in claim.aspects:
                 value = _value(claim.origin, aspect)
+                if value is None and aspect == "language pair":  # which earlier releases did not record
+                    continue
                 other, known = seen.setdefault((path.absolute().parent, claim.noun, claim.name, aspect), (path, value))
                 if value != known:
                     raise InputError(
@@ -38,7 +41,7 @@ def refuse_mixtures(results: Mapping[Path, Result]) -> None:
 
 
 def _value(origin: Origin, aspect: str) -> object:
-    return origin.settings.get("pool") if aspect == "pooling" else getattr(origin, aspect)
+    return origin.settings.get(_SETTINGS[aspect]) if aspect in _SETTINGS else getattr(origin, aspect)
 
 
 def _claims(result: Any) -> Iterator[_Claim]:

@@ -76,19 +76,32 @@ def lists_neurons(ranking: Ranking) -> bool:
 def neuron_tables(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> list[NeuronTable]:
     """Those with cards come first."""
     groups: dict[tuple[object, ...], _Group] = defaultdict(_Group)
+    pairs = _language_pairs([each.origin for each in (*rankings, *catalogues)])
     for ranking in rankings:
         if lists_neurons(ranking) and ranking.method != "random":
-            groups[_key(ranking.origin, ranking.name)].rankings.append(ranking)
+            groups[_key(ranking.origin, ranking.name, pairs)].rankings.append(ranking)
     for catalogue in catalogues:
-        key = _key(catalogue.origin, catalogue.ranking) if catalogue.unit == "neuron" else (id(catalogue),)
+        key = _key(catalogue.origin, catalogue.ranking, pairs) if catalogue.unit == "neuron" else (id(catalogue),)
         groups[key].catalogues.append(catalogue)
     ordered = sorted(groups.values(), key=lambda group: not group.catalogues)
     return [_table(group, MAX_CELLS // len(groups)) for group in ordered]
 
 
-def _key(origin: Origin, name: str) -> tuple[object, ...]:
+def _language_pairs(origins: Sequence[Origin]) -> dict[str | None, set[str]]:
+    """Those in which each model was used, as far as the files say."""
+    pairs = defaultdict(set)
+    for origin in origins:
+        if "languages" in origin.settings:
+            pairs[origin.model].add(origin.settings["languages"])
+    return pairs
+
+
+def _key(origin: Origin, name: str, pairs: dict[str | None, set[str]]) -> tuple[object, ...]:
     """Rankings of plain arrays have only their names to go by."""
-    return (origin.model, origin.site, *origin.edits) if origin.model else (name.partition(".")[0],)
+    if not origin.model:
+        return (name.partition(".")[0],)
+    pair = origin.settings.get("languages") if len(pairs[origin.model]) > 1 else None
+    return (origin.model, origin.site, pair, *origin.edits)
 
 
 def _table(group: _Group, most_cells: int) -> NeuronTable:

@@ -13,7 +13,8 @@ from markupsafe import Markup
 
 from fairseq_neurons.report.names import for_people
 from fairseq_neurons.report.terms import Glossary
-from fairseq_neurons.runtime.files import write_text
+from fairseq_neurons.runtime.folders import save_text
+from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import fixed
 from fairseq_neurons.text.differences import marked
@@ -28,13 +29,20 @@ class Section:
     template: str  # a file in templates/
     content: dict[str, Any] = field(default_factory=dict)
     findings: Sequence[str] = ()  # the page opens with the first of these
-    edits: Sequence[str] = ()  # under which its results were made
+    origins: Sequence[Origin] = ()  # of its results
+
+    @property
+    def edits(self) -> list[str]:
+        """Those that were active when any of its results was made."""
+        return list(dict.fromkeys(edit for origin in self.origins for edit in origin.edits))
+
+    @property
+    def unchecked(self) -> bool:
+        return any(origin.unchecked for origin in self.origins)
 
 
-def edits_of(results: Iterable[Result]) -> list[str]:
-    """Those that were active when any of the results was made."""
-    edits = [edit for result in results for edit in result.origin.edits]
-    return list(dict.fromkeys(edits))
+def origins_of(results: Iterable[Result]) -> list[Origin]:
+    return [result.origin for result in results]
 
 
 def write_page(path: Path, title: str, introduction: Sequence[str], sections: Sequence[Section]) -> None:
@@ -53,7 +61,7 @@ def write_page(path: Path, title: str, introduction: Sequence[str], sections: Se
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    write_text(path, page)
+    save_text(path, page, view=True)
 
 
 def _script(environment: jinja2.Environment) -> str:

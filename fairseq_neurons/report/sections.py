@@ -13,27 +13,30 @@ from fairseq_neurons.activations.ranking_files import rankings_of
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.probing.explaining.catalogue import Catalogue
 from fairseq_neurons.probing.explaining.explanation import explain
+from fairseq_neurons.report import DEFAULT_TITLE
 from fairseq_neurons.report.agreement import agreement_section
 from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
 from fairseq_neurons.report.neuron_table import lists_neurons, neuron_tables
-from fairseq_neurons.report.page import Section, edits_of, write_page
+from fairseq_neurons.report.page import Section, origins_of, write_page
 from fairseq_neurons.report.results import ResultFile, Results, read_results
 from fairseq_neurons.report.steering import steering_content
 from fairseq_neurons.report.traces import relevance_content
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.overwriting import check_replaceable, overwriting
 from fairseq_neurons.runtime.results import Result
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_TITLE = "Neuron report"
 MAX_CARDS = 2048  # that a store gets; each takes about 2 kB of the page
 
 # By kind of result: what fills its own template, KIND.html.
 _RICHER: dict[str, Callable[[Any], dict[str, Any]]] = {"control": steering_content, "relevance": relevance_content}
 
 
-def write_report(results: Iterable[AnyPath] | AnyPath, output: AnyPath, *, title: str = DEFAULT_TITLE) -> None:
+def write_report(
+    results: Iterable[AnyPath] | AnyPath, output: AnyPath, *, title: str = DEFAULT_TITLE, overwrite: bool = False
+) -> None:
     """One self-contained page from result files, and from folders of them.
 
     With a store among them, every neuron of that store gets a card.
@@ -41,7 +44,12 @@ def write_report(results: Iterable[AnyPath] | AnyPath, output: AnyPath, *, title
     output = Path(output)
     if output.is_dir() or output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: a report is one HTML file; give a name such as report.html")
-    found = read_results([results] if isinstance(results, str | os.PathLike) else results)
+    with overwriting(overwrite):
+        check_replaceable(output.parent, [output.name])
+        _write(read_results([results] if isinstance(results, str | os.PathLike) else results), output, title)
+
+
+def _write(found: Results, output: Path, title: str) -> None:
     try:
         sections = sections_of(found)
         if not sections:
@@ -77,18 +85,18 @@ def section_of(result: Result, title: str) -> Section:
     else:
         template = "result.html"
         content = {}
-    return Section(title, template, content | {"result": result}, result.findings(), edits_of([result]))
+    return Section(title, template, content | {"result": result}, result.findings(), origins_of([result]))
 
 
 def neuron_sections(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> Iterator[Section]:
     for table in neuron_tables(rankings, catalogues):
         explained = [each for each in table.results if isinstance(each, Catalogue)]
         findings = [*(explained or table.results)[0].findings()]
-        yield Section(table.title, "neurons.html", {"table": table}, findings, edits_of(table.results))
+        yield Section(table.title, "neurons.html", {"table": table}, findings, origins_of(table.results))
     if probes := [ranking for ranking in rankings if ranking.probe]:
         content = {"probes": list(map(_probe, probes))}
         findings = [finding for ranking in probes for finding in ranking.findings()[:1]]
-        yield Section("What single neurons know", "probes.html", content, findings, edits_of(probes))
+        yield Section("What single neurons know", "probes.html", content, findings, origins_of(probes))
 
 
 def _is_merged(result: Result, present: set[str]) -> bool:
@@ -145,6 +153,7 @@ def _cards_of(store: Store, rankings: Sequence[Ranking], catalogues: Sequence[Ca
     own = []
     for ranking in filter(lists_neurons, rankings):
         same = (ranking.origin.model, ranking.origin.site) == (store.origin.model, store.origin.site)
+        same = same and not ranking.origin.other_reading(store.origin.settings)
         if same and (store.origin.model or f"{store.path.stem}." in ranking.name):
             own += rankings_of(store, [ranking])
     if not (own and store.has_text):

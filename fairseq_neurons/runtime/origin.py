@@ -18,6 +18,11 @@ class Origin:
     settings: dict[str, Any] = field(default_factory=dict)
     edits: list[str] = field(default_factory=list)  # those that were active, in words; none for the untouched model
 
+    @property
+    def unchecked(self) -> bool:
+        """Whether the user chose to go on whatever the checks of the text said."""
+        return bool(self.settings.get("skip_text_checks"))
+
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Origin":
         return cls(**{each.name: saved[each.name] for each in fields(cls) if each.name in saved})

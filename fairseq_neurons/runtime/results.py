@@ -110,6 +110,8 @@ class Result:
 
     def _repr_html_(self) -> str:
         sentences = [*self.findings(), *(f"Made under the edit: {edit}." for edit in self.origin.edits)]
+        if self.origin.unchecked:
+            sentences.append("Made with --skip-text-checks, so the text may not fit the model.")
         parts = [f"<h4>{html.escape(self.heading)}</h4>", *(f"<p>{html.escape(each)}</p>" for each in sentences)]
         for drawing in self.figures()[:_FIGURES_IN_A_NOTEBOOK]:
             parts.append(f'<img src="{drawing.data_url()}" alt="{html.escape(drawing.caption)}">')
