@@ -12,31 +12,31 @@ from typing import Any
 
 from measuring import ratio, row, sample, seconds
 
-from fairseq_neurons.demo.explored import bundled_subjects
+from fairseq_neurons.demo.explored import bundled_models
 from fairseq_neurons.explorer.app import make_app
-from fairseq_neurons.explorer.opening import Material
+from fairseq_neurons.explorer.explored_model import ExploredModel
+from fairseq_neurons.explorer.opening import GivenFiles
 from fairseq_neurons.explorer.serving import HOST, Server, listen
-from fairseq_neurons.explorer.subjects import Subject
 
 SENTENCES = 30
 MOST_SECONDS = 0.3
 
 
-def edits_for(subject: Subject, draw: random.Random) -> Iterator[list[dict[str, Any]]]:
+def edits_for(explored: ExploredModel, draw: random.Random) -> Iterator[list[dict[str, Any]]]:
     """A growing stack, as a user builds it. No two are alike, so none is answered from memory."""
-    first, second = draw.sample(range(subject.sites["encoder"].width), 2)
+    first, second = draw.sample(range(explored.sites["encoder"].width), 2)
     stack: list[dict[str, Any]] = [{"op": "set", "site": "encoder", "neurons": first, "value": draw.uniform(-10, 10)}]
     yield stack
     yield [*stack, {"op": "erase", "site": "encoder", "neurons": second, "words": [0]}]
-    for name in list(subject.controllers)[:1]:
+    for name in list(explored.controllers)[:1]:
         yield [*stack, {"op": "steer", "controller": name, "strength": draw.uniform(0.5, 1.5)}]
 
 
-def measure(subject: Subject, server: Server) -> None:
+def measure(explored: ExploredModel, server: Server) -> None:
     connection = http.client.HTTPConnection(HOST, server.port)
 
     def ask(text: str, edits: list[dict[str, Any]]) -> None:
-        body = json.dumps({"model": subject.name, "text": text, "edits": edits})
+        body = json.dumps({"model": explored.name, "text": text, "edits": edits})
         connection.request("POST", "/api/translation", body.encode(), {"Authorization": f"token {server.token}"})
         answer = json.load(connection.getresponse())
         assert "problem" not in answer, answer
@@ -47,12 +47,12 @@ def measure(subject: Subject, server: Server) -> None:
     plain = []
     for text in sample("en")[:SENTENCES]:
         ask(text, [])
-        plain.append(seconds(lambda: subject.model.translate(text)))  # noqa: B023
-        for edits in edits_for(subject, draw):
+        plain.append(seconds(lambda: explored.model.translate(text)))  # noqa: B023
+        for edits in edits_for(explored, draw):
             start = time.perf_counter()
             worked.append(seconds(lambda: ask(text, edits)))  # noqa: B023
             waited.append(time.perf_counter() - start)
-    job = f"an edit in the explorer, {subject.title.partition(' (')[0]}"
+    job = f"an edit in the explorer, {explored.title.partition(' (')[0]}"
     wall = statistics.median(waited)
     cpu = statistics.median(worked)
     measured = f"{1000 * wall:.0f} ms by the clock, {1000 * cpu:.0f} ms of CPU"
@@ -61,14 +61,14 @@ def measure(subject: Subject, server: Server) -> None:
 
 
 def main() -> None:
-    subjects = bundled_subjects(Material(), ["--cpu"])
+    explored_models = bundled_models(GivenFiles(), ["--cpu"])
     with listen(0) as listener:
         server = Server(listener)
-        thread = threading.Thread(target=server.run, args=[make_app(subjects, server.token)])
+        thread = threading.Thread(target=server.run, args=[make_app(explored_models, server.token)])
         thread.start()
         try:
-            measure(subjects[0], server)
-            measure(subjects[-1], server)
+            measure(explored_models[0], server)
+            measure(explored_models[-1], server)
         finally:
             server.stop()
             thread.join()

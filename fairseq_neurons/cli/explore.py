@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from fairseq_neurons.cli.command import Parser, running
 
 if TYPE_CHECKING:
-    from fairseq_neurons.explorer.subjects import Subject
+    from fairseq_neurons.explorer.explored_model import ExploredModel
 
 _USAGE = "%(prog)s [DATA --path CKPT] [--results DIR] [--corpus TEXT] [--port N] [options]"
 _FAIRSEQ_FLAGS = (
@@ -31,10 +31,10 @@ def main(argv: Sequence[str] | None = None) -> None:
             from fairseq_neurons.explorer.app import make_app
             from fairseq_neurons.explorer.opening import warm_up
 
-            subjects = _subjects(args)
+            explored_models = _explored_models(args)
             server = Server(listener)
-            app = make_app(subjects, server.token)
-            warm_up(subjects[0])
+            app = make_app(explored_models, server.token)
+            warm_up(explored_models[0])
             print(f"The explorer is at\n\n    {server.url}\n\nPress Ctrl-C to stop it.", flush=True)
             if os.environ.get("SSH_CONNECTION"):
                 print(f"To reach it from your own machine: ssh -L {server.port}:127.0.0.1:{server.port} THIS_HOST")
@@ -58,11 +58,11 @@ def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:
     return args
 
 
-def _subjects(args: argparse.Namespace) -> "list[Subject]":
-    from fairseq_neurons.demo.explored import bundled_subjects
-    from fairseq_neurons.explorer.opening import Material, own_subject
+def _explored_models(args: argparse.Namespace) -> "list[ExploredModel]":
+    from fairseq_neurons.demo.explored import bundled_models
+    from fairseq_neurons.explorer.opening import GivenFiles, own_model
 
-    material = Material.read(args.results, args.corpus)
+    files = GivenFiles.read(args.results, args.corpus)
     if args.path is None:
-        return bundled_subjects(material, args.for_fairseq)
-    return [own_subject(args.path, args.for_fairseq, material)]
+        return bundled_models(files, args.for_fairseq)
+    return [own_model(args.path, args.for_fairseq, files)]

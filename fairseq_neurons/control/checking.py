@@ -19,8 +19,9 @@ from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
 from fairseq_neurons.model.identity import languages, only_member
-from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import translate_sentences
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
@@ -69,8 +70,8 @@ def steer_and_check(
     results = [Checked(line, "", "", None, "untouched: there is nothing to translate") for line in source.lines]
     with working(model), progress_bar("steering", len(edits) + 1, "passes", wanted=progress) as bar:
         decoding = Decoding(model, **generation)
-        sources = dict(tokenise(model, source))
-        targets = _translated(decoding, sources)
+        sources = ParallelText(model, source).sources
+        targets = translate_sentences(decoding, sources)
         parser = Parser(tagger, [target.line for target in targets.values()], model.tgt_dict.unk_word)
         pending = {}
         for sentence, marks, obstacle in _aims(decoding, parser, subject, edit, sources, targets):
@@ -83,7 +84,7 @@ def steer_and_check(
             if not pending:
                 break
             with intervene(model, each):
-                steered = _translated(decoding, {line: sources[line] for line in pending})
+                steered = translate_sentences(decoding, {line: sources[line] for line in pending})
             parses = parser.parse([target.line for target in steered.values()])
             for (line, target), parse in zip(steered.items(), parses, strict=True):
                 verdict = verdict_on(subject, *pending[line], parse, edit.controller.to_value)
@@ -105,13 +106,6 @@ def _what_to_check(controller: Controller, language: str | None) -> tuple[Tagger
             "checked: leave out --check"
         )
     return tagger, property_named(controller.property, tagger.language)
-
-
-def _translated(decoding: Decoding, sources: dict[int, Sentence]) -> dict[int, Sentence]:
-    found: dict[int, Sentence] = {}
-    for batch in decoding.batches(sources.items()):
-        found.update(zip(batch.lines, decoding.search(batch), strict=True))
-    return {line: found[line] for line in sources}
 
 
 def _aims(

@@ -1,8 +1,9 @@
 """The curves of a control sweep."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from fairseq_neurons.control.measurements import Conversion, Measurement
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, PURPLE, RED, WIDTH, save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 
@@ -10,7 +11,10 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from fairseq_neurons.control.results import ControlSweep, Measurement
+
+class _HasDirections(Protocol):
+    @property
+    def directions(self) -> Sequence[Conversion]: ...
 
 
 class _Curve(NamedTuple):
@@ -35,7 +39,7 @@ _METHODS = {  # each one's title, and what its strength is called
 }
 
 
-def plot_control(sweep: "ControlSweep", output: AnyPath | None = None) -> "Figure":
+def plot_control(sweep: _HasDirections, output: AnyPath | None = None) -> "Figure":
     """A row for each direction. With `output`, a folder, it also writes control.png and control.pdf there."""
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
@@ -56,7 +60,7 @@ def plot_control(sweep: "ControlSweep", output: AnyPath | None = None) -> "Figur
     return figure
 
 
-def _panel(axes: "Axes", untouched: "Measurement", edited: Sequence["Measurement"]) -> None:
+def _panel(axes: "Axes", untouched: Measurement, edited: Sequence[Measurement]) -> None:
     """Strengths stand evenly spaced, after the untouched model."""
     places = range(len(edited) + 1)
     for name, curve in _CURVES.items():

@@ -11,7 +11,7 @@ from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.model.identity import only_member
-from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.tables import Table
@@ -49,7 +49,7 @@ def _title(controller: Controller, strength: float) -> str:
 
 def _picks_any(model: GeneratorHubInterface, controller: Controller, text: Text) -> bool:
     """And says which."""
-    ((_, sentence),) = tokenise(model, text)
+    (sentence,) = ParallelText(model, text).sources.values()
     words = sentence.line.split()
     (places,) = picked_words(model, controller, [sentence])
     if places:

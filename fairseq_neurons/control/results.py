@@ -11,65 +11,17 @@ from typing import Annotated, Any
 from pydantic import Field, InstanceOf
 
 from fairseq_neurons.control.figure import plot_control
-from fairseq_neurons.control.judging.outcomes import KINDS, Rates
+from fairseq_neurons.control.judging.outcomes import KINDS
+from fairseq_neurons.control.measurements import SHOWN, Conversion, Measurement
 from fairseq_neurons.interventions.controller import Controller, load_controller
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.files import numbered_apart, write_csv
-from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
 
-FORMAT = 2
 TRIALS_FILE = "control-trials.csv"
-_SHOWN = ("clean", "success", "faithful", "collateral")
-_RATES = (*_SHOWN, "disagreeing", "lost")
-_TITLES = {"rewritten": "source rewritten", "picked": "at the words it picks"}
-
-
-@dataclass(frozen=True)
-class Measurement:
-    """Of one method at one strength."""
-
-    method: str  # untouched, rewritten, neurons, random, learned or picked
-    neurons: int | None
-    strength: float
-    alpha: float | None  # the value that the best neuron was set to
-    rates: Rates
-    bleu: Interval | None = None  # on the test trials only
-    chosen: bool = False  # on the dev trials
-
-    def title(self) -> str:
-        if self.method == "learned":
-            return f"learned × {self.strength:g}"
-        if self.method in _TITLES:
-            return _TITLES[self.method]
-        return self.method if self.neurons is None else f"{self.method} k={self.neurons} β={self.strength:g}"
-
-    def intervals(self) -> dict[str, Interval | None]:
-        return {name: getattr(self.rates, name) for name in _RATES} | {"bleu": self.bleu}
-
-
-@dataclass(frozen=True)
-class Conversion:
-    """All that was measured of steering one property from one value to another."""
-
-    property: str
-    from_value: str
-    to_value: str
-    neurons: list[int]  # best first
-    test: list[Measurement]
-    dev: list[Measurement]
-    examples: list[dict[str, Any]]  # a few of the trials
-    trials: list[dict[str, Any]] = field(default_factory=list)  # on test, with what each chosen setting made of them
-
-    def title(self) -> str:
-        return f"{self.property}: {self.from_value} → {self.to_value}"
-
-    def chosen(self) -> dict[str, Measurement]:
-        """By method: the test scores of the settings that were chosen on dev."""
-        return {each.method: each for each in self.test if each.chosen}
 
 
 def controller_names(to_values: Sequence[str]) -> list[str]:
@@ -97,13 +49,13 @@ class ControlSweep(Result):
 
     def table(self) -> list[list[str]]:
         """For people to read: the settings chosen on the dev trials, scored on the test trials."""
-        rows = [["", "edit", "trials", *_SHOWN, "/".join(KINDS), "BLEU"]]
+        rows = [["", "edit", "trials", *SHOWN, "/".join(KINDS), "BLEU"]]
         for conversion in self.directions:
             for place, measurement in enumerate(conversion.chosen().values()):
                 rates = measurement.rates
                 bleu = measurement.bleu
                 row = ["" if place else conversion.title(), measurement.title(), str(rates.trials)]
-                row += [str(getattr(rates, name) or "") for name in _SHOWN]
+                row += [str(getattr(rates, name) or "") for name in SHOWN]
                 row.append("/".join(str(rates.counts[kind]) for kind in KINDS))
                 row.append(f"{bleu.value:.1f} ({bleu.low:.1f}-{bleu.high:.1f})" if bleu else "")
                 rows.append(row)
@@ -111,7 +63,8 @@ class ControlSweep(Result):
 
     def tables(self) -> list[Table]:
         note = "Chosen on dev trials, scored on test trials, with 95% intervals."
-        return [Table("Steering", self.table(), labels=2, note=note)]
+        cautions = [caution for conversion in self.directions for caution in conversion.cautions]
+        return [Table("Steering", self.table(), labels=2, note=" ".join([note, *cautions]))]
 
     def figures(self) -> list[Drawing]:
         caption = "Clean success, success, collateral change and BLEU as the edit grows stronger."
@@ -145,10 +98,6 @@ class ControlSweep(Result):
                 controllers[name] = load_controller(path.parent / f"{name}.json")
         return {"origin": fields["settings"].get("origin", {}), **fields, "controllers": controllers}
 
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "ControlSweep":
-        return cls.from_fields(saved, Path("the control sweep"))
-
 
 def _finding(conversion: Conversion) -> str:
     chosen = conversion.chosen()
@@ -166,7 +115,7 @@ def _finding(conversion: Conversion) -> str:
         sentences.append(f"Where it picks its own words, {picked.value:.0%} are clean.")
     if "rewritten" in chosen and (rewritten := chosen["rewritten"].rates.clean):
         sentences.append(f"Rewriting the source instead is clean in {rewritten.value:.0%}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *conversion.cautions])
 
 
 def _trial_rows(conversion: Conversion) -> Iterator[dict[str, Any]]:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +10,23 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.control import defaults
-from fairseq_neurons.control.examples.goals import Goal, Request
+from fairseq_neurons.control.examples.goals import Goal, GoalRequest
 from fairseq_neurons.control.examples.preparation import prepare, three_ways
 from fairseq_neurons.control.examples.properties import Property, property_named
-from fairseq_neurons.control.examples.rewritten_source import Rival
+from fairseq_neurons.control.examples.rewritten_source import SourceRewriter
+from fairseq_neurons.control.examples.trials import Translated
 from fairseq_neurons.control.experiment import Experiment
-from fairseq_neurons.control.plan import Plan, Texts
+from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.control.results import ControlSweep
+from fairseq_neurons.control.settings import ControlSettings
+from fairseq_neurons.control.texts import ControlTexts, TooLittleText
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
 from fairseq_neurons.model.architectures import site_named
 from fairseq_neurons.model.identity import languages, only_member, origin_of, resumable_on
-from fairseq_neurons.model.inputs.checks import check_scorable
+from fairseq_neurons.model.inputs.settings import text_settings
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import active_edits, working
 from fairseq_neurons.ranking.rank import chosen_methods
@@ -59,7 +61,7 @@ def control_sweep(
     neurons: Sequence[int] = defaults.NEURONS,
     betas: Sequence[float] = defaults.BETAS,
     strengths: Sequence[float] = defaults.STRENGTHS,
-    budget: float = defaults.BUDGET,
+    budget: float | None = defaults.BUDGET,
     trials: int = defaults.TRIALS,
     updates: int = defaults.UPDATES,
     seed: int = 1,
@@ -76,7 +78,7 @@ def control_sweep(
         raise InputError("a control sweep makes each trial a line of its own: run it outside any edit that has `lines`")
     if ranking is not None and not isinstance(ranking, Ranking):
         ranking = load_ranking(ranking)
-    plan = Plan(
+    settings = ControlSettings(
         site=site or (None if ranking is None else ranking.origin.site) or defaults.SITE,
         methods=chosen_methods(methods, list(defaults.METHODS), "control"),
         neurons=sorted(set(neurons)),
@@ -88,23 +90,24 @@ def control_sweep(
         seed=seed,
         ranking=ranking,
     )
-    given = _check_against_model(model, plan, controllers)
-    texts = Texts.read(text, dev, train, reference).aligned_by(aligner, corpus, alignments)
-    check_scorable(model, texts.references)
+    given = _check_against_model(model, settings, controllers)
+    texts = ControlTexts.read(model, text, dev, train, reference).aligned_by(aligner, corpus, alignments)
     language = language or languages(model)[1]
     subjects, tagger = _subjects(properties, language)
-    request = Request(subjects, values.split(",") if isinstance(values, str) else values, given)
-    request.check(plan.methods)
+    request = GoalRequest(subjects, values.split(",") if isinstance(values, str) else values, given)
+    request.check(settings.methods)
     decoding = Decoding(model, **generation)
     folder = None if output is None else Path(output, ".control.parts")
     with working(model), owning(output), resumable_on(model, folder, decoding.settings) as parts:
         logger.info("translating, tagging and aligning")
-        apparatus, translated = prepare(decoding, texts, tagger, parts, progress)
+        by_word = not all(subject.whole_sentence for subject in subjects)
+        apparatus, translated = prepare(decoding, texts, tagger, parts, by_word=by_word, progress=progress)
         sentences = three_ways(translated, seed)
         language = tagger.language if tagger else language
         goals = request.goals(sentences, texts.names)
-        rival = Rival(apparatus, goals, [each.source.line for own in translated for each in own])
-        experiment = Experiment(apparatus, rival, plan, sentences, texts.references, language, progress)
+        doubt = _check_alignments(apparatus, translated)
+        rewriter = SourceRewriter(apparatus, goals, [each.source.line for own in translated for each in own])
+        experiment = Experiment(apparatus, rewriter, settings, sentences, texts.references, language, doubt, progress)
         sweep = _run(experiment, goals, texts, tagger)
         if output is not None:
             team().once(lambda: sweep.save(output))
@@ -112,12 +115,12 @@ def control_sweep(
 
 
 def _check_against_model(
-    model: GeneratorHubInterface, plan: Plan, controllers: Sequence[Controller | AnyPath]
+    model: GeneratorHubInterface, settings: ControlSettings, controllers: Sequence[Controller | AnyPath]
 ) -> list[Controller]:
     """Returns the controllers, loaded."""
     operations = Operations(only_member(model.models))
-    plan.check(site_named(operations.sites, plan.site).width, operations.fingerprint)
-    edits = [Steer(controller, site=plan.site) for controller in controllers]  # type: ignore[arg-type]
+    settings.check(site_named(operations.sites, settings.site).width, operations.fingerprint)
+    edits = [Steer(controller, site=settings.site) for controller in controllers]  # type: ignore[arg-type]
     for edit in edits:
         operations.of(edit)
     return [edit.controller for edit in edits]
@@ -140,21 +143,32 @@ def _subjects(
     return [property_named(each, language) if isinstance(each, str) else each for each in properties], tagger
 
 
-def _run(experiment: Experiment, goals: list[Goal], texts: Texts, tagger: Tagger | None) -> ControlSweep:
+def _check_alignments(apparatus: Apparatus, texts: list[list[Translated]]) -> str | None:
+    """Bad ones would edit the wrong words. Returns what is wrong with them, if the user has chosen to go on."""
+    doubt = apparatus.aligner.doubt([sentence.links for text in texts for sentence in text])
+    if doubt and not text_settings(apparatus.model).skip_text_checks:
+        raise TooLittleText(
+            f"the alignments ({apparatus.aligner.name}) are unreliable: {doubt}; give more text, or a larger --corpus "
+            "in these languages (--skip-text-checks goes on, and marks the controllers)"
+        )
+    return doubt
+
+
+def _run(experiment: Experiment, goals: list[Goal], texts: ControlTexts, tagger: Tagger | None) -> ControlSweep:
     conversions = []
     controllers = {}
     for goal, fitted in zip(goals, team().map(experiment.fit, goals), strict=True):
         conversion, controllers[goal.name] = experiment.tune(goal, fitted)
         conversions.append(conversion)
     apparatus = experiment.apparatus
-    origin = origin_of(apparatus.model, texts.sources[0], experiment.plan.site)
-    settings = experiment.plan.recorded() | {
-        "origin": asdict(origin),
+    origin = origin_of(apparatus.model, texts.sources[0], experiment.settings.site)
+    recorded = experiment.settings.recorded() | {
         "aligner": apparatus.aligner.name,
         "tagger": tagger and tagger.name,
+        "source_rewritten": experiment.rewriter.is_used,
         "sentences": {part: len(sentences) for part, sentences in experiment.sentences.items()},
         "reference": bool(texts.references),
         "references": len(texts.references),
         "generation_settings": apparatus.decoding.settings,
     }
-    return ControlSweep(conversions, settings, controllers, origin)
+    return ControlSweep(conversions, recorded, controllers, origin)

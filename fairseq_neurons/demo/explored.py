@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from fairseq_neurons.demo import BUNDLE
 from fairseq_neurons.demo.models import MODELS
 from fairseq_neurons.explorer.corpus import CorpusIndex
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.launch import Launch
-from fairseq_neurons.explorer.opening import Material
-from fairseq_neurons.explorer.subjects import Subject
+from fairseq_neurons.explorer.opening import GivenFiles
 from fairseq_neurons.text.reading import as_parallel
 
 _LENGTH = ("--max-len-a", "2", "--max-len-b", "10")  # tight, since a badly damaged model never ends its sentences
@@ -15,28 +15,28 @@ _EXAMPLE = "My sister lives in Paris."
 _OTHER_EXAMPLE = "My sister lived in Paris."
 
 
-def bundled_subjects(material: Material, flags: Sequence[str] = ()) -> list[Subject]:
+def bundled_models(files: GivenFiles, flags: Sequence[str] = ()) -> list[ExploredModel]:
     flags = [*_LENGTH, *flags]
     models = {name: bundled.load(flags) for name, bundled in MODELS.items()}
-    material.check_used(list(models.values()))
+    files.check_used(list(models.values()))
     sample, translation = as_parallel(BUNDLE / "sample.en", BUNDLE / "sample.es")
-    text, target = (material.corpus, None) if material.corpus else (sample, translation)
-    subjects = []
+    text, target = (files.corpus, None) if files.corpus else (sample, translation)
+    explored_models = []
     for name, bundled in MODELS.items():
         model = models[name]
         folder = bundled.checkpoint.parent
         alike = [other for other in MODELS if other != name and MODELS[other].checkpoint.parent == folder]
-        shipped = Material.read(sorted(folder.glob("to-*.json")), None).controllers_of(model)
-        subject = Subject(
+        shipped = GivenFiles.read(sorted(folder.glob("to-*.json")), None).controllers_of(model)
+        explored = ExploredModel(
             name=name,
             title=f"{bundled.title} (English → Spanish)",
             model=model,
             launch=Launch.of(model, str(bundled.checkpoint), bundled.arguments(flags)),
             corpus=CorpusIndex(model, text, target, peers={MODELS[other].title: models[other] for other in alike}),
-            rankings=material.rankings_of(model),
-            controllers=shipped | material.controllers_of(model),
+            rankings=files.rankings_of(model),
+            controllers=shipped | files.controllers_of(model),
             example=_EXAMPLE,
             other_example=_OTHER_EXAMPLE,
         )
-        subjects.append(subject)
-    return subjects
+        explored_models.append(explored)
+    return explored_models

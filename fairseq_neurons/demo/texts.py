@@ -5,7 +5,7 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text
@@ -14,27 +14,27 @@ SCORED_WORDS = 1800  # the sweeps translate these some 50 times
 
 
 @dataclass(frozen=True)
-class Texts:
+class DemoTexts:
     source: Text
     reference: Text | None
     ranked: frozenset[int]  # lines
     scored: frozenset[int]
 
     @classmethod
-    def divided(cls, model: GeneratorHubInterface, source: Text, reference: Text | None) -> "Texts":
+    def divided(cls, model: GeneratorHubInterface, source: Text, reference: Text | None) -> "DemoTexts":
         """The scored lines are spread evenly: at most one in four."""
-        lines = [line for line, _ in tokenise(model, source)]
+        lines = list(ParallelText(model, source, references=[reference] if reference else ()).sources)
         words = sum(len(source.lines[line].split()) for line in lines)
         step = min(len(lines), max(4, -(-words // SCORED_WORDS)))
         scored = frozenset(lines[step - 1 :: step] if len(lines) > 1 else ())
         return cls(source, reference, frozenset(lines) - scored, scored)._checked()
 
-    def readable_by(self, model: GeneratorHubInterface) -> "Texts":
+    def readable_by(self, model: GeneratorHubInterface) -> "DemoTexts":
         """A model that reads subwords may find a line too long that another could read."""
-        lines = {line for line, _ in tokenise(model, self.source.keeping(self.ranked | self.scored))}
+        lines = set(ParallelText(model, self.source.keeping(self.ranked | self.scored)).sources)
         return replace(self, ranked=self.ranked & lines, scored=self.scored & lines)._checked()
 
-    def _checked(self) -> "Texts":
+    def _checked(self) -> "DemoTexts":
         if not self.scored or sum(len(self.source.lines[line].split()) for line in self.ranked) < 2:
             raise InputError(
                 f"{self.source.name} is too short: the demo ranks on some lines and scores on others, so give more"
@@ -43,7 +43,8 @@ class Texts:
 
     def search(self, model: GeneratorHubInterface, lines: frozenset[int]) -> dict[str, Any]:
         """A badly damaged model never ends its sentences. Under one limit for all, any of them can share a batch."""
-        longest = max(len(sentence.pieces) for _, sentence in tokenise(model, self.source.keeping(lines)))
+        sentences = ParallelText(model, self.source.keeping(lines)).sources.values()
+        longest = max(len(sentence.pieces) for sentence in sentences)
         return {"max_len_b": longest * 3 // 2 + 5}
 
     def pair(self, model: GeneratorHubInterface, lines: frozenset[int]) -> tuple[Text, Text]:

@@ -15,12 +15,12 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.activations.extraction import extract
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.control.plan import TooFewTrials
 from fairseq_neurons.control.results import ControlSweep
 from fairseq_neurons.control.sweep import control_sweep
+from fairseq_neurons.control.texts import TooLittleText
 from fairseq_neurons.demo import TRANSFORMER, findings
 from fairseq_neurons.demo.models import MODELS, WIDE_MODELS
-from fairseq_neurons.demo.texts import Texts, first
+from fairseq_neurons.demo.texts import DemoTexts, first
 from fairseq_neurons.erasure.results import Sweep
 from fairseq_neurons.erasure.sweep import erasure_sweep
 from fairseq_neurons.heads.importance import rank_heads
@@ -57,7 +57,7 @@ _LINES_TRACED = 60
 @dataclass(frozen=True)
 class Study:
     folder: Path
-    texts: Texts
+    texts: DemoTexts
     # Of the LSTMs.
     rankings: dict[str, Ranking]
     catalogue: Catalogue
@@ -79,7 +79,7 @@ def run_study(
     flags = [*flags, "--beam", "1"]
     lstms = {name: MODELS[key].load(flags) for name, key in LSTMS.items()}
     lstm = lstms["model1"]
-    texts = Texts.divided(lstm, *given)
+    texts = DemoTexts.divided(lstm, *given)
 
     _step(1, f"ranking the neurons of three LSTMs on {len(texts.ranked):,} sentences")
     stores = _extract(lstms, texts, folder)
@@ -136,7 +136,7 @@ def _step(number: int, doing: str) -> None:
     logger.info(f"[{number}/{_STEPS}] {doing}")
 
 
-def _extract(models: dict[str, GeneratorHubInterface], texts: Texts, folder: Path) -> list[Store]:
+def _extract(models: dict[str, GeneratorHubInterface], texts: DemoTexts, folder: Path) -> list[Store]:
     ranked = texts.source.keeping(texts.ranked)
     return [extract(model, ranked, folder / f"stores/{name}.store", progress=True) for name, model in models.items()]
 
@@ -148,19 +148,19 @@ def _probe(store: Store, catalogue: Catalogue, ranking: Ranking, folder: Path) -
     return probe(store, labels, folder, rankings=[ranking])
 
 
-def _sweep(model: GeneratorHubInterface, rankings: list[Ranking], texts: Texts, folder: Path) -> Sweep:
+def _sweep(model: GeneratorHubInterface, rankings: list[Ranking], texts: DemoTexts, folder: Path) -> Sweep:
     options = _ERASING | texts.search(model, texts.scored)
     return erasure_sweep(model, rankings, *texts.pair(model, texts.scored), folder, **options)
 
 
-def _sweep_wide(flags: Sequence[str], texts: Texts, folder: Path) -> Sweep:
+def _sweep_wide(flags: Sequence[str], texts: DemoTexts, folder: Path) -> Sweep:
     models = {name: bundled.load(flags) for name, bundled in WIDE_MODELS.items()}
     rankings = rank(_extract(models, texts, folder), folder / "rankings", methods=["maxcorr", "variance"])
     erased = [rankings[findings.WIDE_NEURONS], rankings[findings.WIDE_BY_VARIANCE]]
     return _sweep(models["wide1"], erased, texts, folder / "erasure")
 
 
-def _steer(model: GeneratorHubInterface, texts: Texts, folder: Path) -> ControlSweep | None:
+def _steer(model: GeneratorHubInterface, texts: DemoTexts, folder: Path) -> ControlSweep | None:
     """The bundled controllers, beside the paper's neurons."""
     lines = first(texts.ranked | texts.scored, _LINES_STEERED)
     options: dict[str, Any] = {
@@ -174,6 +174,6 @@ def _steer(model: GeneratorHubInterface, texts: Texts, folder: Path) -> ControlS
     options |= texts.search(model, lines)
     try:
         return control_sweep(model, "tense,number", texts.source.keeping(lines), folder, **options)
-    except (MissingPipeline, TooFewTrials) as error:
+    except (MissingPipeline, TooLittleText) as error:
         logger.warning(f"steering is left out, because {error}")
         return None

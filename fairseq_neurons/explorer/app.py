@@ -18,8 +18,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from fairseq_neurons.explorer import insides, recipes, requests, translations, units
-from fairseq_neurons.explorer.subjects import Subject
+from fairseq_neurons.explorer import copied_code, insides, requests, translations, units
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -37,27 +37,27 @@ _FIELDS = {"text": "The sentence", "other": "The second sentence"}
 
 
 @dataclass(frozen=True)
-class Question:
+class Endpoint:
     request: type[requests.ModelRequest]
-    answer: Callable[[Subject, Any], dict[str, Any]]
+    answer: Callable[[ExploredModel, Any], dict[str, Any]]
     reads_corpus: bool = False  # that may take long, so it runs beside the questions about a sentence
 
 
 QUESTIONS = {
-    "translation": Question(requests.SentenceRequest, translations.compare),
-    "attribution": Question(requests.AttributionRequest, translations.attribute),
-    "corpus": Question(requests.SiteRequest, units.read_corpus, reads_corpus=True),
-    "units": Question(requests.UnitsRequest, units.find, reads_corpus=True),
-    "facts": Question(requests.FactsRequest, units.facts, reads_corpus=True),
-    "values": Question(requests.ValuesRequest, insides.values),
-    "patching": Question(requests.PatchingRequest, insides.patching),
-    "lenses": Question(requests.SentenceRequest, insides.lenses),
-    "recipes": Question(requests.SentenceRequest, recipes.recipes),
+    "translation": Endpoint(requests.SentenceRequest, translations.compare),
+    "attribution": Endpoint(requests.AttributionRequest, translations.attribute),
+    "corpus": Endpoint(requests.SiteRequest, units.read_corpus, reads_corpus=True),
+    "units": Endpoint(requests.UnitsRequest, units.find, reads_corpus=True),
+    "facts": Endpoint(requests.FactsRequest, units.facts, reads_corpus=True),
+    "values": Endpoint(requests.ValuesRequest, insides.values),
+    "patching": Endpoint(requests.PatchingRequest, insides.patching),
+    "lenses": Endpoint(requests.SentenceRequest, insides.lenses),
+    "recipes": Endpoint(requests.SentenceRequest, copied_code.recipes),
 }
 
 
-def make_app(subjects: Sequence[Subject], token: str) -> Starlette:
-    explorer = _Explorer(subjects, token)
+def make_app(explored_models: Sequence[ExploredModel], token: str) -> Starlette:
+    explorer = _Explorer(explored_models, token)
     routes = [
         Route("/", explorer.page),
         Route("/api/{name}", explorer.ask, methods=["POST"]),
@@ -67,8 +67,8 @@ def make_app(subjects: Sequence[Subject], token: str) -> Starlette:
 
 
 class _Explorer:
-    def __init__(self, subjects: Sequence[Subject], token: str) -> None:
-        self._subjects = {subject.name: subject for subject in subjects}
+    def __init__(self, explored_models: Sequence[ExploredModel], token: str) -> None:
+        self._explored_models = {explored.name: explored for explored in explored_models}
         self._token = token
         self._files = _package_files()
 
@@ -91,7 +91,9 @@ class _Explorer:
         if not self._is_token(request.headers.get("Authorization", "").removeprefix("token ")):
             return _refusal(403, _WRONG_TOKEN)
         if name == "models":
-            return JSONResponse({"models": [each.description for each in self._subjects.values()]}, headers=_HEADERS)
+            return JSONResponse(
+                {"models": [each.description for each in self._explored_models.values()]}, headers=_HEADERS
+            )
         if name not in QUESTIONS:
             return _refusal(404, "The explorer knows no such question: reload the page.")
         body = b""
@@ -104,14 +106,14 @@ class _Explorer:
             return _refusal(400, "The request broke off: try again.")
         return await run_in_threadpool(self._answer, QUESTIONS[name], body)
 
-    def _answer(self, question: Question, body: bytes) -> Response:
+    def _answer(self, endpoint: Endpoint, body: bytes) -> Response:
         try:
-            request = question.request.model_validate_json(body)
-            if request.model not in self._subjects:
-                raise InputError(f"there is no model '{request.model}': choose from {', '.join(self._subjects)}")
-            subject = self._subjects[request.model]
-            with nullcontext() if question.reads_corpus else subject.lock:
-                return JSONResponse(question.answer(subject, request), headers=_HEADERS)
+            request = endpoint.request.model_validate_json(body)
+            if request.model not in self._explored_models:
+                raise InputError(f"there is no model '{request.model}': choose from {', '.join(self._explored_models)}")
+            explored = self._explored_models[request.model]
+            with nullcontext() if endpoint.reads_corpus else explored.lock:
+                return JSONResponse(endpoint.answer(explored, request), headers=_HEADERS)
         except ValidationError as error:
             return _refusal(400, _first_problem(error))
         except InputError as error:
@@ -146,9 +148,9 @@ def _first_problem(error: ValidationError) -> str:
     first = error.errors()[0]
     place = first["loc"]
     problem = first["msg"].removeprefix("Value error, ")
-    subject = "The request"
+    what = "The request"
     if place and place[-1] in _FIELDS:
-        subject = _FIELDS[str(place[-1])]
+        what = _FIELDS[str(place[-1])]
     elif place:
-        subject = f"The request's '{str(place[0])[:40]}'"
-    return f"{subject} cannot be used: {problem[:1].lower()}{problem[1:200]}."
+        what = f"The request's '{str(place[0])[:40]}'"
+    return f"{what} cannot be used: {problem[:1].lower()}{problem[1:200]}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
-from fairseq_neurons.explorer.subjects import Subject
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edit_lines import LineReader
 from fairseq_neurons.interventions.edits import ByNeuron, Edit, Steer
@@ -14,8 +14,8 @@ from fairseq_neurons.runtime.errors import InputError
 _LARGEST = 1e9  # of a value or a strength; much more, and a layer's norm overflows
 
 
-def read_edits(subject: Subject, lines: Sequence[str]) -> list[Edit]:
-    reader = LineReader(partial(_known, subject))
+def read_edits(explored: ExploredModel, lines: Sequence[str]) -> list[Edit]:
+    reader = LineReader(partial(_known, explored))
     edits = [reader.read(line, f"Edit {number}") for number, line in enumerate(lines, 1)]
     for edit in edits:
         if any(abs(size) > _LARGEST for size in _sizes(edit)):
@@ -23,15 +23,15 @@ def read_edits(subject: Subject, lines: Sequence[str]) -> list[Edit]:
     return edits
 
 
-def editing(subject: Subject, lines: Sequence[str]) -> AbstractContextManager[object]:
-    return intervene(subject.model, read_edits(subject, lines)) if lines else nullcontext()
+def editing(explored: ExploredModel, lines: Sequence[str]) -> AbstractContextManager[object]:
+    return intervene(explored.model, read_edits(explored, lines)) if lines else nullcontext()
 
 
-def _known(subject: Subject, holding: type, name: str) -> Controller:
+def _known(explored: ExploredModel, holding: type, name: str) -> Controller:
     """No request leads to the disk."""
     if holding is not Controller:
         raise InputError("the explorer reads no file for an edit: remove that edit")
-    return subject.controller(name).controller
+    return explored.controller(name).controller
 
 
 def _sizes(edit: Edit) -> list[float]:

@@ -8,8 +8,8 @@ import numpy as np
 from fairseq_neurons.activations.exact_states import read_states
 from fairseq_neurons.explorer.corpus import head_sizes
 from fairseq_neurons.explorer.edits import editing
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import PatchingRequest, SentenceRequest, SiteRequest, ValuesRequest
-from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.explorer.translations import readable, translate
 from fairseq_neurons.heads.attention import attention_weights
 from fairseq_neurons.lenses.lens import lens
@@ -25,28 +25,30 @@ _START = "(start)"
 _END = "(end)"
 
 
-def states_on(subject: Subject, at: SiteRequest, text: str, edits: Sequence[str]) -> tuple[list[str], np.ndarray]:
+def states_on(
+    explored: ExploredModel, at: SiteRequest, text: str, edits: Sequence[str]
+) -> tuple[list[str], np.ndarray]:
     """The words, of the translation at a decoder site, and words × units."""
-    with editing(subject, edits):
-        (states,) = read_states(subject.model, [text], site=at.site, per="word")
+    with editing(explored, edits):
+        (states,) = read_states(explored.model, [text], site=at.site, per="word")
     if at.heads:
-        return states.words, head_sizes(states.values, subject.unit_count(at.site, heads=True))
+        return states.words, head_sizes(states.values, explored.unit_count(at.site, heads=True))
     return states.words, states.values
 
 
-def values(subject: Subject, request: ValuesRequest) -> dict[str, Any]:
-    subject.check_unit(request.site, request.heads, request.unit)
-    words, states = states_on(subject, request, request.text, ())
+def values(explored: ExploredModel, request: ValuesRequest) -> dict[str, Any]:
+    explored.check_unit(request.site, request.heads, request.unit)
+    words, states = states_on(explored, request, request.text, ())
     numbers = [[word] for word in range(len(words))]
     if in_decoder(request.site):
-        numbers = _numbers_in_edits(subject, request.text)
+        numbers = _numbers_in_edits(explored, request.text)
     answer = {"words": words, "values": states[:, request.unit].tolist(), "numbers": numbers}
-    return answer | {"attention": _attention(subject, request) if request.heads else None}
+    return answer | {"attention": _attention(explored, request) if request.heads else None}
 
 
-def _numbers_in_edits(subject: Subject, text: str) -> list[list[int]]:
+def _numbers_in_edits(explored: ExploredModel, text: str) -> list[list[int]]:
     """For each word of the translation. During the search there is no text, so "París." counts as two words."""
-    words = translate(subject, text, ()).words
+    words = translate(explored, text, ()).words
     pieces = [piece.token for word in words for piece in word.pieces]
     owners = [place for place, word in enumerate(words) for _ in word.pieces]
     numbers: list[list[int]] = [[] for _ in words]
@@ -56,19 +58,19 @@ def _numbers_in_edits(subject: Subject, text: str) -> list[list[int]]:
     return numbers
 
 
-def _attention(subject: Subject, request: ValuesRequest) -> dict[str, Any]:
-    (found,) = attention_weights(subject.model, [request.text], sites=request.site).sentences
+def _attention(explored: ExploredModel, request: ValuesRequest) -> dict[str, Any]:
+    (found,) = attention_weights(explored.model, [request.text], sites=request.site).sentences
     source = list(map(readable, found.source_tokens))
     rows = [_START, *map(readable, found.target_tokens[1:])] if in_decoder(request.site) else source
     columns = source if request.site.endswith("cross_heads") else rows
     return {"rows": rows, "columns": columns, "weights": found.weights[request.site][request.unit].tolist()}
 
 
-def patching(subject: Subject, request: PatchingRequest) -> dict[str, Any]:
-    first, second = (translate(subject, text, ()).line for text in (request.text, request.other))
+def patching(explored: ExploredModel, request: PatchingRequest) -> dict[str, Any]:
+    first, second = (translate(explored, text, ()).line for text in (request.text, request.other))
     if first == second:
         raise InputError(f"both sentences are translated as “{first}”: change a word that matters")
-    result = patch_activations(subject.model, [(request.text, request.other, first, second)], confirm=0)
+    result = patch_activations(explored.model, [(request.text, request.other, first, second)], confirm=0)
     (pair,) = result.pairs
     decision = (
         f"The translations part at “{readable(pair.token)}” or “{readable(pair.other_token)}”. A cell says how far "
@@ -109,18 +111,18 @@ def _by_head(result: Patching) -> dict[str, Any]:
     return {"title": "Each attention head", "columns": [f"head {head}" for head in heads], "rows": rows}
 
 
-def lenses(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
+def lenses(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]:
     """A lens that the architecture lacks says why, and leaves the other one standing."""
-    real = translate(subject, request.text, request.edits).line
+    real = translate(explored, request.text, request.edits).line
     encoder: dict[str, Any] = {"layers": []}
     decoder: dict[str, Any] = {"layers": []}
     try:
-        for layer in _through_lens(subject, request, "decoder").decoder_lens:
+        for layer in _through_lens(explored, request, "decoder").decoder_lens:
             encoder["layers"].append({"site": layer.site, "words": _marked(layer.translation, real)})
     except InputError as error:
         encoder["note"] = f"Not available: {error}."
     try:
-        seen = _through_lens(subject, request, "logit")
+        seen = _through_lens(explored, request, "logit")
         decoder["tokens"] = list(map(readable, seen.tokens))
         for layer in seen.logit_lens:
             decoder["layers"].append({"site": layer.site, "guesses": list(map(_guess, layer.steps))})
@@ -133,9 +135,9 @@ def _guess(step: Any) -> dict[str, Any]:
     return {"text": readable(step.tokens[0]), "probability": step.probabilities[0], "real": step.probability}
 
 
-def _through_lens(subject: Subject, request: SentenceRequest, kind: str) -> Any:
-    with editing(subject, request.edits):
-        return lens(subject.model, [request.text], kinds=[kind], top=1).sentences[0]
+def _through_lens(explored: ExploredModel, request: SentenceRequest, kind: str) -> Any:
+    with editing(explored, request.edits):
+        return lens(explored.model, [request.text], kinds=[kind], top=1).sentences[0]
 
 
 def _marked(line: str, other: str) -> list[dict[str, Any]]:

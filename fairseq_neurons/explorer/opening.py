@@ -11,8 +11,8 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.explorer.corpus import CorpusIndex
+from fairseq_neurons.explorer.explored_model import ControllerFile, ExploredModel
 from fairseq_neurons.explorer.launch import Launch
-from fairseq_neurons.explorer.subjects import ControllerFile, Subject
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.identity import languages, model_fingerprint, only_member
@@ -26,14 +26,14 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Material:
+class GivenFiles:
     """The result files and the corpus that the user gave. Each model takes its own from them."""
 
     results: Results = field(default_factory=Results)
     corpus: Text | None = None
 
     @classmethod
-    def read(cls, results: Sequence[AnyPath], corpus: AnyPath | None) -> "Material":
+    def read(cls, results: Sequence[AnyPath], corpus: AnyPath | None) -> "GivenFiles":
         return cls(read_results(results) if results else Results(), None if corpus is None else as_text(corpus))
 
     def rankings_of(self, model: GeneratorHubInterface) -> list[Ranking]:
@@ -44,11 +44,11 @@ class Material:
 
     def controllers_of(self, model: GeneratorHubInterface) -> dict[str, ControllerFile]:
         own = _fingerprint(model)
-        files = [file for file in self.results.of(Controller) if file.result.origin.model == own]
-        for file in files:
+        found = [file for file in self.results.of(Controller) if file.result.origin.model == own]
+        for file in found:
             if not file.path.is_file():
                 raise InputError(f"{file.path}: a copied command could not read this controller again; give a file")
-        return {file.name: ControllerFile(file.path, file.result) for file in files}
+        return {file.name: ControllerFile(file.path, file.result) for file in found}
 
     def text_of(self, model: GeneratorHubInterface) -> Text | None:
         """The corpus, or else the source text of one of the model's stores."""
@@ -64,31 +64,31 @@ class Material:
             raise InputError(f"the results were made from another model ({origins[0].checkpoint}): give this one's")
 
 
-def own_subject(path: str, arguments: Sequence[str], material: Material) -> Subject:
+def own_model(path: str, arguments: Sequence[str], files: GivenFiles) -> ExploredModel:
     """`arguments` are DATA and fairseq's flags."""
     model = load_from_arguments([*arguments, f"--path={path}"])
-    material.check_used([model])
-    text = material.text_of(model)
+    files.check_used([model])
+    text = files.text_of(model)
     corpus = CorpusIndex(model, text)
     source, target = languages(model)
-    return Subject(
+    return ExploredModel(
         name="model",
         title=f"{Path(path).name} ({source} → {target})",
         model=model,
         launch=Launch.of(model, path, arguments),
         corpus=corpus,
-        rankings=material.rankings_of(model),
-        controllers=material.controllers_of(model),
+        rankings=files.rankings_of(model),
+        controllers=files.controllers_of(model),
         example=next(filter(None, text.lines)) if text else "",
     )
 
 
-def warm_up(subject: Subject) -> None:
+def warm_up(explored: ExploredModel) -> None:
     """Start to read the corpus at the site with which the page opens. The page will report any problem."""
 
     def read() -> None:
         with suppress(InputError):
-            subject.corpus.of("encoder")
+            explored.corpus.of("encoder")
 
     threading.Thread(target=read, name="reading the corpus").start()
 

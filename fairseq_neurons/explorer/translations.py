@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fairseq_neurons.explorer.edits import editing
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import AttributionRequest, SentenceRequest
-from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.scoring.likelihood import score_translations
@@ -44,14 +44,14 @@ class Translation:
         return {"line": self.line, "words": words}
 
 
-def compare(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
+def compare(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]:
     """If the edits cannot be applied, the untouched translation still stands, beside the reason."""
-    untouched = translate(subject, request.text, ())
+    untouched = translate(explored, request.text, ())
     answer = {"source": request.text.split(), "untouched": untouched.shown([False] * len(untouched.words))}
     if not request.edits:
         return answer
     try:
-        edited = translate(subject, request.text, request.edits)
+        edited = translate(explored, request.text, request.edits)
     except InputError as error:
         return answer | {"problem": as_sentence_case(error)}
     replaced, changed = changed_words(untouched.line.split(), edited.line.split())
@@ -59,9 +59,9 @@ def compare(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
 
 
 @functools.lru_cache(_TRANSLATIONS_REMEMBERED)
-def translate(subject: Subject, text: str, edits: tuple[str, ...]) -> Translation:
-    with editing(subject, edits):
-        (scored,) = score_translations(subject.model, [text], alternatives=_ALTERNATIVES)
+def translate(explored: ExploredModel, text: str, edits: tuple[str, ...]) -> Translation:
+    with editing(explored, edits):
+        (scored,) = score_translations(explored.model, [text], alternatives=_ALTERNATIVES)
     words = []
     for number, spelled in enumerate(scored.words):
         places = [place for place, word in enumerate(scored.word_of) if word == number]
@@ -74,9 +74,9 @@ def _piece(token: str, alternatives: Sequence[tuple[str, float]]) -> Piece:
     return Piece(token, readable(token), [(readable(other), math.exp(score)) for other, score in alternatives])
 
 
-def attribute(subject: Subject, request: AttributionRequest) -> dict[str, Any]:
-    with editing(subject, request.edits):
-        (trace,) = trace_relevance(subject.model, [request.text], method=request.method).traces
+def attribute(explored: ExploredModel, request: AttributionRequest) -> dict[str, Any]:
+    with editing(explored, request.edits):
+        (trace,) = trace_relevance(explored.model, [request.text], method=request.method).traces
     rows = zip(trace.output.source.tolist(), trace.output.target.tolist(), strict=True)
     return {"translation": trace.target, "words": [{"source": source, "target": target} for source, target in rows]}
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fairseq_neurons.explorer.corpus import SiteIndex
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.insides import states_on
 from fairseq_neurons.explorer.requests import ClickedWord, FactsRequest, SiteRequest, UnitsRequest
-from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.probing.explaining.catalogue import Entry
 from fairseq_neurons.report.names import ranking_meaning, ranking_title, scores_at
 from fairseq_neurons.runtime.files import numbered_apart
@@ -31,22 +31,22 @@ class Order:
     property: str | None = None  # that they are ordered by
 
 
-def read_corpus(subject: Subject, request: SiteRequest) -> dict[str, Any]:
+def read_corpus(explored: ExploredModel, request: SiteRequest) -> dict[str, Any]:
     """Answers once every unit of the site has its words and properties."""
-    index = _index(subject, request)
+    index = _index(explored, request)
     return {"units": len(index.entries()) if index else 0}
 
 
-def find(subject: Subject, request: UnitsRequest) -> dict[str, Any]:
-    index = _index(subject, request)
+def find(explored: ExploredModel, request: UnitsRequest) -> dict[str, Any]:
+    index = _index(explored, request)
     entries = index.entries(wait=request.wait or bool(request.search)) if index else {}
-    orders = _orders(subject, request, index, entries)
+    orders = _orders(explored, request, index, entries)
     chosen = request.order if request.order in orders else next(iter(orders))
     shown = []
     if request.search.strip():
         shown = _searched(canonical(request.search).strip(), orders, index)
     elif request.word is not None:
-        shown = _excited(subject, request, request.word, index)
+        shown = _excited(explored, request, request.word, index)
     count = max(request.count // max(len(shown), 1), 5)
     return {
         "orders": [{"value": name, "label": name, "group": order.group} for name, order in orders.items()],
@@ -55,9 +55,9 @@ def find(subject: Subject, request: UnitsRequest) -> dict[str, Any]:
     }
 
 
-def facts(subject: Subject, request: FactsRequest) -> dict[str, Any]:
-    subject.check_unit(request.site, request.heads, request.unit)
-    index = _index(subject, request)
+def facts(explored: ExploredModel, request: FactsRequest) -> dict[str, Any]:
+    explored.check_unit(request.site, request.heads, request.unit)
+    index = _index(explored, request)
     if index is None:
         return {"entry": None, "note": _NO_CORPUS}
     entries = index.entries(wait=request.wait)
@@ -68,14 +68,16 @@ def facts(subject: Subject, request: FactsRequest) -> dict[str, Any]:
     return answer | {"entry": None, "note": note}
 
 
-def _index(subject: Subject, request: SiteRequest) -> SiteIndex | None:
-    count = subject.unit_count(request.site, request.heads)
-    return subject.corpus.of(request.site, count if request.heads else None)
+def _index(explored: ExploredModel, request: SiteRequest) -> SiteIndex | None:
+    count = explored.unit_count(request.site, request.heads)
+    return explored.corpus.of(request.site, count if request.heads else None)
 
 
-def _orders(subject: Subject, request: SiteRequest, index: SiteIndex | None, entries: Entries) -> dict[str, Order]:
+def _orders(
+    explored: ExploredModel, request: SiteRequest, index: SiteIndex | None, entries: Entries
+) -> dict[str, Order]:
     orders = []
-    for ranking in subject.rankings:
+    for ranking in explored.rankings:
         if scores := scores_at(ranking, request.site, heads=request.heads):
             note = f"{ranking_meaning(ranking)} From the file {ranking.name}."
             orders.append(Order(ranking_title(ranking), note, dict(scores), "Your results"))
@@ -84,7 +86,7 @@ def _orders(subject: Subject, request: SiteRequest, index: SiteIndex | None, ent
         if all(order.title != ranking_title(ranking) for order in orders):
             scores = scores_at(ranking, request.site, heads=ranking.heads)
             orders.append(Order(ranking_title(ranking), ranking_meaning(ranking), dict(scores), "Rankings"))
-    numbers = dict.fromkeys(range(subject.unit_count(request.site, request.heads)))
+    numbers = dict.fromkeys(range(explored.unit_count(request.site, request.heads)))
     orders.append(Order("Number", "" if index else _NO_CORPUS, numbers, "Rankings"))
     orders += _by_property(entries)
     return dict(zip(numbered_apart([order.title for order in orders]), orders, strict=True))
@@ -122,9 +124,9 @@ def _begins_a_word(query: str, title: str) -> bool:
     return bool(wanted.strip()) and wanted in f" {' '.join(spaced.split())} "
 
 
-def _excited(subject: Subject, request: SiteRequest, word: ClickedWord, index: SiteIndex | None) -> list[Order]:
-    with subject.lock:
-        words, states = states_on(subject, request, word.text, word.edits)
+def _excited(explored: ExploredModel, request: SiteRequest, word: ClickedWord, index: SiteIndex | None) -> list[Order]:
+    with explored.lock:
+        words, states = states_on(explored, request, word.text, word.edits)
     if word.place >= len(words):
         return []
     values = states[word.place]

@@ -93,12 +93,35 @@ class Controller(Result):
     origin: Origin
     tuning: dict[str, Any] = field(default_factory=dict)  # the budget, and how it did on the dev text
 
+    def __post_init__(self) -> None:
+        try:
+            self.findings()
+        except (TypeError, AttributeError):
+            raise ValueError(f"its field 'tuning' is damaged; {self.cure()}") from None
+
     def __repr__(self) -> str:
         return f"Controller({self.property}: {self.from_value} → {self.to_value})"
 
     @builtins.property
     def settings(self) -> dict[str, Any]:
         return self.tuning
+
+    @builtins.property
+    def cautions(self) -> list[str]:
+        """What whoever uses it must know. Each continues "the controller ..."."""
+        found = []
+        budget = self.tuning.get("budget")
+        collateral = self.tuning.get("dev", {}).get("collateral", {}).get("value", 0)
+        if budget is not None and collateral > budget:
+            found.append(
+                f"is over its budget: it changed {collateral:.0%} of the other words, for {budget:.0%} allowed"
+            )
+        if doubt := self.tuning.get("alignments"):
+            found.append(f"was made on unreliable alignments: {doubt}")
+        return found
+
+    def findings(self) -> list[str]:
+        return [f"The controller {self.name} {caution}." for caution in self.cautions]
 
     @builtins.property
     def stem(self) -> str:
@@ -114,7 +137,8 @@ class Controller(Result):
 
     def tables(self) -> list[Table]:
         (record,) = self.records()
-        return [Table(f"The controller {self.name}", [list(record), list(map(str, record.values()))], labels=4)]
+        rows = [list(record), list(map(str, record.values()))]
+        return [Table(f"The controller {self.name}", rows, labels=4, note=" ".join(self.findings()))]
 
     def save(self, path: AnyPath) -> None:
         """To this file, not into a folder."""

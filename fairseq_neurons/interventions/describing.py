@@ -8,7 +8,7 @@ import numpy as np
 
 from fairseq_neurons.activations.ranking import Selection
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.interventions.edits import Edit, Steer
 from fairseq_neurons.interventions.function_fingerprint import function_fingerprint
 from fairseq_neurons.runtime.files import fingerprint, lines_fingerprint
 
@@ -40,7 +40,8 @@ def _in_words(edit: Edit, site: str) -> str:
         what = f" {getattr(function, '__name__', type(function).__name__)}"
     places = {name: getattr(edit, name, None) for name in ("words", "pieces", "lines")}
     where = [f"{name} {_listed(numbers)}" for name, numbers in places.items() if numbers is not None]
-    return ", ".join([f"{type(edit).__name__}{what} at {site}", *where])
+    cautions = [f"which {caution}" for caution in edit.controller.cautions] if isinstance(edit, Steer) else []
+    return ", ".join([f"{type(edit).__name__}{what} at {site}", *where, *cautions])
 
 
 def _listed(numbers: Sequence[int]) -> str:

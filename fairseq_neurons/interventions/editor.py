@@ -124,9 +124,6 @@ class Editor:
     def names_lines(self) -> bool:
         return any(operation.edit.lines is not None for operation in self._operations)
 
-    def count_as_applied(self) -> None:
-        self.applied.update(self._places.values())
-
     def again(self) -> dict[str, Change]:
         self._tracker.rewind()
         return self._changes

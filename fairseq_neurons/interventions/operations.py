@@ -1,9 +1,11 @@
 """An edit as arithmetic on states, checked against the model that it is meant for."""
 
 import functools
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -16,6 +18,7 @@ from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions import arithmetic
 from fairseq_neurons.interventions.allowed import EveryNeuron
 from fairseq_neurons.interventions.arithmetic import Change
+from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
     Apply,
@@ -39,6 +42,9 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 
+logger = logging.getLogger(__name__)
+
+_WARNED_OF: WeakSet[Controller] = WeakSet()
 _COMBINE: dict[type, Callable[[Tensor, Tensor], Tensor]] = {
     SetNeurons: arithmetic.assign,
     AddToNeurons: torch.add,
@@ -130,6 +136,7 @@ class Operations:
         self._check_origin(f"{controller.name}.json steers", "controller", controller.origin, controller.width, site)
         if in_decoder(site):
             raise InputError(f"a controller edits source words, and {site} is in the decoder: use another site")
+        _warn_once(controller)
         strength = controller.strength if edit.strength is None else edit.strength
         return Steering.of(controller.edit, strength, controller.rule)
 
@@ -218,6 +225,13 @@ class Operations:
         self._check_origin(f"{store.path} comes from", "store", store.origin, store.width, site)
         sums = (block.sum(axis=0, dtype=float) for block in store.blocks(4096))
         return sum(sums, np.zeros(store.width)) / store.words
+
+
+def _warn_once(controller: Controller) -> None:
+    if controller not in _WARNED_OF:
+        _WARNED_OF.add(controller)
+        for caution in controller.cautions:
+            logger.warning(f"{controller.name}.json {caution}")
 
 
 def _check_range(neurons: list[int], site: str, width: int, where: str = "") -> None:

@@ -21,23 +21,24 @@ from fairseq_neurons import (
     SetNeurons,
     Steer,
     control_sweep,
+    extract,
     intervene,
     load_controller,
-    load_model,
     steer_and_check,
     write_report,
 )
 from fairseq_neurons.cli.control import main
 from fairseq_neurons.control.fitting.learning import _drift, _Network, _unchanged
 from fairseq_neurons.control.judging.aligning import Aligner
-from fairseq_neurons.control.plan import Texts
+from fairseq_neurons.control.texts import ControlTexts
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.model.inputs.batches import as_sentence, make_batches, tokenise
+from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.inputs.settings import TextSettings
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import reading
 from fairseq_neurons.runtime.origin import Origin
-from fairseq_neurons.text.reading import as_text
 
 pytestmark = pytest.mark.slow
 
@@ -144,7 +145,7 @@ def test_a_shift_that_reaches_is_its_formula_in_any_batch(transformer):
     lines = ["The crocodile sleeps in the garden.", "I see a very big and hungry old dog in the street."]
 
     def encoded(edits, size):
-        batch = make_batches(transformer, tokenise(transformer, as_text(lines[:size])))[0]
+        batch = ParallelText(transformer, lines[:size]).batches()[0]
         with intervene(transformer, edits), reading(transformer.models, batch.rows):
             states = transformer.models[0].encoder(**batch.sample["net_input"])["encoder_out"][0]
         row = batch.lines.index(0)
@@ -176,7 +177,7 @@ def test_the_saved_shift_is_the_network_that_was_trained():
     assert torch.allclose(saved.reach(states, anchors), network.reach(states, anchors), atol=0.02)
 
 
-def test_the_aligner_finds_planted_links_and_warns_of_what_it_cannot_align(transformer, caplog):
+def test_the_aligner_finds_planted_links(transformer):
     nouns = {"dog": "perro", "car": "coche", "book": "libro", "cat": "gato", "hat": "sombrero", "horse": "caballo"}
     colours = {"black": "negro", "white": "blanco", "red": "rojo", "new": "nuevo"}
     verbs = {"have": "Tengo", "want": "Quiero", "need": "Necesito"}
@@ -185,13 +186,11 @@ def test_the_aligner_finds_planted_links_and_warns_of_what_it_cannot_align(trans
     ]
     sources = [as_sentence(transformer, source, "") for source, _ in lines]
     targets = [as_sentence(transformer, target, "", target=True) for _, target in lines]
-    decoding, texts = Decoding(transformer), Texts([], [])
+    decoding, texts = Decoding(transformer), ControlTexts([])
     aligner = Aligner(decoding, texts, list(zip(sources, targets, strict=True)))
     found = aligner.untouched(0, dict(enumerate(sources)), dict(enumerate(targets)))
     right = np.array(found)[:, :, 0] == [1, 2, 4, 3]  # the diagonal gets neither the noun nor the adjective
-    assert right.mean() > 0.8 and right[:, 2:].mean() > 0.7 and "unreliable" not in caplog.text
-    Aligner(decoding, replace(texts, aligner="fast_align"), list(zip(sources, targets, strict=True)))
-    assert "fast_align is unreliable on only 72 sentences" in caplog.text
+    assert right.mean() > 0.8 and right[:, 2:].mean() > 0.7 and aligner.doubt(found) is None
 
 
 @pytest.fixture(scope="module")
@@ -262,7 +261,7 @@ def test_a_property_of_whole_sentences_needs_no_tagger(model, sample, monkeypatc
     assert learned.success.value > 0.2 and learned.faithful is None and sweep.controllers["to-la"].rule is None
 
 
-def test_bad_input_gets_one_line(spanish, sample, tmp_path, capsys):
+def test_bad_input_gets_one_line(model, spanish, sample, tmp_path, capsys):
     text = ["--input", write_lines(tmp_path / "few", sample[0][:12]), "--output", tmp_path / "out"]
     damaged = json.loads((BUNDLE / "to-past.json").read_text()) | {"width": 5}
     sentence = ["--sentence", "I eat.", "--controller"]
@@ -276,7 +275,7 @@ def test_bad_input_gets_one_line(spanish, sample, tmp_path, capsys):
     ]:
         assert expected in refusal(main, [*MODEL, *flags], capsys)
     with pytest.raises(InputError, match="few gives . test trials whose tense is past, and 10 are needed"):
-        control_sweep(load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses"), "tense", *text[1::2], beam=1)
+        control_sweep(model, "tense", *text[1::2], beam=1)
     assert [path.name for path in tmp_path.glob("out/*")] == [".control.parts"]  # its translations, for the next try
 
 
@@ -304,6 +303,40 @@ def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(mode
     assert load_controller(tmp_path / "to-es.json").origin.edits == edited.origin.edits
 
 
+def test_a_controller_over_its_budget_is_marked_wherever_it_is_used(model, sample, tmp_path, caplog):
+    sweep = control_sweep(model, ARTICLE, sample[0][:500], tmp_path, **BY_NEURONS | {"budget": 0, "betas": [64]})
+    mark = "is over its budget: it changed"
+    assert mark in sweep.findings()[0] and mark in ControlSweep.read(tmp_path / "control.json").tables()[0].note
+    controller = load_controller(tmp_path / "to-la.json")
+    assert mark in controller.findings()[0] and mark in controller.to_latex()
+    for number in range(2):
+        with intervene(model, Steer(controller)):
+            assert mark in extract(model, ["Go."], tmp_path / f"{number}.store").origin.edits[0]
+    assert caplog.text.count(f"to-la.json {mark}") == 1
+    assert not any(load_controller(path).cautions for path in BUNDLE.parent.glob("*/to-*.json"))
+
+
+def test_without_a_budget_the_most_successes_on_dev_are_chosen(model, sample):
+    sweep = control_sweep(model, ARTICLE, sample[0][:500], **BY_NEURONS | {"budget": None, "betas": [0, 16]})
+    for direction in sweep.directions:
+        best = max(direction.dev, key=lambda each: each.rates.success.value)
+        assert best.chosen and direction.chosen()["neurons"].strength == best.strength and not direction.cautions
+
+
+def test_bad_alignments_are_refused_or_else_marked(model, spanish, sample, tmp_path, monkeypatch):
+    lines = sample[0][:300]
+    backwards = []
+    for source, target in zip(lines, model.translate(lines, beam=1), strict=True):
+        last = len(source.split()) - 1
+        backwards.append(" ".join(f"{max(last - word, 0)}-{word}" for word in range(len(target.split()))))
+    options = BY_NEURONS | {"alignments": [write_lines(tmp_path / "links", backwards)]}
+    with pytest.raises(InputError, match=r"alignments \(files\) are unreliable.*--skip-text-checks"):
+        control_sweep(model, "number", lines, **options)
+    monkeypatch.setattr(model, "text_settings", TextSettings(skip_text_checks=True), raising=False)
+    control_sweep(model, "number", lines, tmp_path, **options)
+    assert "made on unreliable alignments" in load_controller(tmp_path / "to-plural.json").cautions[0]
+
+
 def test_what_cannot_be_honoured_is_refused_before_any_work(model):
     ranking = Ranking(name="mine", method="x", neurons=np.array([7, 3]), scores=np.array([2.0, 1]))
     for options, message in [
@@ -329,7 +362,7 @@ def _without_newer_fields(fields):
         return list(map(_without_newer_fields, fields))
     if not isinstance(fields, dict):
         return fields
-    empty = [("clean", None), ("lost", None), ("disagreeing", None), ("trials", [])]
+    empty = [("clean", None), ("lost", None), ("disagreeing", None), ("trials", []), ("cautions", [])]
     return {name: _without_newer_fields(value) for name, value in fields.items() if (name, value) not in empty}
 
 

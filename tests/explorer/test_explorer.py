@@ -16,7 +16,7 @@ from zoo import LINES
 from fairseq_neurons import BUNDLE, SetNeurons, extract, intervene, load_edits, load_ranking, trace_relevance
 from fairseq_neurons.cli.explore import main
 from fairseq_neurons.explorer.app import MAX_BYTES, make_app
-from fairseq_neurons.explorer.opening import Material, own_subject
+from fairseq_neurons.explorer.opening import GivenFiles, own_model
 from fairseq_neurons.explorer.serving import listen
 from fairseq_neurons.text.differences import changed_words
 
@@ -175,8 +175,8 @@ def test_two_visitors_do_not_disturb_each_other(client, subjects):
 
 def test_a_checkpoint_of_ones_own_with_its_results(rankings, tmp_path):
     arguments = ["--cpu", str(BUNDLE), "--tokenizer=moses", "--beam", "1"]
-    material = Material.read([rankings, BUNDLE / "to-past.json"], write_lines(tmp_path / "corpus", [TEXT] * 3))
-    own = client_of([own_subject(str(BUNDLE / "model1.pt"), arguments, material)])
+    files = GivenFiles.read([rankings, BUNDLE / "to-past.json"], write_lines(tmp_path / "corpus", [TEXT] * 3))
+    own = client_of([own_model(str(BUNDLE / "model1.pt"), arguments, files)])
     (described,) = own.post("/api/models").json()["models"]
     assert [each["name"] for each in described["controllers"]] == ["to-past"] and described["example"] == TEXT
     assert listed(ask(own, "units", "model", site="encoder"))[:5] == [
@@ -184,7 +184,7 @@ def test_a_checkpoint_of_ones_own_with_its_results(rankings, tmp_path):
     ]
     assert "beam=1" in ask(own, "recipes", "model", text=TEXT)["recipes"][-1]["code"]
 
-    bare = client_of([own_subject(str(BUNDLE / "model2.pt"), arguments, Material())])
+    bare = client_of([own_model(str(BUNDLE / "model2.pt"), arguments, GivenFiles())])
     assert listed(ask(bare, "units", "model", site="encoder"))[:3] == [0, 1, 2]
     assert "--corpus" in ask(bare, "facts", "model", site="encoder", unit=0)["note"]
 
@@ -192,8 +192,8 @@ def test_a_checkpoint_of_ones_own_with_its_results(rankings, tmp_path):
 @pytest.mark.parametrize("kind", ["fconv", "tagged"])
 def test_other_architectures_answer_every_question(zoo, kind, tmp_path):
     data, _, path, *flags = map(str, zoo.flags(kind))
-    material = Material.read([], write_lines(tmp_path / "corpus", LINES))
-    own = client_of([own_subject(path, [f"{data}/", *flags, "--cpu"], material)])
+    files = GivenFiles.read([], write_lines(tmp_path / "corpus", LINES))
+    own = client_of([own_model(path, [f"{data}/", *flags, "--cpu"], files)])
     (described,) = own.post("/api/models").json()["models"]
     sentence = {"text": LINES[0], "edits": [SET | {"neurons": 1}]}
     shown = ask(own, "translation", "model", **sentence)

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pytest
 
 from fairseq_neurons import BUNDLE
-from fairseq_neurons.demo.explored import bundled_subjects
-from fairseq_neurons.explorer.opening import Material
+from fairseq_neurons.demo.explored import bundled_models
+from fairseq_neurons.explorer.opening import GivenFiles
 from fairseq_neurons.text.reading import as_text
 
 ARABIC, CHINESE, MARKUP = "الأمم المتحدة هنا", "联合国 大会", "</script><script>window.ran=1</script> <img src=x> here"
@@ -21,7 +21,7 @@ _MORE_OF_THE_SAME = "tbody tr:nth-child(n+9), #units li:nth-child(n+9), .cards >
 @functools.cache
 def small_bundle():
     """The explorer's models, on a corpus that is quick to read."""
-    return bundled_subjects(Material(corpus=as_text(BUNDLE / "sample.en").keeping(range(250))), ["--cpu"])
+    return bundled_models(GivenFiles(corpus=as_text(BUNDLE / "sample.en").keeping(range(250))), ["--cpu"])
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.examples.properties import Property
 from fairseq_neurons.control.examples.trials import ThreeWays, Translated, Trial, trials_of, with_value
-from fairseq_neurons.control.plan import TooFewTrials
 from fairseq_neurons.control.results import controller_names
+from fairseq_neurons.control.texts import TooLittleText
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import canonical
@@ -28,7 +28,7 @@ class Goal:
 
 
 @dataclass(frozen=True)
-class Request:
+class GoalRequest:
     """The user's side of the goals."""
 
     subjects: Sequence[Property]
@@ -66,7 +66,7 @@ class Request:
 
     def _two_values(self, subject: Property, known: Sequence[str]) -> Sequence[str]:
         if len(known) < 2:
-            raise TooFewTrials(f"{subject.name} has under two values in the translations: check its name, or add text")
+            raise TooLittleText(f"{subject.name} has under two values in the translations: check its name, or add text")
         if not self.values:
             return known[:2]
         spelled = {_folded(value): value for value in known}
@@ -94,7 +94,7 @@ def _check_enough(subject: Property, trials: ThreeWays[Trial], values: Sequence[
         for value in values:
             count = len(with_value(own, value))
             if count < defaults.MIN_TRIALS:
-                raise TooFewTrials(
+                raise TooLittleText(
                     f"{name} gives {count} {part} trials whose {subject.name} is {value}, and "
                     f"{defaults.MIN_TRIALS} are needed: use more text"
                 )

@@ -2,39 +2,31 @@
 
 import logging
 import random
-from collections.abc import Sequence
 
 from fairseq_neurons.control.examples.trials import ThreeWays, Translated
 from fairseq_neurons.control.judging.aligning import Aligner
-from fairseq_neurons.control.judging.trial_runner import Apparatus, Translations, by_line, key_of, searched
-from fairseq_neurons.control.plan import Texts
+from fairseq_neurons.control.judging.trial_runner import Apparatus
+from fairseq_neurons.control.texts import ControlTexts
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import Tagger
-from fairseq_neurons.model.inputs.batches import Batch, tokenise
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import translate_sentences
 from fairseq_neurons.runtime.jobs import Parts
-from fairseq_neurons.runtime.progress import progress_bar
-from fairseq_neurons.runtime.team import team
-from fairseq_neurons.text.words import Sentence
 
 logger = logging.getLogger(__name__)
 
-_BATCHES_A_PART = 8
-ByLine = dict[int, Sentence]
-
 
 def prepare(
-    decoding: Decoding, texts: Texts, tagger: Tagger | None, parts: Parts, progress: bool
+    decoding: Decoding, texts: ControlTexts, tagger: Tagger | None, parts: Parts, *, by_word: bool, progress: bool
 ) -> tuple[Apparatus, list[list[Translated]]]:
-    """With the sentences of each text."""
-    model = decoding.model
-    sources = [dict(tokenise(model, text)) for text in texts.sources]
-    targets = _translate(decoding, sources, parts, progress)
+    """With the sentences of each text. They are aligned only if some property is `by_word`."""
+    sources = [side.sources for side in texts.sides]
+    targets = [translate_sentences(decoding, own, parts, shared=True, progress=progress) for own in sources]
     pairs = [(own[line], targets[number][line]) for number, own in enumerate(sources) for line in own]
-    aligner = Aligner(decoding, texts, pairs)
+    aligner = Aligner(decoding, texts, pairs, needed=by_word)
     links = [aligner.untouched(number, own, targets[number]) for number, own in enumerate(sources)]
-    lines = [target.line for own in targets for target in own.values()]
-    parser = Parser(tagger, lines, model.tgt_dict.unk_word)
+    lines = [target.line for _, target in pairs]
+    parser = Parser(tagger, lines, decoding.model.tgt_dict.unk_word)
     parser.parse_together(lines, parts)
     translated = []
     for own_sources, own_targets, own_links in zip(sources, targets, links, strict=True):
@@ -42,23 +34,6 @@ def prepare(
         columns = (own_sources, own_sources.values(), own_targets.values(), parses, own_links)
         translated.append([Translated(*row) for row in zip(*columns, strict=True)])
     return Apparatus(decoding, parser, aligner, parts), translated
-
-
-def _translate(decoding: Decoding, texts: Sequence[ByLine], parts: Parts, progress: bool) -> list[ByLine]:
-    def translate(batches: list[Batch]) -> Translations:
-        found = parts.kept(key_of(batches), lambda: searched(decoding, batches))
-        bar.update(len(batches) * team().size)
-        return found
-
-    batched = [decoding.batches(text.items()) for text in texts]
-    translations = []
-    with progress_bar("translating", sum(map(len, batched)), "batches", wanted=progress) as bar:
-        for text, batches in zip(texts, batched, strict=True):
-            runs = [batches[start : start + _BATCHES_A_PART] for start in range(0, len(batches), _BATCHES_A_PART)]
-            found = [rows for run in team().map(translate, runs) for rows in run]
-            targets = by_line(decoding.model, batches, found)
-            translations.append({line: targets[line] for line in text})
-    return translations
 
 
 def three_ways(texts: list[list[Translated]], seed: int) -> ThreeWays[Translated]:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from fairseq_neurons.control.examples.goals import Goal
 from fairseq_neurons.control.examples.trials import Trial
-from fairseq_neurons.control.judging.trial_runner import Apparatus, translated
+from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.linguistics import rewriting
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.batches import as_sentence, token_limit
+from fairseq_neurons.model.running.translation import translate_sentences
 from fairseq_neurons.text.languages import language_code
 from fairseq_neurons.text.words import Sentence, is_binarised
 
@@ -20,7 +21,7 @@ Rewrites = dict[int, tuple[Sentence, Sentence]]  # by the trial's number: the ne
 _PROPERTIES = ("tense", "number", "gender")
 
 
-class Rival:
+class SourceRewriter:
     """It knows only English, and only the built-in properties. `sources` are all the sweep's sentences."""
 
     def __init__(self, apparatus: Apparatus, goals: Sequence[Goal], sources: Sequence[str]) -> None:
@@ -31,7 +32,11 @@ class Rival:
             try:
                 self._parser = Parser(Tagger("en"), sources)
             except MissingPipeline as error:
-                logger.warning(f"the source is not rewritten for comparison, because {error}")
+                logger.warning(f"the source is not rewritten, to compare with or to learn from, because {error}")
+
+    @property
+    def is_used(self) -> bool:
+        return self._parser is not None
 
     def rewrites(self, goal: Goal, trials: Sequence[Trial]) -> Rewrites:
         """Of those trials that have one."""
@@ -48,7 +53,7 @@ class Rival:
                 source = as_sentence(model, line, trial.sentence.source.where)
                 if len(source.pieces) <= limit:
                     sources[number] = source
-        targets = translated(self._apparatus.decoding, self._apparatus.parts, sources)
+        targets = translate_sentences(self._apparatus.decoding, sources, self._apparatus.parts)
         return {number: (source, targets[number]) for number, source in sources.items()}
 
 

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.examples.trials import Trial, edits_for, numbered_sources
-from fairseq_neurons.control.plan import Plan
+from fairseq_neurons.control.settings import ControlSettings
 from fairseq_neurons.interventions.controller import Reach, Shift
 from fairseq_neurons.interventions.edits import Transform
 from fairseq_neurons.interventions.intervention import intervene
@@ -92,7 +92,7 @@ def learn_shift(
     model: GeneratorHubInterface,
     examples: Sequence[tuple[Trial, Sentence]],
     states: np.ndarray,
-    plan: Plan,
+    settings: ControlSettings,
     *,
     progress: bool,
 ) -> Shift:
@@ -106,16 +106,16 @@ def learn_shift(
     decoding = Decoding(model)
     reaching = trials[0].word is not None  # where all words are edited, there are no others to reach
     encoded: dict[Any, Any] = {}
-    bar = progress_bar("learning", plan.updates, "updates", wanted=progress)
-    with frozen(model), seeded(plan.seed, model.device), bar:
+    bar = progress_bar("learning", settings.updates, "updates", wanted=progress)
+    with frozen(model), seeded(settings.seed, model.device), bar:
         network = _Network(states, defaults.RANK).to(model.device)
-        edit_at = partial(Transform, Steering(network, reach=network.reach if reaching else None), site=plan.site)
+        edit_at = partial(Transform, Steering(network, reach=network.reach if reaching else None), site=settings.site)
         optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, plan.updates)
-        for batch in _shuffled(batches, plan.updates, plan.seed):
+        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, settings.updates)
+        for batch in _shuffled(batches, settings.updates, settings.seed):
             edits = edits_for(trials, batch.lines, edit_at)
             wanted = [targets[line] for line in batch.lines]
-            with encoding_once(model, encoded, edited=plan.site):
+            with encoding_once(model, encoded, edited=settings.site):
                 with torch.no_grad():
                     untouched = decoding.follow(batch, wanted)
                 with intervene(model, edits):

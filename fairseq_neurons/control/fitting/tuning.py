@@ -1,6 +1,5 @@
 """Choosing each method's settings on the dev trials, and scoring them on the test trials."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -12,17 +11,15 @@ from fairseq_neurons.control.examples.rewritten_source import Rewrites
 from fairseq_neurons.control.examples.trials import Trial, edits_for
 from fairseq_neurons.control.fitting.labelled_states import at_random, top
 from fairseq_neurons.control.judging.outcomes import Outcome, Rates
-from fairseq_neurons.control.judging.trial_runner import Bench
-from fairseq_neurons.control.plan import Plan
-from fairseq_neurons.control.results import Measurement
+from fairseq_neurons.control.judging.trial_runner import TrialRunner
+from fairseq_neurons.control.measurements import Measurement
+from fairseq_neurons.control.settings import ControlSettings
 from fairseq_neurons.interventions.controller import NeuronSetting, Shift, WordPicker
 from fairseq_neurons.interventions.edits import Edit, Transform
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.words import Sentence
-
-logger = logging.getLogger(__name__)
 
 _RANDOM_DRAWS = 20
 
@@ -45,13 +42,15 @@ class Candidate:
 
 
 def best(rates: Sequence[Rates], budget: float | None) -> int:
-    """Without a budget, the most successes, as in the paper. With one, the most clean successes within it."""
+    """Without a budget, the most successes, as in the paper. With one, the most clean successes within it.
+
+    If nothing is within it, the gentlest: its controller is then marked as over its budget.
+    """
     places = range(len(rates))
     if budget is None:
         return max(places, key=lambda place: rates[place].success.value)
     within = [place for place in places if rates[place].collateral.value <= budget]
     if not within:
-        logger.warning(f"no strength keeps collateral change within {budget:.0%}, so the gentlest one is chosen")
         return min(places, key=lambda place: rates[place].collateral.value)
     return max(within, key=lambda place: (rates[place].clean or rates[place].success).value)
 
@@ -59,12 +58,14 @@ def best(rates: Sequence[Rates], budget: float | None) -> int:
 class Tuning:
     """Of one goal. `bleu` scores a translation for each test trial."""
 
-    def __init__(self, dev: Bench, test: Bench, bleu: Callable[[Sequence[str]], Interval], plan: Plan) -> None:
+    def __init__(
+        self, dev: TrialRunner, test: TrialRunner, bleu: Callable[[Sequence[str]], Interval], settings: ControlSettings
+    ) -> None:
         self._dev = dev
         self._test = test
         self._bleu = bleu
-        self._plan = plan
-        self._random = np.random.default_rng(plan.seed)
+        self._settings = settings
+        self._random = np.random.default_rng(settings.seed)
         self.on_dev: list[Measurement] = []
         self.on_test: list[Measurement] = []
         self.trials = [_described(trial) for trial in test.trials]
@@ -88,11 +89,11 @@ class Tuning:
 
     def neurons(self, ranked: NeuronSetting, *, within_budget: bool) -> tuple[Candidate, Measurement]:
         """The chosen number of neurons is scored at every β, and so are as many random ones."""
-        betas = self._plan.betas
+        betas = self._settings.betas
         candidates = [
-            Candidate("neurons", [top(ranked, count)], beta) for count in self._plan.neurons for beta in betas
+            Candidate("neurons", [top(ranked, count)], beta) for count in self._settings.neurons for beta in betas
         ]
-        chosen, on_dev = self._choose(candidates, self._plan.budget if within_budget else None)
+        chosen, on_dev = self._choose(candidates, self._settings.budget if within_budget else None)
         drawn = [at_random(ranked, on_dev.neurons or 0, self._random) for _ in range(_RANDOM_DRAWS)]
         scored = [Candidate("neurons", chosen.edits, beta) for beta in betas]
         scored += [Candidate("random", drawn, beta) for beta in betas]
@@ -100,8 +101,8 @@ class Tuning:
         return chosen, on_dev
 
     def learned(self, shift: Shift) -> tuple[Candidate, Measurement]:
-        candidates = [Candidate("learned", [shift], strength) for strength in self._plan.strengths]
-        chosen, on_dev = self._choose(candidates, self._plan.budget)
+        candidates = [Candidate("learned", [shift], strength) for strength in self._settings.strengths]
+        chosen, on_dev = self._choose(candidates, self._settings.budget)
         self._score(candidates, chosen.strength)
         return chosen, on_dev
 
@@ -137,16 +138,16 @@ class Tuning:
             results.append({"translation": line, "marked": marked, **judged})
         return replace(candidate.measured(outcomes), bleu=self._bleu(lines)), results
 
-    def _translate(self, bench: Bench, candidate: Candidate) -> list[Sentence]:
+    def _translate(self, runner: TrialRunner, candidate: Candidate) -> list[Sentence]:
         if not candidate.edits:
-            return [trial.sentence.translation for trial in bench.trials]
-        site = self._plan.site
+            return [trial.sentence.translation for trial in runner.trials]
+        site = self._settings.site
         edits: list[Edit] = []
         for turn, edit in enumerate(candidate.edits):
             edit_at = partial(Transform, Steering.of(edit, candidate.strength, candidate.picker), site=site)
-            numbers = range(turn, len(bench.trials), len(candidate.edits))
-            edits += [edit_at()] if candidate.picker else edits_for(bench.trials, numbers, edit_at)
-        return bench.translate(edits, site, key=asdict(candidate))
+            numbers = range(turn, len(runner.trials), len(candidate.edits))
+            edits += [edit_at()] if candidate.picker else edits_for(runner.trials, numbers, edit_at)
+        return runner.translate(edits, site, key=asdict(candidate))
 
 
 def _described(trial: Trial) -> dict[str, Any]:

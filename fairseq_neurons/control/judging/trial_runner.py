@@ -1,6 +1,7 @@
 """Edit one word of each trial; then translate, tag and align again, and judge the outcome."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,13 +15,11 @@ from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
-from fairseq_neurons.model.inputs.batches import Batch, as_sentence
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.encoder_cache import encoding_once
+from fairseq_neurons.model.running.translation import translate_batches
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.text.words import Sentence
-
-Translations = list[list[tuple[str, list[str]]]]  # as plain data: by batch and row, the text and the pieces
 
 
 @dataclass(frozen=True)
@@ -37,33 +36,7 @@ class Apparatus:
         return self.decoding.model
 
 
-def searched(decoding: Decoding, batches: Sequence[Batch]) -> Translations:
-    return [_as_data(decoding.search(batch)) for batch in batches]
-
-
-def translated(decoding: Decoding, parts: Parts, sources: Mapping[int, Sentence]) -> dict[int, Sentence]:
-    """With no edit of ours."""
-    batches = decoding.batches(sources.items())
-    return by_line(decoding.model, batches, parts.kept(key_of(batches), lambda: searched(decoding, batches)))
-
-
-def key_of(batches: Sequence[Batch]) -> Translations:
-    return [_as_data(batch.sentences) for batch in batches]
-
-
-def _as_data(sentences: Sequence[Sentence]) -> list[tuple[str, list[str]]]:
-    return [(sentence.line, sentence.pieces) for sentence in sentences]
-
-
-def by_line(model: GeneratorHubInterface, batches: Sequence[Batch], found: Translations) -> dict[int, Sentence]:
-    translations = {}
-    for batch, rows in zip(batches, found, strict=True):
-        for line, source, (text, pieces) in zip(batch.lines, batch.sentences, rows, strict=True):
-            translations[line] = as_sentence(model, text, f"the translation of {source.where}", pieces, target=True)
-    return translations
-
-
-class Bench:
+class TrialRunner:
     """Trials that are to get the value `wanted`, batched once and edited many times."""
 
     def __init__(self, apparatus: Apparatus, subject: Property, trials: Sequence[Trial], wanted: str) -> None:
@@ -77,16 +50,16 @@ class Bench:
 
     def translate(self, edits: Sequence[Edit], site: str, key: object) -> list[Sentence]:
         """The edits' lines are the numbers of the trials, and `key` stands for what they do there."""
-        model = self._apparatus.model
+        apparatus = self._apparatus
 
-        def search() -> Translations:
-            with encoding_once(model, self._encoded, edited=site), intervene(model, edits):
-                return searched(self._apparatus.decoding, self._batches)
+        @contextmanager
+        def editing() -> Iterator[None]:
+            with encoding_once(apparatus.model, self._encoded, edited=site), intervene(apparatus.model, edits):
+                yield
 
-        places = [(trial.sentence.line, trial.word) for trial in self.trials]
-        found = self._apparatus.parts.kept([key, site, key_of(self._batches), places], search)
-        translations = by_line(model, self._batches, found)
-        return [translations[number] for number in range(len(self.trials))]
+        key = [key, site, [(trial.sentence.line, trial.word) for trial in self.trials]]
+        found = translate_batches(apparatus.decoding, self._batches, apparatus.parts, editing=editing, key=key)
+        return [found[number] for number in range(len(self.trials))]
 
     def marks(self, number: int, *, everywhere: bool) -> list[Mark]:
         """What is to change in a trial: its own mark, and with `everywhere` all others that have the same value."""

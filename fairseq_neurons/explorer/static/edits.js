@@ -46,7 +46,8 @@ export function editList(scene) {
   const items = state.edits.map(edit => {
     const text = describe(edit, scene);
     const remove = () => setEdits(state.edits.filter(each => each !== edit));
-    return h("li", {}, h("span", {}, text), h("button", { class: "quiet", "aria-label": `Remove: ${text}`, onclick: remove }, "✕"));
+    const caution = scene.model.controllers.find(each => each.name === edit.controller)?.caution;
+    return h("li", {}, h("span", {}, text, caution && h("span", { class: "note" }, ` ${caution}`)), h("button", { class: "quiet", "aria-label": `Remove: ${text}`, onclick: remove }, "✕"));
   });
   const canUndo = items.length > 0 || remembersLastChange();
   return h("section", { id: "edits", class: "panel", "aria-label": "Edits" },

@@ -23,12 +23,13 @@ export function steerView({ model, site, translation }) {
   ];
 }
 
-function controllerRow({ name, title, strength }, at) {
+function controllerRow({ name, title, strength, caution }, at) {
   const edit = { op: "steer", controller: name, words: at.length > 0 ? at : null, strength };
   const applied = findEdit(edit);
   const range = { label: `Strength of ${title}`, low: 0, high: STRONGEST * strength, step: 0.05, value: applied?.strength ?? 0 };
   return h("li", {},
     toggle(title, Boolean(applied), () => toggleEdit(edit)),
     slider(range, (value, passing) => putEdit({ ...edit, strength: value }, passing)),
-    h("span", { class: "note" }, `tuned: ${strength}`));
+    h("span", { class: "note" }, `tuned: ${strength}`),
+    caution && h("span", { class: "note caution" }, caution));
 }

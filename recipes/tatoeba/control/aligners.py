@@ -5,15 +5,15 @@ The right links come from Apertium's bilingual dictionary, wherever it pairs a w
 
 from collections.abc import Sequence
 
-import apertium
-
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.control.judging.attention_alignment import attention_links
 from fairseq_neurons.linguistics.alignment import FastAlign, Links
 from fairseq_neurons.linguistics.patterns import bare
-from fairseq_neurons.model.inputs.batches import tokenise
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import translate_sentences
 from fairseq_neurons.text.reading import Text, as_text
+from recipes.tatoeba.control import apertium
 
 CONTENT = {"n", "vblex", "vbser"}
 Gold = list[dict[int, int]]  # for each sentence, the source word of some of its target words
@@ -60,11 +60,9 @@ def main() -> None:
     args = parser.parse(None)
     with running(parser):
         decoding = Decoding(load_model(args))
-        batches = decoding.batches(tokenise(decoding.model, as_text(args.input)))
-        pairs = [
-            pair for batch in batches for pair in zip(batch.lines, batch.sentences, decoding.search(batch), strict=True)
-        ]
-        _, sources, targets = zip(*sorted(pairs, key=lambda pair: pair[0]), strict=True)
+        by_line = ParallelText(decoding.model, args.input).sources
+        sources = list(by_line.values())
+        targets = list(translate_sentences(decoding, by_line).values())
         lines = [sentence.line for sentence in sources], [sentence.line for sentence in targets]
         found = {"the diagonal": list(map(diagonal, *lines))}
         found |= {str(reading): links for reading, links in attention_links(decoding, sources, targets).items()}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from fairseq_neurons.explorer.edits import read_edits
+from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import SentenceRequest
-from fairseq_neurons.explorer.subjects import Subject
 from fairseq_neurons.interventions.edit_lines import as_call, as_line
 from fairseq_neurons.interventions.edits import Edit, Erase, EraseHeads, SetNeurons, Steer
 from fairseq_neurons.interventions.intervention import Intervention
@@ -15,25 +15,25 @@ from fairseq_neurons.interventions.operations import site_of
 EDITS_FILE = "edits.jsonl"
 
 
-def recipes(subject: Subject, request: SentenceRequest) -> dict[str, Any]:
-    edits = read_edits(subject, request.edits)
-    Intervention(list(subject.model.models), edits)  # refuses those that do not fit the model
-    flags = _as_flags(subject, edits)
+def recipes(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]:
+    edits = read_edits(explored, request.edits)
+    Intervention(list(explored.model.models), edits)  # refuses those that do not fit the model
+    flags = _as_flags(explored, edits)
     from_file = ["--interventions", EDITS_FILE]
     command = {"name": "command", "title": "With fairseq-interactive", "note": "The translation is its D-0 line."}
-    command["code"] = _command(subject, request.text, from_file if flags is None else flags)
+    command["code"] = _command(explored, request.text, from_file if flags is None else flags)
     if flags is None:
         command["note"] += f" Flags alone cannot say these edits, so first save the file below as {EDITS_FILE}."
     file = {"name": "file", "title": "As an --interventions file", "note": "There are no edits yet."}
-    file["code"] = "".join(as_line(edit, lambda each: str(subject.file_of(each).absolute())) + "\n" for edit in edits)
+    file["code"] = "".join(as_line(edit, lambda each: str(explored.file_of(each).absolute())) + "\n" for edit in edits)
     if edits:
         file["note"] = f"Save it as {EDITS_FILE}. In place of any flags that edit, give {shlex.join(from_file)}."
-    python = {"name": "python", "title": "In Python", "code": _python(subject, request.text, edits)}
+    python = {"name": "python", "title": "In Python", "code": _python(explored, request.text, edits)}
     return {"recipes": [command, file, python]}
 
 
-def _command(subject: Subject, text: str, edit_flags: Sequence[str]) -> str:
-    launch = subject.launch
+def _command(explored: ExploredModel, text: str, edit_flags: Sequence[str]) -> str:
+    launch = explored.launch
     lines = [f"printf '%s\\n' {shlex.quote(text)} | fairseq-interactive {shlex.quote(launch.data)}"]
     flags: dict[str, Any] = {"--path": launch.path, **launch.task_flags, **launch.flags}
     user_dir = shlex.quote(flags.pop("--user-dir")) if "--user-dir" in flags else '"$(fairseq-neurons-user-dir)"'
@@ -58,7 +58,7 @@ def _wrapped(parts: Sequence[str], width: int = 88) -> str:
     return " \\\n".join(lines) + "\n"
 
 
-def _as_flags(subject: Subject, edits: Sequence[Edit]) -> list[str] | None:
+def _as_flags(explored: ExploredModel, edits: Sequence[Edit]) -> list[str] | None:
     """None where flags fall short. They erase everywhere, steer once, then set; at one site and one set of words."""
     erased = [edit for edit in edits if isinstance(edit, Erase | EraseHeads)]
     steered = [edit for edit in edits if isinstance(edit, Steer)]
@@ -76,7 +76,7 @@ def _as_flags(subject: Subject, edits: Sequence[Edit]) -> list[str] | None:
     lists: dict[str, list[Any]] = {
         "--erase-neurons": [neuron for edit in erased if isinstance(edit, Erase) for neuron in edit.neurons],
         "--erase-heads": [head for edit in erased if isinstance(edit, EraseHeads) for head in edit.heads],
-        "--controller": [subject.file_of(edit.controller) for edit in steered],
+        "--controller": [explored.file_of(edit.controller) for edit in steered],
         "--controller-strength": [edit.strength for edit in steered if edit.strength is not None],
         "--set-neurons": [f"{neuron}={value!r}" for neuron, value in values.items()],
         "--at-words": [word for words in places for word in words or ()],
@@ -85,13 +85,13 @@ def _as_flags(subject: Subject, edits: Sequence[Edit]) -> list[str] | None:
     return [part for flag, items in lists.items() if items for part in (flag, ",".join(map(str, items)))]
 
 
-def _python(subject: Subject, text: str, edits: Sequence[Edit]) -> str:
-    calls = [as_call(edit, lambda each: str(subject.file_of(each))) for edit in edits]
+def _python(explored: ExploredModel, text: str, edits: Sequence[Edit]) -> str:
+    calls = [as_call(edit, lambda each: str(explored.file_of(each))) for edit in edits]
     names = sorted({call.partition("(")[0] for call in calls} | {"load_model"} | ({"intervene"} if calls else set()))
-    arguments = [repr(subject.launch.data), repr(subject.launch.path)]
-    for flag, value in subject.launch.flags.items():
+    arguments = [repr(explored.launch.data), repr(explored.launch.path)]
+    for flag, value in explored.launch.flags.items():
         arguments.append(f"{flag.removeprefix('--').replace('-', '_')}={_literal(value)}")
-    translating = f"print(model.translate({text!r}, beam={subject.model.cfg.generation.beam}))"
+    translating = f"print(model.translate({text!r}, beam={explored.model.cfg.generation.beam}))"
     lines = [f"from fairseq_neurons import {', '.join(names)}", "", "model = load_model("]
     lines += [*(f"    {argument}," for argument in arguments), ")"]
     if calls:

@@ -27,7 +27,7 @@ class ControllerFile:
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Subject:
+class ExploredModel:
     name: str  # in the page's address
     title: str
     model: GeneratorHubInterface
@@ -72,7 +72,8 @@ class Subject:
         for name, file in self.controllers.items():
             own = file.controller
             title = f"{own.property}: {own.from_value} → {own.to_value}"
-            controllers.append({"name": name, "title": title, "strength": own.strength})
+            caution = " ".join(own.findings())
+            controllers.append({"name": name, "title": title, "strength": own.strength, "caution": caution})
         recommended_first = sorted(methods.usable(self.model), key=lambda name: name != methods.RECOMMENDED)
         usable = {name: methods.method_named(name) for name in recommended_first}
         return {
