@@ -15,10 +15,11 @@ from support import write_lines
 from fairseq_neurons import InputError, load_edits, load_ranking, load_result, rank
 from fairseq_neurons.runtime import progress, threads
 from fairseq_neurons.runtime.files import read_whole
-from fairseq_neurons.runtime.folders import owning, replacing
+from fairseq_neurons.runtime.folders import owning
 from fairseq_neurons.runtime.intervals import Interval, wilson
 from fairseq_neurons.runtime.jobs import Parts, resumable
 from fairseq_neurons.runtime.tables import Table, fixed
+from fairseq_neurons.runtime.team import distributed, team
 from fairseq_neurons.text.reading import as_text
 
 RANKING = {"format": 1.0, "method": "mine", "neurons": [3, 1], "scores": [2, 1]}
@@ -48,19 +49,6 @@ def test_an_unwritable_output_fails_at_once(tmp_path):
             pass
 
 
-def test_replacing_is_all_or_nothing_and_stays_in_its_folder(tmp_path):
-    folder = tmp_path / "out"
-    folder.mkdir()
-    outside, old = write_lines(tmp_path / "outside", []), write_lines(folder / "old", [])
-    with pytest.raises(OSError, match="full"), replacing(folder, ["old"]) as staging:
-        write_lines(staging / "new", [])
-        raise OSError("full")
-    assert list(folder.iterdir()) == [old]
-    with replacing(folder, ["old", "../outside", str(outside)]) as staging:
-        write_lines(staging / "new", [])
-    assert list(folder.iterdir()) == [folder / "new"] and outside.exists()
-
-
 def test_a_refused_run_keeps_an_earlier_ones_parts(tmp_path):
     for job, error in (("first", KeyboardInterrupt), ("second", InputError)):
         with pytest.raises(error), resumable(tmp_path / "parts", job) as parts:
@@ -81,10 +69,12 @@ def test_a_rerun_of_rank_leaves_no_ranking_of_the_earlier_stores(tmp_path):
     rank(stores("abcd", 0), out)
     rank(stores("xy", 0), out, methods="maxcorr")
     write_lines(out / "a.maxcorr.mine.json", [json.dumps(RANKING)])
-    rank(stores("ab", 1), out, methods="mincorr")
+    with pytest.raises(InputError, match="different result"):
+        rank(stores("ab", 1), out, methods="mincorr")
+    rank(stores("ab", 1), out, methods="mincorr", overwrite=True)
     rank(stores("ab", 1), out, methods="variance")  # of the same stores, so it adds to them
     expected = ["a.maxcorr.mine", "a.mincorr", "a.variance", "b.mincorr", "b.variance", "x.maxcorr", "y.maxcorr"]
-    assert sorted(path.stem for path in out.iterdir()) == expected
+    assert sorted(path.stem for path in out.glob("[!.]*")) == expected
 
 
 @pytest.fixture(params=["pipe", "standard input", "gz"])
@@ -164,3 +154,23 @@ def test_only_an_earlier_runs_part_counts_as_resuming(tmp_path):
 
 def test_an_interval_takes_a_numbers_format():
     assert f"{Interval(37.74, 35.1, 40.25):.0f}" == "38 (35 to 40)"
+
+
+def test_a_part_gives_back_its_arrays_as_they_were(tmp_path):
+    arrays = [np.arange(3, dtype="f2"), np.ones((2, 3)).T, np.zeros((0, 4), int), np.array([True])]
+    advanced = []
+    for work in (lambda array: {"rows": [array], "sum": array.sum()}, None):
+        found = Parts(tmp_path, "job").map(work, arrays, key=lambda array: array.shape, advance=advanced.append)
+        for array, each in zip(arrays, found, strict=True):
+            np.testing.assert_array_equal(each["rows"][0], array, strict=True)
+            assert each["sum"] == array.sum()
+    assert sum(advanced) == 8
+
+
+@pytest.mark.parametrize("missing", ["RANK", "MASTER_ADDR", "MASTER_PORT"])
+def test_a_clusters_stray_variables_leave_one_process(missing, monkeypatch):
+    for name, value in {"WORLD_SIZE": "2", "RANK": "0", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "0"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv(missing)
+    with distributed():
+        assert team().size == 1
