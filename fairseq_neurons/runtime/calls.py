@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.runtime.files import STANDARD_INPUT, file_fingerprint, fingerprint
+from fairseq_neurons.runtime.files import STANDARD_INPUT, exists, file_fingerprint, fingerprint, split_choice
 
 Facts = dict[str, Any]  # by the argument's name: a short value as it is, a `#fingerprint`, or a list of an `AtLeast`
 
@@ -45,7 +45,7 @@ def files_among(arguments: Iterable[object]) -> Iterator[Path]:
             yield from files_among(value if len(value) <= _MOST_PATHS else ())
         else:
             names = (value, getattr(value, "path", None), getattr(value, "name", None))
-            yield from (Path(name) for name in names if _is_file(name))  # type: ignore[arg-type]
+            yield from filter(None, map(_file_named, names))
 
 
 def difference(earlier: Facts, now: Facts) -> str | None:
@@ -78,19 +78,21 @@ def _by_contents(value: object) -> object:
     if isinstance(value, list | tuple) and len(value) <= _MOST_PATHS:
         return [_by_contents(item) for item in value]
     path = getattr(value, "path", value)
-    if _is_file(path):
-        return "#" + file_fingerprint(Path(path))  # type: ignore[arg-type]
-    if isinstance(path, str | os.PathLike) and _is_stream(path):
+    if not isinstance(path, str | os.PathLike):
+        return value
+    file, choice = split_choice(path)
+    if _file_named(file):
+        return f"#{file_fingerprint(Path(file))}{choice}"
+    if file == STANDARD_INPUT or (exists(file) and Path(file).is_fifo()):
         return f"#{uuid.uuid4().hex}"  # it can be read only once, so there is no telling
     return value
 
 
-def _is_file(name: object) -> bool:
-    return isinstance(name, str | os.PathLike) and os.path.isfile(name)  # noqa: PTH113  (Path's fails on a long text)
-
-
-def _is_stream(name: str | os.PathLike[str]) -> bool:
-    return str(name) == STANDARD_INPUT or (os.path.exists(name) and Path(name).is_fifo())  # noqa: PTH110
+def _file_named(name: object) -> Path | None:
+    if not isinstance(name, str | os.PathLike):
+        return None
+    file, _ = split_choice(name)
+    return Path(file) if exists(file) and Path(file).is_file() else None
 
 
 def _spelled(value: Any) -> Iterator[bytes]:
@@ -114,7 +116,7 @@ def _parts(value: Any) -> Iterable[object] | None:
         return [str(_by_contents(value))]
     if dataclasses.is_dataclass(value):
         own = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
-        return [part for name, part in own.items() if name != "name" or not _is_file(part)]  # a text's file may move
+        return [part for name, part in own.items() if name != "name" or not _file_named(part)]  # a text's file may move
     if isinstance(value, Mapping):
         return list(value.items())
     if isinstance(value, Set):

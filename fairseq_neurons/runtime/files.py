@@ -33,6 +33,17 @@ def stem_of(path: AnyPath) -> str:
     return "stdin" if str(path) == STANDARD_INPUT else Path(Path(path).name.removesuffix(".gz")).stem
 
 
+def split_choice(path: AnyPath) -> tuple[str, str]:
+    """Of test.tsv#3, the file and what is chosen in it. A file that has a # in its own name is that file."""
+    whole = os.fspath(path)
+    file, mark, choice = whole.rpartition("#")
+    return (file, choice) if mark and exists(file) and not exists(whole) else (whole, "")
+
+
+def exists(file: str) -> bool:
+    return file == STANDARD_INPUT or os.path.exists(file)  # noqa: PTH110  (Path raises for a name that is too long)
+
+
 def read_whole(path: AnyPath, max_bytes: int, cure: str) -> bytes:
     """A file, a .gz file, a pipe or "-". The last two can be read only once. `cure` is for one past the limit."""
     path = Path(path)

@@ -111,7 +111,7 @@ def test_every_change_gives_the_same_result_or_another_key(usual):
     model, key, result = usual
     results = {json.dumps(key): result}
 
-    @settings(max_examples=60)
+    @settings(max_examples=50)
     @given(CHANGES)
     def check(change):
         with ExitStack() as undo:

@@ -65,6 +65,14 @@ def test_the_same_call_succeeds_again_and_another_is_refused_before_it_starts(tm
     assert (out / "a.json").read_text().startswith("2 ")
 
 
+def test_a_column_of_a_file_is_told_by_both(tmp_path):
+    table = write_lines(tmp_path / "table", ["a\tb"])
+    job(f"{table}#1", tmp_path, worked=[])
+    assert_refused("a difference in the source", tmp_path, f"{table}#2")
+    write_lines(table, ["c\tb"])
+    assert_refused("a difference in the source", tmp_path, f"{table}#1")
+
+
 def test_a_folder_can_be_moved(tmp_path):
     job("text", tmp_path / "here")
     job("text", shutil.move(tmp_path / "here", tmp_path / "there"))
@@ -87,7 +95,9 @@ def test_a_file_that_may_be_the_users_takes_overwrite(change, message, tmp_path)
     job("text", tmp_path)
 
 
-@pytest.mark.parametrize("given_as", [str, Path, lambda path: Text(str(path), ("a",)), lambda path: [path]])
+@pytest.mark.parametrize(
+    "given_as", [str, Path, lambda path: f"{path}#2", lambda path: Text(str(path), ("a",)), lambda path: [path]]
+)
 def test_not_even_overwrite_replaces_an_input(given_as, tmp_path):
     source = given_as(write_lines(tmp_path / "a.json", ["a"]))
     assert_refused("is an input", tmp_path, source, overwrite=True)
