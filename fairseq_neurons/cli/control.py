@@ -5,43 +5,19 @@ edit that succeeds cleanly, or else the untouched translation, and after a tab w
 """
 
 import argparse
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
-from fairseq_neurons.control import defaults
+from fairseq_neurons.control.settings import ControlSettings
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.folders import owning
-from fairseq_neurons.runtime.team import team
+from fairseq_neurons.runtime.options import add_options, given_options
 from fairseq_neurons.text.reading import Text, as_text, canonical
 
-_TEXT_OPTIONS = ("reference", "dev", "train", "corpus", "alignments", "aligner", "language")
-_OPTIONS = (
-    *_TEXT_OPTIONS,
-    "values",
-    "site",
-    "methods",
-    "ranking",
-    "neurons",
-    "betas",
-    "budget",
-    "trials",
-    "updates",
-    "seed",
-)
-
-
-def _list_of(kind: type) -> Callable[[str], list[Any]]:
-    def comma_separated(text: str) -> list[Any]:
-        return [kind(item) for item in text.split(",")]
-
-    return comma_separated
-
-
-def _default(numbers: Sequence[float]) -> str:
-    return f"(default: {','.join(map(str, numbers))})"
+_FILES = ("reference", "dev", "train", "corpus", "alignments", "ranking")
 
 
 def _parser() -> ModelParser:
@@ -49,7 +25,6 @@ def _parser() -> ModelParser:
     add = parser.add_argument
     add("--property", metavar="NAME,...", help="tense, finite-tense, number, gender, or a feature such as Mood")
     add("--pattern", action="append", metavar="VALUE=REGEX", help="define --property by expressions on the translation")
-    add("--values", type=_list_of(str), metavar="A,B", help="to steer between (default: the first or commonest two)")
     add("--input", "--source", metavar="TEXT", help="text to score on; without --train and --dev it is split in three")
     add_split_flag(parser, "--input")
     add("--reference", type=Path, action="append", metavar="TEXT", help="its translation, for BLEU; may be repeated")
@@ -58,18 +33,8 @@ def _parser() -> ModelParser:
     add("--output", metavar="DIR", help="the folder for the results")
     add("--corpus", nargs=2, metavar=("SRC", "TGT"), help="align by fast_align, trained on this parallel text")
     add("--alignments", nargs="+", metavar="FILE", help="or by Pharaoh files: for the input, then dev and train")
-    add("--aligner", choices=defaults.ALIGNERS, help="plain is the paper's fast_align (default: by the amount of text)")
-    add("--language", metavar="CODE", help="of the translations, or a spaCy pipeline (default: the model's)")
-    add("--neuron-site", dest="site", metavar="SITE", help="in the encoder (default: the ranking's, or encoder)")
-    add("--method", dest="methods", metavar="NAME,...", help="neurons (the paper's), learned (default: both)")
     add("--ranking", metavar="FILE", help="set the top neurons of this ranking (default: rank them by their Gaussians)")
-    add("--neurons", type=_list_of(int), metavar="K,...", help=f"how many to set {_default(defaults.NEURONS)}")
-    add("--betas", type=_list_of(float), metavar="X,...", help=f"how far to set them {_default(defaults.BETAS)}")
-    add("--strengths", type=_list_of(float), metavar="X,...", help=f"of a learned edit {_default(defaults.STRENGTHS)}")
-    add("--budget", type=float, metavar="SHARE", help=f"of collateral change (default: {defaults.BUDGET})")
-    add("--trials", type=int, metavar="N", help=f"the most for each direction (default: {defaults.TRIALS})")
-    add("--updates", type=int, metavar="N", help=f"of gradient descent (default: {defaults.UPDATES})")
-    add("--seed", type=int, metavar="N", help="default: 1")
+    add_options(parser, ControlSettings)
     add("--controller", action="append", default=[], metavar="FILE", help="use this one, and do not learn it anew")
     add("--sentence", metavar="TEXT", help="translate this under --controller, at each of --strengths")
     add("--check", action="store_true", help="steer --sentence or --input, and keep only what succeeds cleanly")
@@ -80,20 +45,10 @@ def _parser() -> ModelParser:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
     args = parser.parse(argv)
-    options = {name: getattr(args, name) for name in _OPTIONS if getattr(args, name) is not None}
-    if args.check:
-        for_a_sweep = [options.keys() - {"language"}, args.property, args.pattern, args.gen_subset, args.output]
-        if len(args.controller) != 1 or any(for_a_sweep) or (args.sentence is None) == (args.input is None):
-            parser.error("--check takes one --controller, and --sentence or --input; it prints its translations")
-    elif args.sentence is not None:
-        for_a_sweep = [options, args.property, args.pattern, args.input, args.gen_subset, args.output]
-        if len(args.controller) != 1 or any(for_a_sweep):
-            parser.error("--sentence takes one --controller, and optionally --at-words and --strengths")
-    elif not (args.property and (args.input or args.gen_subset) and args.output) or args.at_words:
-        parser.error("give --property, --input and --output; or --sentence, --controller and any --at-words")
-    else:
-        require_file_or_split(parser, args, "--input")
     with running(parser, shared=True):
+        files = {name: getattr(args, name) for name in _FILES if getattr(args, name) is not None}
+        options = files | given_options(args, ControlSettings)
+        _check_flags(parser, args, set(options))
         if args.check:
             _checked(args)
         elif args.sentence is not None:
@@ -102,19 +57,31 @@ def main(argv: Sequence[str] | None = None) -> None:
             _sweep(args, options)
 
 
+def _check_flags(parser: ModelParser, args: argparse.Namespace, options: set[str]) -> None:
+    for_a_sweep = any([options - {"strengths", "language"}, args.property, args.pattern, args.gen_subset, args.output])
+    if args.check:
+        if len(args.controller) != 1 or for_a_sweep or (args.sentence is None) == (args.input is None):
+            parser.error("--check takes one --controller, and --sentence or --input; it prints its translations")
+    elif args.sentence is not None:
+        if len(args.controller) != 1 or for_a_sweep or args.input or args.language:
+            parser.error("--sentence takes one --controller, and optionally --at-words and --strengths")
+    elif not (args.property and (args.input or args.gen_subset) and args.output) or args.at_words:
+        parser.error("give --property, --input and --output; or --sentence, --controller and any --at-words")
+    else:
+        require_file_or_split(parser, args, "--input")
+
+
 def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
     from fairseq_neurons.control.examples.properties import Property
     from fairseq_neurons.control.sweep import control_sweep
 
     subject = Property.of_patterns(args.property, _patterns(args.pattern)) if args.pattern else args.property
     options |= {"controllers": args.controller, "progress": True}
-    if args.strengths:
-        options["strengths"] = args.strengths
     keep_freed_memory()
     with owning(args.output):
         model = load_model(args)
         sweep = control_sweep(model, subject, args.input or split_text(model, args), args.output, **options)
-        team().once(lambda: sweep.save_figures(args.output))
+        sweep.save_figures(args.output)
     (table,) = sweep.tables()
     controllers = ", ".join(f"{name}.json" for name in sweep.controllers)
     print(f"{table}\n\n{table.note}")

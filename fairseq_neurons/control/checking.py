@@ -18,7 +18,7 @@ from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parser
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
-from fairseq_neurons.model.identity import languages, only_member
+from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.translation import translate_sentences
@@ -60,7 +60,7 @@ def steer_and_check(
     Without `words` the controller picks them, and every word of the translation that has its old value must change.
     """
     edit = Steer(controller, words=words)  # type: ignore[arg-type]
-    Operations(only_member(model.models)).of(edit)
+    Operations.for_model(model).of(edit)
     own_strengths = [round(multiple * edit.controller.strength, 6) for multiple in MULTIPLES]
     edits = [replace(edit, strength=strength) for strength in sorted(set(strengths or own_strengths), key=abs)]
     source = as_text(text, as_written=True)

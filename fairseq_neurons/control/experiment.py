@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.examples.goals import Goal
 from fairseq_neurons.control.examples.rewritten_source import SourceRewriter
@@ -23,7 +24,7 @@ from fairseq_neurons.control.settings import ControlSettings
 from fairseq_neurons.control.texts import TooLittleText
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, Shift, WordPicker
 from fairseq_neurons.linguistics.inflection import Inflector
-from fairseq_neurons.model.identity import origin_of
+from fairseq_neurons.model.provenance import origin_of
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.scoring.metrics.bleu import bleu_interval
 from fairseq_neurons.text.reading import Text
@@ -44,11 +45,12 @@ class Fitted:
     notes: dict[str, Any]  # for the controller's `tuning`
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Experiment:
     apparatus: Apparatus
     rewriter: SourceRewriter
     settings: ControlSettings
+    ranking: Ranking | None  # of the neurons to set; without one, their Gaussians rank them
     sentences: ThreeWays[Translated]
     references: list[Text]
     language: str  # of the translations
@@ -76,7 +78,7 @@ class Experiment:
         if picker:
             held_out = self._states(goal, self._some(self.sentences.dev, _SENTENCES_READ), goal.trials.dev)
             notes["rule"] = labelled_states.picker_scores(picker, held_out)
-        return Fitted(labelled_states.ranked_neurons(words, self.settings.ranking), shift, picker, notes)
+        return Fitted(labelled_states.ranked_neurons(words, self.ranking), shift, picker, notes)
 
     def tune(self, goal: Goal, fitted: Fitted) -> tuple[Conversion, Controller]:
         logger.info(f"sweeping {goal}")
@@ -100,7 +102,7 @@ class Experiment:
             strength=chosen.strength,
             rule=fitted.picker,
             width=len(fitted.ranked.neurons),
-            origin=origin_of(self.apparatus.model, site=self.settings.site),
+            origin=origin_of(self.apparatus.model, site=self.settings.edited_site),
             tuning={"budget": self.settings.budget, "dev": asdict(on_dev.rates), **notes},
         )
         conversion = Conversion(
@@ -121,7 +123,9 @@ class Experiment:
 
     def _states(self, goal: Goal, sentences: list[Translated], trials: list[Trial]) -> labelled_states.LabelledStates:
         values = (goal.from_value, goal.to_value)
-        return labelled_states.LabelledStates.read(self.apparatus.model, self.settings.site, sentences, trials, values)
+        return labelled_states.LabelledStates.read(
+            self.apparatus.model, self.settings.edited_site, sentences, trials, values
+        )
 
     def _runner(self, goal: Goal, trials: list[Trial]) -> TrialRunner:
         own = with_value(trials, goal.from_value)
@@ -146,7 +150,7 @@ class Experiment:
             )
         settings = self.settings
         learned_from = [(trial.sentence.source.pieces, trial.word, target.pieces) for trial, target in examples]
-        key = [settings.site, defaults.RANK, settings.updates, settings.seed, states, learned_from]
+        key = [settings.edited_site, defaults.RANK, settings.updates, settings.seed, states, learned_from]
         arrays = self.apparatus.parts.find(key)
         if arrays is None:
             arrays = learn_shift(self.apparatus.model, examples, states, settings, progress=self.progress).arrays()

@@ -39,7 +39,7 @@ _METHODS = {  # each one's title, and what its strength is called
 }
 
 
-def plot_control(sweep: _HasDirections, output: AnyPath | None = None) -> "Figure":
+def plot_control(sweep: _HasDirections, output: AnyPath | None = None, *, overwrite: bool = False) -> "Figure":
     """A row for each direction. With `output`, a folder, it also writes control.png and control.pdf there."""
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
@@ -56,7 +56,7 @@ def plot_control(sweep: _HasDirections, output: AnyPath | None = None) -> "Figur
         keys = [Line2D([], [], color=x.colour, marker=x.marker, ls=x.line, label=x.label) for x in _CURVES.values()]
         keys.append(Line2D([], [], color=GREY, alpha=0.3, linewidth=5, label="chosen on dev"))
         figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=7)
-        save_figure(figure, output, "control")
+        save_figure(figure, output, "control", overwrite=overwrite)
     return figure
 
 

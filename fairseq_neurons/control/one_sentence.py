@@ -10,7 +10,6 @@ from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.interventions.operations import Operations
-from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.model.state import working
@@ -30,7 +29,7 @@ def steer_sentence(
     strengths: Sequence[float] | None,
 ) -> Table:
     """Without `words`, the controller picks them."""
-    Operations(only_member(model.models)).of(Steer(controller))
+    Operations.for_model(model).of(Steer(controller))
     with working(model):
         translator = Translator(model, text)
         rows = [["strength", "translation"], ["untouched", *translator.translate()]]

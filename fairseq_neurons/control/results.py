@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -78,8 +78,8 @@ class ControlSweep(Result):
         return records
 
     def files(self) -> list[str]:
-        names = controller_names([conversion.to_value for conversion in self.directions])
-        return [*super().files(), TRIALS_FILE, *(f"{name}.json" for name in names)]
+        """Not its controllers, which cost hours and stand without it."""
+        return [*super().files(), TRIALS_FILE]
 
     def write(self, folder: Path) -> None:
         super().write(folder)
@@ -87,7 +87,7 @@ class ControlSweep(Result):
         if rows:
             write_csv(folder / TRIALS_FILE, [list(rows[0]), *(row.values() for row in rows)])
         for name, controller in self.controllers.items():
-            controller.save(folder / f"{name}.json")
+            replace(controller, name=name).write(folder)
 
     @classmethod
     def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:

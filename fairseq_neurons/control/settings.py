@@ -1,58 +1,48 @@
-"""What a control sweep is asked to do, and whether it can be done. All of this is checked before the work starts."""
+"""The options of a control sweep."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
-from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.control import defaults
-from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.control.defaults import MIN_TRIALS
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.options import Settings, option
+
+AlignerName = Literal["attention", "fast_align", "plain"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ControlSettings:
-    site: str
-    methods: Sequence[str]
-    neurons: Sequence[int]  # how many to set
-    betas: Sequence[float]
-    strengths: Sequence[float]
-    budget: float | None
-    trials: int
-    updates: int
-    seed: int
-    ranking: Ranking | None  # of the neurons to set; without one, their Gaussians rank them
+class ControlSettings(Settings):
+    values: Sequence[str] | None = option(None, "to steer between (default: the first or commonest two)", metavar="A,B")
+    aligner: AlignerName | None = option(None, "plain is the paper's fast_align (default: by the amount of text)")
+    language: str | None = option(
+        None, "of the translations, or a spaCy pipeline (default: the model's)", metavar="CODE"
+    )
+    site: str | None = option(
+        None, "in the encoder (default: the ranking's, or encoder)", flag="--neuron-site", metavar="SITE"
+    )
+    methods: Sequence[str] = option(
+        ("neurons", "learned"), "the first is the paper's", flag="--method", choices=("neurons", "learned")
+    )
+    neurons: Sequence[int] = option((1, 2, 5, 10), "how many to set", metavar="K,...", least=1)
+    betas: Sequence[float] = option((1, 2, 4, 8, 16, 32, 64, 128), "how far to set them")
+    strengths: Sequence[float] = option((0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.25), "of a learned edit")
+    budget: float = option(0.15, "of collateral change", metavar="SHARE", least=0, most=1)
+    choose_by: Literal["clean", "success"] = option(
+        "clean", "most clean successes within the budget, or as in the paper most successes at any cost"
+    )
+    trials: int = option(500, "the most for each direction", least=MIN_TRIALS)
+    updates: int = option(500, "of gradient descent", least=1)
+    seed: int = option(1, "", least=0)
 
-    def check(self, width: int, model: str) -> None:
-        """`width` is that of the site, and `model` its fingerprint."""
-        if self.ranking is not None:
-            self._check_ranking(self.ranking, width, model)
-        if in_decoder(self.site):
-            raise InputError(f"a controller edits source words, and {self.site} is in the decoder: use another site")
-        if not (self.neurons and all(0 < count <= width // 2 for count in self.neurons)):
-            raise InputError(f"--neurons: give counts from 1 to {width // 2}, which is half of the site")
-        if not (self.betas and self.strengths and all(map(math.isfinite, (*self.betas, *self.strengths)))):
-            raise InputError("--betas and --strengths: give finite numbers, such as 1,2,4")
-        if self.budget is not None and not 0 <= self.budget <= 1:
-            raise InputError(f"the budget cannot be {self.budget}: give a share of the words, such as 0.15")
-        if self.trials < defaults.MIN_TRIALS or self.updates < 1 or self.seed < 0:
-            raise InputError(f"give --trials from {defaults.MIN_TRIALS}, --updates from 1 and --seed from 0")
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("methods", "neurons", "betas", "strengths"):
+            if not getattr(self, name):
+                raise InputError(f"there are no {name} to try: give at least one")
+        for name in ("neurons", "betas", "strengths"):
+            object.__setattr__(self, name, tuple(sorted(getattr(self, name))))
 
-    def _check_ranking(self, ranking: Ranking, width: int, model: str) -> None:
-        name = f"{ranking.name}.json"
-        if "neurons" not in self.methods:
-            raise InputError("--ranking chooses the neurons of --method neurons: add that method, or leave it out")
-        if ranking.neurons is None or ranking.heads or ranking.sites:
-            raise InputError(f"{name} does not rank the neurons of one site: give one such as patching.encoder.json")
-        if ranking.origin.model not in (None, model):
-            raise InputError(f"{name} ranks the neurons of another model: give a ranking of this checkpoint")
-        if ranking.origin.site not in (None, self.site):
-            raise InputError(f"{name} ranks the neurons of {ranking.origin.site}: leave out --neuron-site {self.site}")
-        if ranking.width not in (None, width) or ranking.neurons.max() >= width:
-            raise InputError(f"{name} is not of the {width} neurons of {self.site}: name its --neuron-site")
-        if len(ranking) < max(self.neurons, default=0):
-            raise InputError(f"{name} lists only {len(ranking)} neurons: give --neurons up to that")
-
-    def recorded(self) -> dict[str, Any]:
-        return vars(self) | {"ranking": None if self.ranking is None else self.ranking.name}
+    @property
+    def edited_site(self) -> str:
+        return self.site or "encoder"

@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
-from fairseq_neurons.control import defaults
 from fairseq_neurons.control.examples.goals import Goal, GoalRequest
 from fairseq_neurons.control.examples.preparation import prepare, three_ways
 from fairseq_neurons.control.examples.properties import Property, property_named
@@ -17,22 +16,21 @@ from fairseq_neurons.control.examples.rewritten_source import SourceRewriter
 from fairseq_neurons.control.examples.trials import Translated
 from fairseq_neurons.control.experiment import Experiment
 from fairseq_neurons.control.judging.trial_runner import Apparatus
-from fairseq_neurons.control.results import ControlSweep
-from fairseq_neurons.control.settings import ControlSettings
+from fairseq_neurons.control.model_checks import check_suits
+from fairseq_neurons.control.results import TRIALS_FILE, ControlSweep
+from fairseq_neurons.control.settings import AlignerName, ControlSettings
 from fairseq_neurons.control.texts import ControlTexts, TooLittleText
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
-from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
-from fairseq_neurons.model.architectures import site_named
-from fairseq_neurons.model.identity import languages, only_member, origin_of, resumable_on
+from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.settings import text_settings
+from fairseq_neurons.model.provenance import origin_of, resumable_on
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import active_edits, working
-from fairseq_neurons.ranking.rank import chosen_methods
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import claim, writes
 from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.references import References
@@ -40,6 +38,7 @@ from fairseq_neurons.text.references import References
 logger = logging.getLogger(__name__)
 
 
+@writes("control.json", "control.csv", TRIALS_FILE)
 def control_sweep(
     model: GeneratorHubInterface,
     properties: str | Property | Sequence[str | Property],
@@ -52,19 +51,21 @@ def control_sweep(
     values: Sequence[str] | None = None,
     corpus: tuple[TextLike, TextLike] | None = None,
     alignments: Sequence[AnyPath] = (),
-    aligner: str | None = None,
+    aligner: AlignerName | None = None,
     language: str | None = None,
     site: str | None = None,
-    methods: Sequence[str] | str = defaults.METHODS,
+    methods: Sequence[str] | str = ControlSettings.methods,
     controllers: Sequence[Controller | AnyPath] = (),
     ranking: Ranking | AnyPath | None = None,
-    neurons: Sequence[int] = defaults.NEURONS,
-    betas: Sequence[float] = defaults.BETAS,
-    strengths: Sequence[float] = defaults.STRENGTHS,
-    budget: float | None = defaults.BUDGET,
-    trials: int = defaults.TRIALS,
-    updates: int = defaults.UPDATES,
-    seed: int = 1,
+    neurons: Sequence[int] = ControlSettings.neurons,
+    betas: Sequence[float] = ControlSettings.betas,
+    strengths: Sequence[float] = ControlSettings.strengths,
+    budget: float = ControlSettings.budget,
+    choose_by: Literal["clean", "success"] = ControlSettings.choose_by,
+    trials: int = ControlSettings.trials,
+    updates: int = ControlSettings.updates,
+    seed: int = ControlSettings.seed,
+    overwrite: bool = False,
     progress: bool = False,
     **generation: Any,
 ) -> ControlSweep:
@@ -79,51 +80,52 @@ def control_sweep(
     if ranking is not None and not isinstance(ranking, Ranking):
         ranking = load_ranking(ranking)
     settings = ControlSettings(
-        site=site or (None if ranking is None else ranking.origin.site) or defaults.SITE,
-        methods=chosen_methods(methods, list(defaults.METHODS), "control"),
-        neurons=sorted(set(neurons)),
-        betas=sorted(set(betas)),
-        strengths=sorted(set(strengths)),
+        values=values,
+        aligner=aligner,
+        language=language,
+        site=site or (None if ranking is None else ranking.origin.site),
+        methods=methods,
+        neurons=neurons,
+        betas=betas,
+        strengths=strengths,
         budget=budget,
+        choose_by=choose_by,
         trials=trials,
         updates=updates,
         seed=seed,
-        ranking=ranking,
     )
-    given = _check_against_model(model, settings, controllers)
-    texts = ControlTexts.read(model, text, dev, train, reference).aligned_by(aligner, corpus, alignments)
+    given = [Steer(controller, site=settings.edited_site) for controller in controllers]  # type: ignore[arg-type]
+    check_suits(model, settings, ranking, given)
+    texts = ControlTexts.read(model, text, dev, train, reference).aligned_by(settings.aligner, corpus, alignments)
     language = language or languages(model)[1]
     subjects, tagger = _subjects(properties, language)
-    request = GoalRequest(subjects, values.split(",") if isinstance(values, str) else values, given)
+    language = tagger.language if tagger else language
+    request = GoalRequest(subjects, settings.values, [edit.controller for edit in given])
     request.check(settings.methods)
     decoding = Decoding(model, **generation)
     folder = None if output is None else Path(output, ".control.parts")
-    with working(model), owning(output), resumable_on(model, folder, decoding.settings) as parts:
+    with working(model), resumable_on(model, folder, decoding.settings) as parts:
         logger.info("translating, tagging and aligning")
         by_word = not all(subject.whole_sentence for subject in subjects)
         apparatus, translated = prepare(decoding, texts, tagger, parts, by_word=by_word, progress=progress)
         sentences = three_ways(translated, seed)
-        language = tagger.language if tagger else language
         goals = request.goals(sentences, texts.names)
-        doubt = _check_alignments(apparatus, translated)
-        rewriter = SourceRewriter(apparatus, goals, [each.source.line for own in translated for each in own])
-        experiment = Experiment(apparatus, rewriter, settings, sentences, texts.references, language, doubt, progress)
+        claim(*(f"{goal.name}.json" for goal in goals))
+        experiment = Experiment(
+            apparatus=apparatus,
+            rewriter=SourceRewriter(apparatus, goals, [each.source.line for own in translated for each in own]),
+            settings=settings,
+            ranking=ranking,
+            sentences=sentences,
+            references=texts.references,
+            language=language,
+            doubt=_check_alignments(apparatus, translated),
+            progress=progress,
+        )
         sweep = _run(experiment, goals, texts, tagger)
         if output is not None:
-            team().once(lambda: sweep.save(output))
+            sweep.save(output)
     return sweep
-
-
-def _check_against_model(
-    model: GeneratorHubInterface, settings: ControlSettings, controllers: Sequence[Controller | AnyPath]
-) -> list[Controller]:
-    """Returns the controllers, loaded."""
-    operations = Operations(only_member(model.models))
-    settings.check(site_named(operations.sites, settings.site).width, operations.fingerprint)
-    edits = [Steer(controller, site=settings.site) for controller in controllers]  # type: ignore[arg-type]
-    for edit in edits:
-        operations.of(edit)
-    return [edit.controller for edit in edits]
 
 
 def _subjects(
@@ -161,8 +163,10 @@ def _run(experiment: Experiment, goals: list[Goal], texts: ControlTexts, tagger:
         conversion, controllers[goal.name] = experiment.tune(goal, fitted)
         conversions.append(conversion)
     apparatus = experiment.apparatus
-    origin = origin_of(apparatus.model, texts.sources[0], experiment.settings.site)
-    recorded = experiment.settings.recorded() | {
+    origin = origin_of(apparatus.model, texts.sources[0], experiment.settings.edited_site)
+    recorded = experiment.settings.saved() | {
+        "site": origin.site,
+        "ranking": None if experiment.ranking is None else experiment.ranking.name,
         "aligner": apparatus.aligner.name,
         "tagger": tagger and tagger.name,
         "source_rewritten": experiment.rewriter.is_used,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control import defaults
 from fairseq_neurons.linguistics.alignment import PharaohFile
 from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.runtime.errors import InputError
@@ -62,8 +61,6 @@ class ControlTexts:
     def aligned_by(
         self, aligner: str | None, corpus: tuple[TextLike, TextLike] | None, files: Sequence[AnyPath]
     ) -> "ControlTexts":
-        if aligner not in (None, *defaults.ALIGNERS):
-            raise InputError(f"there is no aligner '{aligner}': choose from {', '.join(defaults.ALIGNERS)}")
         if (aligner and files) or (aligner == "attention" and corpus):
             raise InputError(f"--aligner {aligner} makes no use of {'--alignments' if files else '--corpus'}: give one")
         if corpus and files:

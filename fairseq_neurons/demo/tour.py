@@ -46,7 +46,6 @@ _STEPS = 9
 _ERASING: dict[str, Any] = {
     "amounts": [findings.AMOUNT, "20%"],
     "random_rankings": 2,
-    "overwrite": True,
     "progress": True,
 }
 _LINES_FOR_HEADS = 150

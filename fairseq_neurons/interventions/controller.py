@@ -10,7 +10,8 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from fairseq_neurons.runtime.files import AnyPath, stem_of, write_json
+from fairseq_neurons.runtime.files import AnyPath, json_text, stem_of, write_json
+from fairseq_neurons.runtime.folders import save_text
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
@@ -140,14 +141,16 @@ class Controller(Result):
         rows = [list(record), list(map(str, record.values()))]
         return [Table(f"The controller {self.name}", rows, labels=4, note=" ".join(self.findings()))]
 
-    def save(self, path: AnyPath) -> None:
-        """To this file, not into a folder."""
-        method = self.records()[0]["method"]
+    def to_fields(self) -> dict[str, Any]:
         arrays = {"edit": _packed(self.edit), "rule": self.rule and _packed(self.rule)}
-        write_json(Path(path), self.to_fields() | {"method": method} | arrays)
+        return super().to_fields() | {"method": self.records()[0]["method"]} | arrays
+
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
+        """To this file, not into a folder."""
+        save_text(path, json_text(self.to_fields()), overwrite=overwrite)
 
     def write(self, folder: Path) -> None:
-        self.save(folder / self.file_name)
+        write_json(folder / self.file_name, self.to_fields())
 
     @classmethod
     def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:

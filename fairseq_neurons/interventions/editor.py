@@ -61,8 +61,8 @@ class _Schedule:
 
 
 class Editor:
-    def __init__(self, model: BaseFairseqModel, edits: Sequence[Edit]) -> None:
-        self._factory = Operations(model)
+    def __init__(self, factory: Operations, edits: Sequence[Edit]) -> None:
+        self._factory = factory
         self._operations = [operation for edit in edits for operation in self._factory.of(edit)]
         self._tracker = Tracker(self._factory.architecture)
         self.applied: set[int] = set()  # the places of those that have acted, here or in work that is reused

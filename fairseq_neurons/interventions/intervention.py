@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
@@ -12,9 +13,11 @@ from torch import Tensor, nn
 
 from fairseq_neurons.interventions.editor import Editor
 from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.inputs.spelling import note_codes
+from fairseq_neurons.model.provenance import reading_settings
 from fairseq_neurons.model.state import Row, reading
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.runtime.errors import InputError
@@ -25,16 +28,20 @@ _ROWS = "_neuron_rows"
 
 @contextmanager
 def intervene(
-    model: GeneratorHubInterface | BaseFairseqModel | Sequence[BaseFairseqModel], edits: Edit | Iterable[Edit]
+    model: GeneratorHubInterface | BaseFairseqModel | Sequence[BaseFairseqModel],
+    edits: Edit | Iterable[Edit],
+    *,
+    languages: str | None = None,
 ) -> Iterator["Intervention"]:
     """Apply `edits` to everything that `model` computes inside the block; those at one site in order.
 
     Blocks can be nested. Leaving one is an error if an edit was never applied: the model did not run, or no sentence
-    had its line or its words.
+    had its line or its words. `languages`, such as "en-fr", is for a bare model, which does not know its own.
     """
     hub = isinstance(model, GeneratorHubInterface)
     members = model.models if hub else model if isinstance(model, Sequence | nn.ModuleList) else [model]  # type: ignore[union-attr]
-    intervention = Intervention(list(members), list(edits) if isinstance(edits, Iterable) else [edits])
+    known = partial(reading_settings, model) if hub else partial(dict, languages=languages)
+    intervention = Intervention(list(members), list(edits) if isinstance(edits, Iterable) else [edits], known)
     with ExitStack() as undo:
         for editor in intervention.editors:
             undo.enter_context(editor.attached())
@@ -45,11 +52,15 @@ def intervene(
 
 
 class Intervention:
-    def __init__(self, members: list[BaseFairseqModel], edits: list[Edit]) -> None:
+    def __init__(
+        self, members: list[BaseFairseqModel], edits: list[Edit], known: Callable[[], dict[str, Any]] = dict
+    ) -> None:
         by_member: dict[int, list[Edit]] = defaultdict(list)
         for edit in edits:
             by_member[_member_of(edit, len(members))].append(edit)
-        self.editors = [Editor(members[number], own) for number, own in (by_member or {0: []}).items()]
+        self.editors = [
+            Editor(Operations(members[number], known), own) for number, own in (by_member or {0: []}).items()
+        ]
 
     @property
     def batches(self) -> int:

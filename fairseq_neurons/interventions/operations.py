@@ -9,10 +9,12 @@ from weakref import WeakSet
 
 import numpy as np
 import torch
+from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
 from torch import Tensor
 
 from fairseq_neurons.activations.exact_states import States
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions import arithmetic
@@ -37,7 +39,8 @@ from fairseq_neurons.interventions.edits import (
 from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
-from fairseq_neurons.model.identity import model_fingerprint
+from fairseq_neurons.model.identity import model_fingerprint, only_member
+from fairseq_neurons.model.provenance import reading_settings
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
@@ -71,12 +74,18 @@ def site_of(edit: Edit) -> str:
 class Operations:
     """Makes one model's operations. A file may hold an edit for every line, so what they share is worked out once."""
 
-    def __init__(self, model: BaseFairseqModel) -> None:
+    def __init__(self, model: BaseFairseqModel, reading: Callable[[], dict[str, Any]] = dict) -> None:
+        """`reading` tells what is known of how text reaches the model, as an origin's settings do."""
+        self._reading = functools.cache(reading)
         self.architecture = architecture_of(model)
         self.sites = self.architecture.sites()
         self.check_ranking = functools.cache(self._check_ranking)
         self._mean_of = functools.cache(self._store_mean)
         self._projections: dict[tuple[Ranking, tuple[int, ...], bytes], Change] = {}
+
+    @classmethod
+    def for_model(cls, model: GeneratorHubInterface) -> "Operations":
+        return cls(only_member(model.models), functools.partial(reading_settings, model))
 
     @functools.cached_property
     def fingerprint(self) -> str:
@@ -202,8 +211,20 @@ class Operations:
                 f"this one has {self.fingerprint}): use a {kind} made from this checkpoint"
             )
 
+    def _check_reading(self, claim: str, kind: str, origin: Origin) -> None:
+        """One model has other states for each language that it translates into."""
+        reading = self._reading() if origin.settings else {}
+        other = origin.other_reading(reading)
+        if other and not reading.get("skip_text_checks"):
+            raise InputError(
+                f"{claim} this model with another {other}: use a {kind} made as the model is loaded now, or pass "
+                "--skip-text-checks to try how it carries over"
+            )
+
     def _check_origin(self, claim: str, kind: str, origin: Origin, width: int | None, site: str) -> None:
         self._check_model(claim, kind, origin)
+        if kind != "ranking":  # which holds no values, and is rightly tried on another pair
+            self._check_reading(claim, kind, origin)
         cure = f"use a {kind} made from this checkpoint"
         if origin.site not in (None, site):
             raise InputError(f"{claim} the site '{origin.site}': use a {kind} of '{site}', or edit that site")
@@ -223,8 +244,7 @@ class Operations:
 
     def _store_mean(self, store: Store, site: str) -> np.ndarray:
         self._check_origin(f"{store.path} comes from", "store", store.origin, store.width, site)
-        sums = (block.sum(axis=0, dtype=float) for block in store.blocks(4096))
-        return sum(sums, np.zeros(store.width)) / store.words
+        return Moments.over(store).mean
 
 
 def _warn_once(controller: Controller) -> None:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -206,7 +207,7 @@ def test_the_sweep_chooses_on_dev_and_learning_beats_random_neurons(finished):
     folder, result = finished
     rows = list(csv.DictReader((folder / "control.csv").read_text("utf-8").splitlines()))
     assert "warning" not in result.stderr and "tense: present → past" in result.stdout
-    assert {path.name for path in folder.glob(".*")} == set() and (folder / "control.pdf").exists()
+    assert not (folder / ".control.parts").exists() and (folder / "control.pdf").exists()
     for value in ("past", "present"):
         own = [row for row in rows if row["to_value"] == value]
         chosen = {row["method"]: row for row in own if (row["split"], row["chosen"]) == ("test", "True")}
@@ -276,14 +277,14 @@ def test_bad_input_gets_one_line(model, spanish, sample, tmp_path, capsys):
         assert expected in refusal(main, [*MODEL, *flags], capsys)
     with pytest.raises(InputError, match="few gives . test trials whose tense is past, and 10 are needed"):
         control_sweep(model, "tense", *text[1::2], beam=1)
-    assert [path.name for path in tmp_path.glob("out/*")] == [".control.parts"]  # its translations, for the next try
+    assert (tmp_path / "out/.control.parts").is_dir() and not any(tmp_path.glob("out/[!.]*"))  # kept for the next try
 
 
 ARTICLE = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})
 BY_NEURONS = QUICK | {"methods": "neurons", "neurons": [2], "trials": 10, "budget": 1}
 
 
-def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(model, sample, tmp_path):
+def test_a_ranking_chooses_the_neurons_and_a_second_property_deletes_no_controller(model, sample, tmp_path):
     ranking = Ranking(name="mine", method="patching", neurons=np.array([7, 3, 9]), scores=np.array([3.0, 2, 1]))
     references = {"reference": [sample[1][:500], sample[1][:500]], "language": "spa_Latn"}
     sweep = control_sweep(model, ARTICLE, sample[0][:500], tmp_path, ranking=ranking, **BY_NEURONS, **references)
@@ -291,14 +292,20 @@ def test_a_ranking_chooses_the_neurons_and_a_rerun_replaces_the_controllers(mode
     assert sweep.controllers["to-la"].edit.neurons.tolist() == [7, 3] and sweep.settings["ranking"] == "mine"
     again = ControlSweep.read(tmp_path / "control.json")
     assert again.directions == sweep.directions and again.controllers.keys() == {"to-el", "to-la"}
-    for name in ("control.png", "to-keep.json"):
-        (tmp_path / name).touch()
+    sweep.save_figures(tmp_path)
+    (tmp_path / "to-keep.json").touch()
+    first = {path.name: path.read_bytes() for path in tmp_path.glob("[!.]*")}
     decomposed = unicodedata.normalize("NFD", "está")
     verb = Property.of_patterns("verb", {"es": r"\b(es|el)\b", decomposed: rf"\b({decomposed}|la)\b"})
+    second = partial(control_sweep, model, verb, sample[0][:500], tmp_path, values=[decomposed, "es"], **BY_NEURONS)
+    with pytest.raises(InputError, match="control.json.*--overwrite"):
+        second()
+    assert first == {path.name: path.read_bytes() for path in tmp_path.glob("[!.]*")}
     with intervene(model, SetNeurons({0: 0.0})):
-        edited = control_sweep(model, verb, sample[0][:500], tmp_path, values=[decomposed, "es"], **BY_NEURONS)
+        edited = second(overwrite=True)
+    assert all((tmp_path / name).read_bytes() == first[name] for name in ("to-el.json", "to-la.json"))
     names = {"control.json", "control.csv", "control-trials.csv", "to-es.json", "to-está.json", "to-keep.json"}
-    assert {path.name for path in tmp_path.iterdir()} == names
+    assert {path.name for path in tmp_path.glob("[!.]*")} == names | {"to-el.json", "to-la.json"}
     assert len(edited.origin.edits) == 1 and not sweep.origin.edits
     assert load_controller(tmp_path / "to-es.json").origin.edits == edited.origin.edits
 
@@ -316,11 +323,13 @@ def test_a_controller_over_its_budget_is_marked_wherever_it_is_used(model, sampl
     assert not any(load_controller(path).cautions for path in BUNDLE.parent.glob("*/to-*.json"))
 
 
-def test_without_a_budget_the_most_successes_on_dev_are_chosen(model, sample):
-    sweep = control_sweep(model, ARTICLE, sample[0][:500], **BY_NEURONS | {"budget": None, "betas": [0, 16]})
+def test_the_papers_choice_is_the_most_successes_on_dev_at_any_cost(model, sample):
+    sweep = control_sweep(
+        model, ARTICLE, sample[0][:500], **BY_NEURONS | {"choose_by": "success", "budget": 0, "betas": [0, 16]}
+    )
     for direction in sweep.directions:
         best = max(direction.dev, key=lambda each: each.rates.success.value)
-        assert best.chosen and direction.chosen()["neurons"].strength == best.strength and not direction.cautions
+        assert best.chosen and direction.chosen()["neurons"].strength == best.strength == 16
 
 
 def test_bad_alignments_are_refused_or_else_marked(model, spanish, sample, tmp_path, monkeypatch):
@@ -343,9 +352,9 @@ def test_what_cannot_be_honoured_is_refused_before_any_work(model):
         ({"ranking": ranking, "neurons": [3]}, "lists only 2 neurons"),
         ({"ranking": ranking, "methods": "learned"}, "add that method"),
         ({"ranking": replace(ranking, origin=Origin(model="other"))}, "another model"),
-        ({"ranking": replace(ranking, origin=Origin(site="encoder.0")), "site": "encoder"}, "neurons of encoder.0"),
+        ({"ranking": replace(ranking, origin=Origin(site="encoder.0")), "site": "encoder"}, "the site 'encoder.0'"),
         ({"ranking": ROOT / "tests/released/format-1/model1.svcca.model2.json"}, "not rank the neurons of one site"),
-        ({"aligner": "giza"}, "no aligner 'giza'"),
+        ({"aligner": "giza"}, "--aligner cannot be 'giza'"),
         ({"aligner": "attention", "corpus": (["Go."], ["Ve."])}, "makes no use of --corpus"),
         ({"controllers": [BUNDLE / "to-past.json"]}, "add that, or leave it out"),
     ]:

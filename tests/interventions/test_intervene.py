@@ -1,10 +1,25 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from fairseq.models.lstm import LSTMModel
 from support import SENTENCES
 
-from fairseq_neurons import BUNDLE, Erase, InputError, SetNeurons, Store, intervene, load_model, load_ranking
+from fairseq_neurons import (
+    BUNDLE,
+    Erase,
+    InputError,
+    SetNeurons,
+    Steer,
+    Store,
+    extract,
+    intervene,
+    load_controller,
+    load_model,
+    load_ranking,
+)
+from fairseq_neurons.model.inputs.settings import TextSettings
 
 STRONG = dict.fromkeys(range(0, 192, 3), 2.0)
 
@@ -137,6 +152,21 @@ def test_an_edit_that_never_applies_is_an_error(model):
         intervene(model, SetNeurons({1: 1}, words=[2])),
     ):
         model.translate("Hello, Ana.")
+
+
+def test_a_mean_or_a_controller_of_another_language_pair_is_refused(model, tmp_path, monkeypatch):
+    store = extract(model, SENTENCES, tmp_path / "s.store")
+    controller = load_controller(BUNDLE / "to-past.json")
+    edits = [Erase([1], mean=store), Steer(replace(controller, origin=store.origin))]
+    monkeypatch.setattr("fairseq_neurons.model.provenance.languages", lambda _: ("en", "fr"))
+    for edit in edits:
+        with pytest.raises(InputError, match=r"language pair \(en-es, not en-fr\)"), intervene(model, edit):
+            pass
+        with pytest.raises(InputError, match="en-es, not en-de"), intervene(model.models, edit, languages="en-de"):
+            pass
+    monkeypatch.setattr(model, "text_settings", TextSettings(skip_text_checks=True), raising=False)
+    with intervene(model, edits):
+        assert model.translate("Hello.")
 
 
 def test_edits_that_do_not_fit_are_refused(model, rankings):

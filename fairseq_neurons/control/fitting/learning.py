@@ -109,13 +109,15 @@ def learn_shift(
     bar = progress_bar("learning", settings.updates, "updates", wanted=progress)
     with frozen(model), seeded(settings.seed, model.device), bar:
         network = _Network(states, defaults.RANK).to(model.device)
-        edit_at = partial(Transform, Steering(network, reach=network.reach if reaching else None), site=settings.site)
+        edit_at = partial(
+            Transform, Steering(network, reach=network.reach if reaching else None), site=settings.edited_site
+        )
         optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, settings.updates)
         for batch in _shuffled(batches, settings.updates, settings.seed):
             edits = edits_for(trials, batch.lines, edit_at)
             wanted = [targets[line] for line in batch.lines]
-            with encoding_once(model, encoded, edited=settings.site):
+            with encoding_once(model, encoded, edited=settings.edited_site):
                 with torch.no_grad():
                     untouched = decoding.follow(batch, wanted)
                 with intervene(model, edits):

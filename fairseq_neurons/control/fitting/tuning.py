@@ -93,7 +93,7 @@ class Tuning:
         candidates = [
             Candidate("neurons", [top(ranked, count)], beta) for count in self._settings.neurons for beta in betas
         ]
-        chosen, on_dev = self._choose(candidates, self._settings.budget if within_budget else None)
+        chosen, on_dev = self._choose(candidates, within_budget=within_budget)
         drawn = [at_random(ranked, on_dev.neurons or 0, self._random) for _ in range(_RANDOM_DRAWS)]
         scored = [Candidate("neurons", chosen.edits, beta) for beta in betas]
         scored += [Candidate("random", drawn, beta) for beta in betas]
@@ -102,15 +102,16 @@ class Tuning:
 
     def learned(self, shift: Shift) -> tuple[Candidate, Measurement]:
         candidates = [Candidate("learned", [shift], strength) for strength in self._settings.strengths]
-        chosen, on_dev = self._choose(candidates, self._settings.budget)
+        chosen, on_dev = self._choose(candidates, within_budget=True)
         self._score(candidates, chosen.strength)
         return chosen, on_dev
 
-    def _choose(self, candidates: Sequence[Candidate], budget: float | None) -> tuple[Candidate, Measurement]:
+    def _choose(self, candidates: Sequence[Candidate], *, within_budget: bool) -> tuple[Candidate, Measurement]:
         def measure(candidate: Candidate) -> Measurement:
             return candidate.measured(self._dev.judge(self._translate(self._dev, candidate)))
 
         measurements = team().map(measure, candidates)
+        budget = self._settings.budget if within_budget and self._settings.choose_by == "clean" else None
         chosen = best([each.rates for each in measurements], budget)
         self.on_dev += [replace(each, chosen=place == chosen) for place, each in enumerate(measurements)]
         return candidates[chosen], measurements[chosen]
@@ -141,7 +142,7 @@ class Tuning:
     def _translate(self, runner: TrialRunner, candidate: Candidate) -> list[Sentence]:
         if not candidate.edits:
             return [trial.sentence.translation for trial in runner.trials]
-        site = self._settings.site
+        site = self._settings.edited_site
         edits: list[Edit] = []
         for turn, edit in enumerate(candidate.edits):
             edit_at = partial(Transform, Steering.of(edit, candidate.strength, candidate.picker), site=site)
