@@ -28,6 +28,7 @@ _MOSES = {
     **{"&#91;": "[", "&#93;": "]", "@-@": "-"},
 }
 _MOSES_ESCAPE = re.compile("|".join(map(re.escape, _MOSES)))
+_BYTE_PIECE = re.compile("<0x[0-9A-F]{2}>")
 
 
 def unescape(text: str) -> str:
@@ -37,10 +38,24 @@ def unescape(text: str) -> str:
 
 def readable_bytes(pieces: Sequence[bytes]) -> list[str]:
     """Byte-level pieces as sentencepiece would write them. A character cut in pieces goes to the last of them."""
+    texts = _decoded(pieces)
+    if texts and not texts[0].startswith(WORD_START):
+        texts[0] = WORD_START + texts[0]
+    return texts
+
+
+def without_byte_pieces(pieces: Sequence[str]) -> list[str]:
+    """With `byte_fallback`, sentencepiece writes ñ as <0xC3> <0xB1>. The character goes to the last of its pieces."""
+    texts: list[str] = []
+    for are_bytes, group in itertools.groupby(pieces, key=lambda piece: bool(_BYTE_PIECE.fullmatch(piece))):
+        run = list(group)
+        texts += _decoded([bytes.fromhex(piece[3:5]) for piece in run]) if are_bytes else run
+    return texts
+
+
+def _decoded(pieces: Sequence[bytes]) -> list[str]:
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-    texts = [decoder.decode(piece, final=place == len(pieces)) for place, piece in enumerate(pieces, 1)]
-    if texts and not texts[0][:1].isspace():
-        texts[0] = f" {texts[0]}"
+    texts = (decoder.decode(piece, final=place == len(pieces)) for place, piece in enumerate(pieces, 1))
     return [re.sub(r"\s", WORD_START, text) for text in texts]
 
 
@@ -50,7 +65,7 @@ def _surfaces(pieces: Sequence[str]) -> list[str]:
     Subword codes can cut an escape in pieces (`&@@ quot@@ ;`). Its character then goes to the last of them.
     """
     if any(WORD_START in piece for piece in pieces):
-        spelled = [piece.replace(WORD_START, " ") for piece in pieces]
+        spelled = [piece.replace(WORD_START, " ") for piece in without_byte_pieces(pieces)]
     else:
         spelled = [piece.removesuffix(CONTINUES) if piece.endswith(CONTINUES) else f"{piece} " for piece in pieces]
     line = "".join(spelled)

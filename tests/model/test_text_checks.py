@@ -2,15 +2,19 @@
 
 import shutil
 import unicodedata
+from dataclasses import fields
 
 import numpy as np
 import pytest
 from support import write_lines
+from zoo import learn_subword_nmt
 
 from fairseq_neurons import BUNDLE, InputError, Steer, evaluate, extract, intervene, load_model, score_translations
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.model.inputs.batches import as_sentence
-from fairseq_neurons.model.inputs.checks import check_fit, check_scorable
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.loading.arguments import parse
+from fairseq_neurons.plugin.tasks.edit_flags import EditFlags
 from fairseq_neurons.text.reading import as_text
 
 SUBWORDS = {"bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes"}
@@ -47,52 +51,100 @@ def test_a_target_is_tokenised_by_its_own_language(tmp_path):
     assert as_sentence(french, "l'homme", "", target=True).pieces == ["l&apos;", "homme"]
 
 
-def test_text_that_is_prepared_twice_or_not_at_all_is_refused(model, transformer, sample):
-    plain, reference = (side[:60] for side in sample)
-    tokenised = [transformer.tokenize(line) for line in plain]
-    pieces = [transformer.apply_bpe(line) for line in tokenised]
+@pytest.fixture(scope="module")
+def prepared(transformer, sample):
+    """The first 60 lines of each side: plain, tokenised, and in pieces."""
+    plain = [side[:60] for side in sample]
+    tokenised = [list(map(transformer.tokenize, side)) for side in plain]
+    return plain, tokenised, [list(map(transformer.apply_bpe, side)) for side in tokenised]
+
+
+def test_text_that_is_prepared_twice_or_not_at_all_is_refused(model, transformer, prepared):
+    (plain, reference), (tokenised, _), (pieces, reference_pieces) = prepared
     for which, source, message in [
         (transformer, pieces, "--bpe would split them again"),
         (transformer, tokenised, "tokenised already.*leave out --tokenizer"),
         (model, pieces, "the model reads whole words"),
-        (model, reference, "seems to be in the target language.*en-es"),
+        (model, reference, "seems to be in Spanish, the target language.*en-es"),
         (transformer_with(), pieces, "pieces, which would be scored as words.*--remove-bpe"),
         (transformer_with(**SUBWORDS), plain, "add --tokenizer moses"),
         (transformer_with(tokenizer="moses"), plain, "add --bpe subword_nmt"),
+        (load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", **SUBWORDS), plain, "leave out --bpe"),
     ]:
         with pytest.raises(InputError, match=message):
             evaluate(which, source, reference)
     with pytest.raises(InputError, match="the reference is in subword pieces"):
-        evaluate(transformer, plain, pieces)
+        evaluate(transformer, plain, reference_pieces)
 
 
-def test_what_is_not_certain_gets_a_warning(sample, tmp_path, caplog):
-    untokenised = transformer_with(**SUBWORDS)
-    extract(untokenised, ["The dog is black."], tmp_path / "a.store")
-    assert "add --tokenizer moses" in caplog.text
-    as_it_is = transformer_with(tokenizer="space", **SUBWORDS)
-    caplog.clear()
-    check_fit(as_it_is, as_text(sample[0]))
-    assert not caplog.text
+def test_one_line_is_enough_to_show_it(transformer):
+    for which, line, message in [
+        (transformer_with(**SUBWORDS), "The dog is black.", "add --tokenizer moses"),
+        (transformer_with(tokenizer="moses"), "My aunt bought a harpsichord.", "add --bpe"),
+        (transformer, "I don &apos;t know .", "tokenised already"),
+        (transformer, "A well @-@ known dog .", "tokenised already"),
+        (transformer, "I like sou@@ p .", "would split them again"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ParallelText(which, [line])
 
 
-@pytest.mark.slow
-def test_ordinary_text_raises_no_alarm(corpora, model, transformer, caplog):
-    def column(name, number):
-        return [line.split("\t")[number] for line in (corpora / name).read_text("utf-8").splitlines()[::20]]
+def test_text_that_is_prepared_by_hand_is_read_as_it_is(prepared):
+    (plain, reference), (tokenised, tokenised_reference), (pieces, _) = prepared
+    ParallelText(transformer_with(tokenizer="space", **SUBWORDS), plain)
+    references = [as_text(tokenised_reference)]
+    ParallelText(transformer_with(remove_bpe=True), pieces, references=references)
+    ParallelText(transformer_with(**SUBWORDS), tokenised, tokenised_reference, references=references)
+    with pytest.raises(InputError, match="the translations stay tokenised"):
+        ParallelText(transformer_with(**SUBWORDS), tokenised, references=[as_text(reference)])
 
-    english = [column(f"tatoeba/en-{language}.tsv", 0) for language in ("es", "fr", "zh")]
-    english += [column("winomt/en.txt", 2), corpora / "un/UNv1.0.devset.en", corpora / "ud/en_ewt-ud-dev.conllu"]
-    spanish = [column("tatoeba/en-es.tsv", 1), corpora / "un/UNv1.0.devset.es", corpora / "ud/es_pud-ud-test.conllu"]
-    for which in (model, transformer):
-        for text in english:
-            check_fit(which, as_text(text))
-        for text in spanish:
-            check_fit(which, as_text(text), target=True)
-            check_scorable(which, [as_text(text, as_written=True)])
-    others = [column("tatoeba/en-fr.tsv", 1), column("tatoeba/en-zh.tsv", 1), *corpora.glob("un/*devset.*")]
-    check_scorable(transformer, [as_text(text) for text in others])
-    assert "WARNING" not in caplog.text
+
+@pytest.mark.parametrize("merges", ["short", "other"])
+def test_the_wrong_codes_are_refused(sample, tmp_path, merges):
+    codes = tmp_path / "codes"
+    if merges == "short":
+        write_lines(codes, (TRANSFORMER / "bpecodes").read_text("utf-8").splitlines()[:3000])
+    else:
+        learn_subword_nmt(sample[0][600:], codes, 4000)
+    wrong = transformer_with(tokenizer="moses", bpe="subword_nmt", bpe_codes=codes)
+    with pytest.raises(InputError, match="give the --bpe-codes that split its training text"):
+        ParallelText(wrong, sample[0][:9])
+
+
+def test_languages_are_told_apart_by_the_dictionaries_where_they_have_other_names(sample, tmp_path):
+    for language, name in {"en": "source", "es": "target"}.items():
+        shutil.copy(BUNDLE / f"dict.{language}.txt", tmp_path / f"dict.{name}.txt")
+    renamed = load_model(tmp_path, BUNDLE / "model1.pt", tokenizer="moses", source_lang="source", target_lang="target")
+    ParallelText(renamed, sample[0][:6], sample[1][:6])
+    with pytest.raises(InputError, match="seems to be in the target language"):
+        ParallelText(renamed, sample[1][:6], sample[0][:6])
+
+
+def test_the_flag_lets_a_user_go_on_and_the_origin_says_so(sample, tmp_path):
+    trusting = transformer_with(tokenizer="moses", skip_text_checks=True, **SUBWORDS)
+    store = extract(trusting, sample[1][:20], tmp_path / "a.store", site="decoder", target=sample[0][1:21])
+    assert store.origin.settings["skip_text_checks"] is True
+
+
+def test_only_lines_with_both_sides_are_read_and_the_others_are_counted():
+    skipping = transformer_with(tokenizer="moses", skip_invalid_size_inputs_valid_test=True, **SUBWORDS)
+    source = ["Go.", "", "I am here.", "Run.", "no " * 2000, "Yes."]
+    target = ["Ve.", "", "", "Corre.", "No.", "sí " * 2000, ""]
+    text = ParallelText(skipping, source, target, gaps=True)
+    assert list(text.sources) == list(text.given) == [0, 3] and text.left_out == 3
+    assert list(text.part([3, 4]).sources) == [3]
+    (batch,) = text.batches()
+    assert [each.line for each in text.targets(batch, search=None)] == [target[line] for line in batch.lines]
+    with pytest.raises(InputError, match="the target, line 3 is blank"):
+        ParallelText(skipping, source, target)
+
+
+def test_no_edit_flag_of_the_stock_commands_is_ignored():
+    stock = {field.name for field in fields(EditFlags)} - {"_name"}
+    for name in stock:
+        value = "" if name == "erase_decoder_start" else "=1"
+        with pytest.raises(InputError, match="works in fairseq-generate but not here"):
+            parse([str(BUNDLE), "--task=neuron_translation", f"--{name.replace('_', '-')}{value}"])
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,9 @@ from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretra
 from torch import Tensor
 
 from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.inputs.pieces import joined, splitter
 from fairseq_neurons.model.inputs.spelling import note_codes, spell_with
-from fairseq_neurons.model.inputs.vocabulary import codes_of, splitter
+from fairseq_neurons.model.inputs.vocabulary import codes_of
 from fairseq_neurons.model.state import Row
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, canonical
@@ -49,10 +50,7 @@ def as_sentence(
 
 def written(model: GeneratorHubInterface, pieces: Sequence[str], where: str) -> Sentence:
     """A translation from the pieces that the model wrote. Its `line` is plain text."""
-    codes = codes_of(model, target=True)
-    joined = data_utils.post_process(" ".join(pieces), model.cfg.common_eval.post_process)
-    line = canonical(model.detokenize(joined if codes is None else codes.decode(joined)))
-    return as_sentence(model, line, where, pieces, target=True)
+    return as_sentence(model, joined(model, pieces, target=True), where, pieces, target=True)
 
 
 def _sentence_maker(

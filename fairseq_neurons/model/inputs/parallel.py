@@ -9,7 +9,8 @@ from functools import cached_property
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, token_limit
-from fairseq_neurons.model.inputs.checks import check_fit, check_scorable
+from fairseq_neurons.model.inputs.checks import check_fit, check_lined_up, check_scorable
+from fairseq_neurons.model.inputs.settings import text_settings
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.words import Sentence
@@ -23,8 +24,9 @@ class ParallelText:
     """Every job's way from the user's text to the model. Lines are counted from 0, as in the user's files.
 
     The decoder follows `target`, or without one the model's own translations. `references` are only compared with
-    those, as plain text. A line that has a source but no translation is refused, unless `gaps` allows leaving it out.
-    `limit` is a job's own limit on the tokens of a line, where that is below the model's.
+    those, as plain text. A target that is `scored` serves as the reference too, and may be the model's own output.
+    A line that has a source but no translation is refused, unless `gaps` allows leaving it out. `limit` is a job's own
+    limit on the tokens of a line, where that is below the model's.
 
     The checks run at once, on samples. Lines are split into pieces when first asked for, so take a long text by `part`.
     """
@@ -36,6 +38,7 @@ class ParallelText:
         target: TextLike | None = None,
         *,
         references: Sequence[Text] = (),
+        scored: bool = False,
         gaps: bool = False,
         limit: int | None = None,
     ) -> None:
@@ -45,7 +48,11 @@ class ParallelText:
         self.references = [self._lined_up(reference, gaps) for reference in references]
         self._limit = limit
         self._whole = True
-        self._check()
+        if scored and self.target:
+            self.references = [self.target]
+        self._check(scored)
+        if text_settings(model).lowercase:
+            self.references = [replace(text, lines=tuple(map(str.lower, text.lines))) for text in self.references]
         self.filled = [line for line in range(len(self.source.lines)) if self._is_filled(line)]
 
     def part(self, lines: Iterable[int]) -> "ParallelText":
@@ -94,12 +101,14 @@ class ParallelText:
         missing = len(self.source.lines) - len(translation.lines)
         return replace(translation, lines=translation.lines + ("",) * missing)
 
-    def _check(self) -> None:
+    def _check(self, scored: bool) -> None:
         check_fit(self.model, self.source)
+        if self.references:
+            check_scorable(self.model, self.references, self.source, whole=not scored)
         if self.target:
             check_fit(self.model, self.target, target=True)
-        if self.references:
-            check_scorable(self.model, self.references)
+        for translation in dict.fromkeys(self._translations):
+            check_lined_up(self.model, self.source, translation)
 
     def _is_filled(self, line: int) -> bool:
         has_target = self.target is None or self.target.lines[line]

@@ -1,23 +1,18 @@
 """A binarised split as text. Published test sets come so, and the model then reads exactly their tokens."""
 
-import logging
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from fairseq.data import data_utils, indexed_dataset
-from fairseq.data.encoders.moses_tokenizer import MosesTokenizer
 from fairseq.hub_utils import GeneratorHubInterface
-from sacremoses import MosesDetokenizer
 
 from fairseq_neurons.model.identity import languages
+from fairseq_neurons.model.inputs.pieces import joined
 from fairseq_neurons.model.inputs.vocabulary import BYTES, vocabulary_of
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.text.reading import Text, canonical
+from fairseq_neurons.text.reading import Text
 from fairseq_neurons.text.words import CONTINUES, WORD_START, Binarised
-
-logger = logging.getLogger(__name__)
 
 _JOINING = {CONTINUES: "subword_nmt", WORD_START: "sentencepiece"}  # values of --remove-bpe
 
@@ -32,19 +27,16 @@ def read_split(model: GeneratorHubInterface, split: str, *, target: bool = False
     stem = _stem(model, settings, split, target)
     dictionary = model.tgt_dict if target else model.src_dict
     data = data_utils.load_indexed_dataset(str(stem), dictionary, model.cfg.dataset.dataset_impl)
-    join = _joiner(model, target)
+    _join_from_now_on(model)
     lines = []
     for index in range(len(data)):
         tokens = [token for token in data[index].tolist() if token != dictionary.eos()]
         if max(tokens, default=0) >= len(dictionary):
             raise InputError(f"{stem}, line {index + 1} has a token that the model lacks: binarise with its dictionary")
         pieces = [dictionary[token] for token in tokens]
-        lines.append(Binarised(" ".join(canonical(join(pieces)).split()), pieces))
+        lines.append(Binarised(" ".join(joined(model, pieces, target=target).split()), pieces))
     if not any(lines):
         raise InputError(f"{stem} is empty: choose another --gen-subset")
-    lacking = sum(dictionary.unk_word in line.pieces for line in lines)
-    if target and lacking:
-        logger.warning(f"{lacking:,} lines of {stem} lost words to <unk>: for a score to publish, give the plain text")
     return Text(str(stem), tuple(lines))
 
 
@@ -63,19 +55,10 @@ def _stem(model: GeneratorHubInterface, settings: Any, split: str, target: bool)
     raise InputError(f"{folder / names[0]}.bin: no such file; check --gen-subset, or binarise with fairseq-preprocess")
 
 
-def _joiner(model: GeneratorHubInterface, target: bool) -> Callable[[list[str]], str]:
+def _join_from_now_on(model: GeneratorHubInterface) -> None:
     output = model.cfg.common_eval
     if model.bpe is None and not output.post_process:
         mark = vocabulary_of(model, target=True).mark
         if mark == BYTES:
             raise InputError("this model's pieces are numbers, so its words cannot be found: add --bpe gpt2")
         output.post_process = _JOINING.get(mark or "")
-    detokenise = model.detokenize
-    if isinstance(model.tokenizer, MosesTokenizer) and not target:  # fairseq's follows the target language's rules
-        moses = MosesDetokenizer(model.tokenizer.cfg.source_lang)
-        detokenise = lambda line: moses.detokenize(line.split())  # noqa: E731
-
-    def join(pieces: list[str]) -> str:
-        return detokenise(model.remove_bpe(data_utils.post_process(" ".join(pieces), output.post_process)))
-
-    return join

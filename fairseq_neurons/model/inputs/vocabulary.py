@@ -1,21 +1,19 @@
-"""What a dictionary says about the text that its model was trained on, and spelling new text that way."""
+"""What a dictionary says about the text that its model was trained on."""
 
-import copy
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
 from typing import Any, Literal
 
 from fairseq.data import Dictionary
-from fairseq.data.encoders.moses_tokenizer import MosesTokenizer
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.state import state_of
 from fairseq_neurons.text.words import CONTINUES, WORD_START
 
 BYTES = "numbers"  # GPT-2's pieces, which have no mark
+# The shapes of symbols that stand for no text: <unk>, <2es> and <MINED_DATA>; __de__; [de_DE]; >>spa<<; hin_Deva.
+TAG = re.compile(r"<[\w:/-]+>|__[\w:-]+?__|\[[a-z]{2,3}_[A-Z]\w+\]|>>\w+<<|\b[a-z]{3}_[A-Z][a-z]{3}\b")
 _COMMON = 2000  # symbols
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENDS_IN_A_COMMA = re.compile(r"[^\W\d_],$")
@@ -26,7 +24,7 @@ class Vocabulary:
     dictionary: Dictionary
     mark: str | None  # of its subword pieces: CONTINUES, WORD_START or BYTES
     tokenised: bool  # punctuation stood apart from the words
-    escaped: bool  # as Moses does it
+    lower_cased: bool
     form: Literal["NFC", "NFD"]
     loose_accents: bool  # the text was decomposed before Moses saw it, which takes an accent for punctuation
     respelled: dict[str, str]  # its few symbols that are in neither form, by their spelling in `form`
@@ -43,6 +41,8 @@ class Vocabulary:
         mark = next((mark for mark, found in marked.items() if found), None)
         commas = sum(_ENDS_IN_A_COMMA.search(symbol) is not None for symbol in common)
         tokenised = mark in (None, CONTINUES) and "," in dictionary and "." in dictionary and not commas
+        if mark == WORD_START:
+            tokenised = all(_count(dictionary, WORD_START + sign) > 10 * _count(dictionary, sign) + 10 for sign in ",.")
         symbols = [symbol for symbol in symbols if not symbol.isascii()]
         decomposed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFC", symbol)]
         composed = [symbol for symbol in symbols if not unicodedata.is_normalized("NFD", symbol)]
@@ -50,14 +50,35 @@ class Vocabulary:
         form: Any = "NFD" if len(decomposed) + accents > len(composed) else "NFC"
         odd = {unicodedata.normalize(form, symbol): symbol for symbol in (composed if form == "NFD" else decomposed)}
         respelled = {spelling: symbol for spelling, symbol in odd.items() if spelling not in dictionary}
-        escaped = any(escape in dictionary for escape in ("&quot;", "&apos;", "&apos;s"))
-        return cls(dictionary, mark, tokenised, escaped, form, form == "NFD" and not decomposed, respelled)
+        return cls(
+            dictionary, mark, tokenised, _is_lower_cased(common), form, form == "NFD" and not decomposed, respelled
+        )
+
+    @property
+    def grows(self) -> bool:
+        """Whether it takes in new words, as that of a model which reads characters does. Their count is 0."""
+        return type(self.dictionary) is not Dictionary
 
     def knows(self, piece: str) -> bool:
-        """A dictionary that grows gives its new words a count of 0."""
         index = self.dictionary.index(piece)
-        grows = type(self.dictionary) is not Dictionary
-        return index != self.dictionary.unk() and not (grows and self.dictionary.count[index] == 0)
+        return index != self.dictionary.unk() and not (self.grows and self.dictionary.count[index] == 0)
+
+    def writes(self, symbol: str) -> bool:
+        """Whether it can stand in a translation. Padding and the ends of a sentence cannot."""
+        index = self.dictionary.indices.get(symbol, -1)
+        return index == self.dictionary.unk() or index >= self.dictionary.nspecial
+
+
+def _is_lower_cased(symbols: list[str]) -> bool:
+    """A whole alphabet of small letters, and no capitals but in tags and the odd placeholder."""
+    words = (symbol for symbol in symbols if not TAG.fullmatch(symbol) and not symbol.startswith("madeupword"))
+    cased = [word for word in words if word.lower() != word.upper()]
+    small_letters = set(filter(str.islower, "".join(cased)))
+    return len(small_letters) >= 20 and sum(symbol != symbol.lower() for symbol in cased) <= len(cased) / 200
+
+
+def _count(dictionary: Dictionary, symbol: str) -> int:
+    return dictionary.count[dictionary.indices[symbol]] if symbol in dictionary else 0
 
 
 def vocabulary_of(model: GeneratorHubInterface, *, target: bool = False) -> Vocabulary:
@@ -71,40 +92,3 @@ def vocabulary_of(model: GeneratorHubInterface, *, target: bool = False) -> Voca
 def codes_of(model: GeneratorHubInterface, *, target: bool = False) -> Any:
     """What splits that side's words into pieces, if anything. Codes may have others for the target, as `target`."""
     return getattr(model.bpe, "target", model.bpe) if target else model.bpe
-
-
-def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[[str], str]:
-    """From a line to its pieces: in the dictionary's own normal form, and by the rules of that side's language."""
-    vocabulary = vocabulary_of(model, target=target)
-    tokenizer = _target_tokenizer(model) if target else model.tokenizer
-    tokenize = partial(_by_moses, tokenizer) if isinstance(tokenizer, MosesTokenizer) else model.tokenize
-
-    codes = codes_of(model, target=target)
-
-    def split(line: str) -> str:
-        tokens = tokenize(unicodedata.normalize("NFD" if vocabulary.loose_accents else "NFC", line))
-        tokens = unicodedata.normalize(vocabulary.form, tokens)
-        pieces = tokens if codes is None else codes.encode(tokens)
-        if vocabulary.respelled:
-            return " ".join(vocabulary.respelled.get(piece, piece) for piece in pieces.split())
-        return pieces
-
-    return split
-
-
-@lru_cache(maxsize=512)
-def _by_moses(tokenizer: MosesTokenizer, line: str) -> str:
-    """Moses is slow, and the lines that show whether a text fits its model are split again when it is read."""
-    return tokenizer.encode(line)
-
-
-def _target_tokenizer(model: GeneratorHubInterface) -> MosesTokenizer | None:
-    """fairseq's Moses tokenises only the source language, and would split "l'homme" as if it were English."""
-    if not isinstance(model.tokenizer, MosesTokenizer):
-        return None
-    remembered = state_of(model).remembered
-    if "target tokenizer" not in remembered:
-        settings = copy.deepcopy(model.tokenizer.cfg)
-        settings.source_lang = settings.target_lang
-        remembered["target tokenizer"] = MosesTokenizer(settings)
-    return remembered["target tokenizer"]

@@ -1,13 +1,17 @@
 """fairseq-generate's flags, parsed by fairseq, with one-line refusals."""
 
+import contextlib
+import copy
 import dataclasses
+import io
 import logging
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from fairseq import options, utils
+from fairseq.data import encoders
 from fairseq.dataclass import configs
 from fairseq.hub_utils import GeneratorHubInterface
 
@@ -23,7 +27,10 @@ _UNSUPPORTED = (
     *("tpu", "amp", "quantization_config_path", "model_parallel_size", "pipeline_model_parallel"),
 )
 _RANDOM = ("sampling", "retain_dropout", "sentencepiece_enable_sampling")  # a resumed run would differ from a whole one
-_EDIT_FLAGS = ("erase_neurons", "erase_ranking", "set_neurons", "interventions", "controller")
+_EDIT_FLAGS = (
+    *("erase_neurons", "erase_heads", "erase_ranking", "erase_top", "erase_bottom", "erase_decoder_start"),
+    *("set_neurons", "at_words", "interventions", "neuron_site", "neuron_member", "controller", "controller_strength"),
+)
 # Of fairseq's general flags we use these. The rest are about training, logging and what fairseq-generate prints.
 _GENERAL = (
     *(configs.CommonConfig, configs.CommonEvalConfig, configs.DatasetConfig),
@@ -43,6 +50,7 @@ _CODES = {
     "sentencepiece": ["sentencepiece_model"],
     "gpt2": ["gpt2_encoder_json", "gpt2_vocab_bpe"],
 }
+_OF_THE_TARGET = ("bpe_codes", "sentencepiece_model")  # --target-bpe-codes, where that side has its own
 
 
 def as_flag(name: str) -> str:
@@ -72,6 +80,8 @@ def parse(arguments: Sequence[str]) -> Namespace:
     parser = options.get_generation_parser()
     parser.error = _refuse
     add_text_flags(parser)
+    for name in _OF_THE_TARGET:
+        parser.add_argument(as_flag(f"target_{name}"))
     args = options.parse_args_and_arch(parser, list(arguments))
     args.tpu = False  # fairseq takes --bf16 to mean a TPU
     as_given = vars(parser.parse_args(arguments))  # before fairseq derives some from others
@@ -119,3 +129,22 @@ def subword_files(args: Namespace) -> list[str]:
 def apply_text_flags(model: GeneratorHubInterface, args: Namespace) -> None:
     """Ours, of which fairseq's settings know nothing."""
     model.text_settings = TextSettings(args.lowercase, args.skip_text_checks)
+    for name in _OF_THE_TARGET:
+        if path := getattr(args, f"target_{name}"):
+            codes = _target_codes(model, args, name, path)
+            model.bpe.target = codes
+
+
+def _target_codes(model: GeneratorHubInterface, args: Namespace, name: str, path: str) -> Any:
+    flag = as_flag(f"target_{name}")
+    if name not in _CODES.get(args.bpe, ()):
+        raise InputError(f"{flag} goes with --bpe and {as_flag(name)}, which split the source: give those too")
+    if not Path(path).is_file():
+        raise InputError(f"{path}: no such file; check {flag}")
+    settings = copy.deepcopy(model.cfg.bpe)
+    settings[name] = path
+    try:
+        with contextlib.redirect_stderr(io.StringIO()):
+            return encoders.build_bpe(settings)
+    except (OSError, RuntimeError, ValueError, SystemExit):  # on a bad line, subword-nmt prints and exits
+        raise InputError(f"{path}: not a file that --bpe {args.bpe} can read; check {flag}") from None

@@ -1,0 +1,75 @@
+"""Whether a text is what its model expects. One that would give a wrong result is refused, with the likeliest cause.
+
+Each check is a function of a sample of the text, which returns the problem with its cure, or None.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons.model.inputs.checks import language, preparation, references, subwords
+from fairseq_neurons.model.inputs.checks.sample import TextSample
+from fairseq_neurons.model.inputs.settings import text_settings
+from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.correspondence import are_unrelated, find_shift
+from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.words import is_binarised
+
+Check = Callable[[TextSample], str | None]
+
+_OF_WHAT_IS_READ: list[Check] = [
+    preparation.tagged,
+    subwords.split_twice,
+    preparation.tokenised_twice,
+    language.other_language,
+    preparation.not_tokenised,
+    preparation.in_capitals,
+    subwords.not_split,
+    language.fits_the_other_dictionary,
+    subwords.too_few_merges,
+    subwords.unknown_pieces,
+    preparation.unknown_words,
+]
+_OF_WHAT_IS_SCORED: list[Check] = [references.in_pieces, language.other_language, preparation.in_capitals]
+
+
+def check_fit(model: GeneratorHubInterface, text: Text, *, target: bool = False) -> None:
+    """For a text that the encoder is to read, or with `target` the decoder."""
+    if not is_binarised(text.lines):  # it has the model's own pieces
+        sample = TextSample(model, text, target)
+        _refuse(model, (check(sample) for check in _OF_WHAT_IS_READ if sample.lines))
+
+
+def check_scorable(
+    model: GeneratorHubInterface, texts: Sequence[Text] = (), source: Text | None = None, *, whole: bool = True
+) -> None:
+    """The model's translations must be plain text, and so must the `texts` that they are compared with.
+
+    References must also be `whole`. A translation that the model wrote need not: it may have <unk>.
+    """
+    _refuse(model, [references.translations_in_pieces(model)])
+    read = source and TextSample(model, source, target=False)
+    for text in texts:
+        sample = TextSample(model, text, target=True)
+        if whole:
+            _refuse(model, [references.lost_words(text)])
+        if sample.lines and not is_binarised(text.lines):
+            _refuse(model, (check(sample) for check in _OF_WHAT_IS_SCORED))
+            _refuse(model, [references.tokenised_otherwise(sample, read)])
+
+
+def check_lined_up(model: GeneratorHubInterface, source: Text, translation: Text) -> None:
+    """For two texts of one length."""
+    if text_settings(model).skip_text_checks:
+        return
+    if shift := find_shift(source.lines, translation.lines):
+        _refuse(model, [f"{shift.describe(source.name, translation.name)}: make the files line up"])
+    if language.translates(model) and are_unrelated(source.lines, translation.lines):
+        problem = f"the lengths of the lines of {translation.name} have nothing to do with those of {source.name}"
+        _refuse(model, [f"{problem}: give its translation, in the same order"])
+
+
+def _refuse(model: GeneratorHubInterface, problems: Iterable[str | None]) -> None:
+    """With the first of them, unless the user has chosen to go on."""
+    if not text_settings(model).skip_text_checks and (problem := next(filter(None, problems), None)):
+        raise InputError(f"{problem} (--skip-text-checks goes on regardless)")

@@ -1,0 +1,76 @@
+"""Whether a text has the tokens, letter case and tags that the model was trained on."""
+
+import itertools
+from collections import Counter
+
+from fairseq_neurons.model.inputs.checks.sample import TextSample
+from fairseq_neurons.model.inputs.checks.subwords import FLAGS
+from fairseq_neurons.model.inputs.settings import text_settings
+from fairseq_neurons.model.inputs.vocabulary import TAG
+
+_SYMBOLS_OF_A_REAL_VOCABULARY = 1000
+
+
+def tagged(sample: TextSample) -> str | None:
+    """A tag in front of a line would be taken for its first word."""
+    starts = Counter(" ".join(_leading_tags(sample, line)) for line in sample.lines)
+    if sample.target or starts[""] > len(sample.lines) / 10:
+        return None
+    ((tags, _),) = starts.most_common(1)
+    return (
+        f"the lines of {sample.name} start with tags, which would count as words: "
+        f"take them out, and give them as --source-prefix '{tags}'"
+    )
+
+
+def _leading_tags(sample: TextSample, line: str) -> list[str]:
+    def is_tag(word: str) -> bool:
+        return word != dictionary.unk_word and word in dictionary and TAG.fullmatch(word) is not None
+
+    dictionary = sample.vocabulary.dictionary
+    return list(itertools.takewhile(is_tag, line.split()))
+
+
+def tokenised_twice(sample: TextSample) -> str | None:
+    if not sample.escapes:
+        return None
+    found = f"{sample.name} is tokenised already"
+    if sample.by_moses:
+        return f"{found}, and Moses would break up its {sample.escapes[0]}: give plain text, or leave out --tokenizer"
+    if sample.has_own_codes:
+        return f"{found}, as its {sample.escapes[0]} shows, and the model reads raw text: give plain text"
+    return None
+
+
+def not_tokenised(sample: TextSample) -> str | None:
+    vocabulary = sample.vocabulary
+    if sample.model.tokenizer is not None or sample.has_own_codes:
+        return None
+    if not (vocabulary.tokenised and sample.looks_untokenised):
+        return None
+    also = f" and {FLAGS[vocabulary.mark]}" if vocabulary.mark and sample.codes is None else ""
+    return (
+        f"the model was trained on tokenised text, and in {sample.name} punctuation clings to the words, as in "
+        f"{sample.clinging[0][-20:]!r}: add --tokenizer moses{also}"
+    )
+
+
+def in_capitals(sample: TextSample) -> str | None:
+    if not sample.vocabulary.lower_cased or text_settings(sample.model).lowercase:
+        return None
+    if sample.share_of_lines(lambda line: any(map(str.isupper, TAG.sub("", line)))) < 0.05:
+        return None
+    return f"the model was trained on lower-cased text, and {sample.name} has capitals: add --lowercase"
+
+
+def unknown_words(sample: TextSample) -> str | None:
+    """A vocabulary of words lacks up to half of a text from another field. A toy's lacks nearly all of any."""
+    vocabulary = sample.vocabulary
+    if vocabulary.mark or vocabulary.grows or len(vocabulary.dictionary) < _SYMBOLS_OF_A_REAL_VOCABULARY:
+        return None
+    if len(set(sample.unknown)) < 50 or sample.unknown_share < 0.75:
+        return None
+    return (
+        f"{sample.unknown_share:.0%} of the words of {sample.name} are unknown to the model, such as "
+        f"{sample.unknown[0][:20]!r}: prepare it as the training text was"
+    )
