@@ -20,6 +20,6 @@ bundled=("${control[@]}" --method learned --strengths 0.7,0.85,1)
   --controller="$models"/to-{feminine,masculine}.json
 python -m recipes.tatoeba.control.judge "$output"/{number-tense,gender}/control.json
 
-as_published=("${control[@]}" --method neurons --aligner plain --neurons 1,5 --betas 2,8,32)
+as_published=("${control[@]}" --method neurons --choose-by success --aligner plain --neurons 1,5 --betas 2,8,32)
 "${as_published[@]}" "${plain[@]}" --property number,finite-tense --output "$output/paper-number-tense"
 "${as_published[@]}" "${people[@]}" --property gender --output "$output/paper-gender"
