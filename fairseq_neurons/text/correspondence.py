@@ -7,7 +7,7 @@ target lines around its own, so that only what sets one of them apart counts: in
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,17 +51,15 @@ class Shift:
     line: int  # the first of the source, from 0, whose translation is not beside it
     offset: int  # how many lines further down its translation stands
 
-    def describe(self, source: str, target: str) -> str:
-        """`source` and `target` are the names of the files."""
+    def describe(self, place: Callable[[int], str]) -> str:
+        """`place` says where a line of the source is in its file."""
         lines = "one line" if abs(self.offset) == 1 else f"{abs(self.offset)} lines"
-        return (
-            f"{source} and {target} part at about line {self.line + 1:,}, "
-            f"from where each translation stands {lines} {'below' if self.offset > 0 else 'above'} its source"
-        )
+        side = "below" if self.offset > 0 else "above"
+        return f"from about {place(self.line)} on, each translation stands {lines} {side} its source"
 
 
 def find_shift(sources: Sequence[str], targets: Sequence[str]) -> Shift | None:
-    """The first stretch of lines whose translations clearly stand a few lines away."""
+    """The first stretch of lines whose translations clearly stand a few lines away. The texts may differ in length."""
     if not any(sources) or not any(targets):
         return None
     evidence = _evidence(sources, targets)

@@ -23,7 +23,7 @@ _OF_WHAT_IS_READ: list[Check] = [
     preparation.tokenised_twice,
     language.other_language,
     preparation.not_tokenised,
-    preparation.in_capitals,
+    preparation.read_in_capitals,
     subwords.not_split,
     language.fits_the_other_dictionary,
     subwords.too_few_merges,
@@ -63,7 +63,8 @@ def check_lined_up(model: GeneratorHubInterface, source: Text, translation: Text
     if text_settings(model).skip_text_checks:
         return
     if shift := find_shift(source.lines, translation.lines):
-        _refuse(model, [f"{shift.describe(source.name, translation.name)}: make the files line up"])
+        problem = f"{translation.name} parts from {source.name}: {shift.describe(source.place)}"
+        _refuse(model, [f"{problem}; make the files line up"])
     if language.translates(model) and are_unrelated(source.lines, translation.lines):
         problem = f"the lengths of the lines of {translation.name} have nothing to do with those of {source.name}"
         _refuse(model, [f"{problem}: give its translation, in the same order"])

@@ -55,6 +55,11 @@ def not_tokenised(sample: TextSample) -> str | None:
     )
 
 
+def read_in_capitals(sample: TextSample) -> str | None:
+    """An imported model's codes lower the case themselves, if they should."""
+    return None if sample.has_own_codes else in_capitals(sample)
+
+
 def in_capitals(sample: TextSample) -> str | None:
     if not sample.vocabulary.lower_cased or text_settings(sample.model).lowercase:
         return None
