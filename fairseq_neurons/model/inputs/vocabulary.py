@@ -13,7 +13,7 @@ from fairseq_neurons.text.words import CONTINUES, WORD_START
 
 BYTES = "numbers"  # GPT-2's pieces, which have no mark
 # The shapes of symbols that stand for no text: <unk>, <2es> and <MINED_DATA>; __de__; [de_DE]; >>spa<<; hin_Deva.
-TAG = re.compile(r"<[\w:/-]+>|__[\w:-]+?__|\[[a-z]{2,3}_[A-Z]\w+\]|>>\w+<<|\b[a-z]{3}_[A-Z][a-z]{3}\b")
+TAG = re.compile(r"<[\w:/-]+>|__[\w:-]+?__|\[[a-z]{2,3}_[A-Z]\w+\]|>>\w+<<|[a-z]{3}_[A-Z][a-z]{3}")
 _COMMON = 2000  # symbols
 _ACCENT = re.compile("[\u0300-\u036f]")
 _ENDS_IN_A_COMMA = re.compile(r"[^\W\d_],$")
