@@ -1,3 +1,4 @@
+import keyword
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from setuptools.command.build_py import build_py
 HERE = Path(__file__).parent
 OTHER_REQUIREMENTS = re.findall(r"^\w.*", (HERE / "requirements.txt").read_text(encoding="utf-8"), re.MULTILINE)
 COMMANDS = [
+    "import",
     "sites",
     "words",
     "extract",
@@ -26,6 +28,10 @@ COMMANDS = [
     "demo",
     "user-dir",
 ]
+
+
+def module_of(command: str) -> str:
+    return f"{command}_" if keyword.iskeyword(command) else command.replace("-", "_")
 
 
 class BuildWithStartupHook(build_py):
@@ -78,9 +84,7 @@ setup(
         "peers": ["inseq", "nnsight"],  # for the benchmarks
     },
     entry_points={
-        "console_scripts": [
-            f"fairseq-neurons-{name} = fairseq_neurons.cli.{name.replace('-', '_')}:main" for name in COMMANDS
-        ]
+        "console_scripts": [f"fairseq-neurons-{name} = fairseq_neurons.cli.{module_of(name)}:main" for name in COMMANDS]
     },
     cmdclass={"build_py": BuildWithStartupHook},
 )

@@ -3,7 +3,7 @@
 import sys
 
 from fairseq_neurons.compat.no_code import forbid_code_in_checkpoints
-from fairseq_neurons.plugin.models import lstm_charcnn  # noqa: F401
+from fairseq_neurons.plugin.models import lstm_charcnn, marian, t5  # noqa: F401
 from fairseq_neurons.plugin.tasks import twins  # noqa: F401
 from fairseq_neurons.runtime.failure import shorten_uncaught_input_errors
 

@@ -6,6 +6,7 @@ Each gives the usual value and a modified gradient, such that input × gradient 
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -65,12 +66,13 @@ class Graph:
     def linear(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
         return self.total(inputs @ self.weight(layer.weight).T, self.bias(layer))
 
-    def bias(self, layer: nn.Linear | nn.LayerNorm) -> Tensor | None:
-        return None if layer.bias is None else self.weight(layer.bias)
+    def bias(self, layer: nn.Module) -> Tensor | None:
+        bias = getattr(layer, "bias", None)
+        return None if bias is None else self.weight(bias)
 
-    def layer_norm(self, layer: nn.LayerNorm, inputs: Tensor) -> Tensor:
+    def layer_norm(self, layer: Any, inputs: Tensor) -> Tensor:
         """The standard deviation counts as a constant."""
-        centred = inputs - inputs.mean(-1, keepdim=True)
+        centred = inputs if isinstance(layer, nn.RMSNorm) else inputs - inputs.mean(-1, keepdim=True)
         scale = (centred.detach().square().mean(-1, keepdim=True) + layer.eps).rsqrt()
         return self.total(centred * (scale * self.weight(layer.weight)), self.bias(layer))
 
@@ -80,11 +82,11 @@ class Graph:
         value = function(constant)
         return _with_gradient(value, inputs, torch.where(constant == 0, 0, value / constant))
 
-    def gated(self, opening: Tensor, signal: Tensor) -> Tensor:
-        """sigmoid(opening) × signal."""
+    def gated(self, opening: Tensor, signal: Tensor, function: Change = torch.sigmoid) -> Tensor:
+        """function(opening) × signal."""
         if self._gates == "signal":
-            return opening.detach().sigmoid() * signal
-        product = self.activation(torch.sigmoid, opening) * signal
+            return function(opening.detach()) * signal
+        product = self.activation(function, opening) * signal
         return product / 2 + product.detach() / 2
 
     def _shared_out(self, value: Tensor, contributed: Tensor) -> Tensor:

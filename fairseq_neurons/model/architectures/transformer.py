@@ -1,4 +1,4 @@
-"""fairseq's Transformer, with the layer norm before or after each block."""
+"""fairseq's Transformer, with the layer norm before or after each block, and T5 and Marian, which extend it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,7 @@ from typing import Any
 from fairseq.models import BaseFairseqModel
 from fairseq.models.nat import FairseqNATModel
 from fairseq.models.transformer import (
-    TransformerDecoder,
     TransformerDecoderBase,
-    TransformerEncoder,
     TransformerEncoderBase,
 )
 from fairseq.modules import MultiheadAttention
@@ -22,13 +20,13 @@ from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.transformer_unrolled import unroll
 from fairseq_neurons.model.wrapping import around
 
-_STOCK_STACKS = (TransformerEncoder, TransformerEncoderBase, TransformerDecoder, TransformerDecoderBase)
+_PASSES = ("forward", "forward_scriptable", "extract_features", "extract_features_scriptable")
 
 
 class TransformerSites(Architecture):
     """Subclass it, and extend `sites`, to add a site of your own to every Transformer."""
 
-    names = ("transformer",)
+    names = ("transformer", "t5", "marian")
     residual_stream = True
 
     @staticmethod
@@ -51,8 +49,7 @@ class TransformerSites(Architecture):
     def shortcuts(self, site: str) -> dict[str, AbstractContextManager[None]]:
         known = re.fullmatch(r"(encoder|decoder)(?:\.(\d+)(\.heads|\.cross_heads|\.ffn)?)?", site)
         stacks = {"encoder": self.model.encoder, "decoder": self.model.decoder}
-        # A subclass of fairseq's may hand earlier layers on as well.
-        if known is None or not all(type(stack) in _STOCK_STACKS for stack in stacks.values()):
+        if known is None or not all(map(_runs_as_stock, stacks.values())):
             return {}
         side, layer, part = known.groups()
         finished = {"encoder": _layers(stacks["encoder"]), side: _layers(stacks[side])}
@@ -64,7 +61,9 @@ class TransformerSites(Architecture):
         return unroll(self.model, graph, source, target)
 
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
-        return self.model.decoder.output_projection.weight, self.model.decoder.output_projection.bias
+        projection = self.model.decoder.output_projection
+        scale = getattr(self.model.decoder, "output_scale", 1)  # T5's
+        return projection.weight if scale == 1 else projection.weight * scale, projection.bias
 
     def identifying_weights(self) -> dict[str, Tensor]:
         """Without the fused copies, which only fairseq 0.12.2 has."""
@@ -82,10 +81,16 @@ def stack_sites(side: str, stack: nn.Module, width: int) -> dict[str, Site]:
             if isinstance(attention, MultiheadAttention):
                 sites[f"{side}.{number}.{name}"] = Site.heads_of(attention)
         hidden = layer.get_submodule("activation_dropout_module")
-        units = layer.get_parameter("fc1.bias").numel()
+        units = len(layer.get_parameter("fc1.weight"))
         sites[f"{side}.{number}.ffn"] = Site.output_of(hidden, units, time_first=True)
         sites[f"{side}.{number}"] = Site.output_of(layer, width, time_first=True)
     return sites
+
+
+def _runs_as_stock(stack: nn.Module) -> bool:
+    """A subclass with a pass of its own may hand earlier layers on as well."""
+    stock = next((base for base in (TransformerEncoderBase, TransformerDecoderBase) if isinstance(stack, base)), None)
+    return stock is not None and all(getattr(type(stack), name, None) is getattr(stock, name, None) for name in _PASSES)
 
 
 def _layers(stack: nn.Module) -> list[nn.Module]:

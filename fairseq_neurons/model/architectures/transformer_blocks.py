@@ -96,10 +96,16 @@ class Blocks:
         return states
 
 
+def with_positions(attention: Any, scores: Tensor) -> Tensor:
+    """T5 adds its relative positions to the scores, which end in heads × queries × keys."""
+    positions = getattr(attention, "positions", None)
+    return scores if positions is None else scores + positions.scores(*scores.shape[-2:])
+
+
 def _weights(attention: Any, call: dict[str, Any], *, causal: bool) -> Tensor:
     queries = _by_head(attention, attention.q_proj(call["query"]))
     keys = _by_head(attention, attention.k_proj(call["key"]))
-    scores = queries @ keys.mT * attention.scaling
+    scores = with_positions(attention, queries @ keys.mT * attention.scaling)
     if causal:
         scores += torch.full_like(scores[0, 0], -torch.inf).triu(1)
     if (padding := call.get("key_padding_mask")) is not None:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from fairseq_neurons.model.architectures.graph import Graph
+from fairseq_neurons.model.architectures.transformer_blocks import with_positions
 
 Added = tuple[Tensor, Tensor]  # to the residual stream: what depends on the input, and what does not
 
@@ -41,7 +42,12 @@ def _block(graph: Graph, norm_first: bool, norm: Any, branch: Callable[[Tensor],
 
 
 def _feed_forward(graph: Graph, layer: Any, site: str, states: Tensor) -> Added:
-    hidden = graph.at(site, graph.activation(layer.activation_fn, graph.linear(layer.fc1, states)))
+    units = graph.linear(layer.fc1, states)
+    if getattr(layer, "gate", None) is None:
+        units = graph.activation(layer.activation_fn, units)
+    else:
+        units = graph.gated(graph.linear(layer.gate, states), units, layer.activation_fn)
+    hidden = graph.at(site, units)
     return _split_off_bias(graph.linear(layer.fc2, hidden), hidden)
 
 
@@ -61,6 +67,7 @@ def _attend(
     memory = states if memory is None else memory
     with torch.no_grad():
         scores = by_head(attention.q_proj, states) * attention.scaling @ by_head(attention.k_proj, memory).mT
+        scores = with_positions(attention, scores)
         if causal:
             scores += torch.full_like(scores[0], -torch.inf).triu(1)
     mixed = graph.total(scores.softmax(dim=2) @ by_head(attention.v_proj, memory))

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from fairseq.data import Dictionary
 
+from fairseq_neurons.model.inputs.frames import frame_of
 from fairseq_neurons.model.inputs.spelling import spelled
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence, joined_spans
 
+DATA_SOURCE_TAGS = ("<MINED_DATA>", "<MMT_BT_DATA>", "<SMT_BT_DATA>")
 _TAG = re.compile(r"__[\w:-]+__|\[[\w:-]{2,}\]|<[A-Z_]+_DATA>")  # fairseq's two styles, and NLLB's data sources
 
 
@@ -24,7 +26,7 @@ def first_piece(row: Sequence[int], sentence: Sentence, dictionary: Dictionary) 
     if len(row) == count + 1:  # end-of-sentence, or the tag that replaces it
         return 0
     ids = token_ids(sentence.pieces, dictionary)
-    for start in range(len(row) - count + 1):
+    for start in range(_after_prompt(row, dictionary, len(row) - count), len(row) - count + 1):
         if list(row[start : start + count]) == ids:
             return start
     raise InputError(f"{sentence.where}: the task has changed its tokens, so its words cannot be found; shorten it")
@@ -36,7 +38,7 @@ def word_spans(row: Sequence[int], dictionary: Dictionary, sentence: Sentence | 
         start = first_piece(row, sentence, dictionary)
         spans = sentence.spans
     else:
-        start = 0
+        start = _after_prompt(row, dictionary, len(row))
         stop = len(row)
         while start < stop and _is_frame(row[stop - 1], dictionary):
             stop -= 1
@@ -46,7 +48,24 @@ def word_spans(row: Sequence[int], dictionary: Dictionary, sentence: Sentence | 
     return [range(span.start + start, span.stop + start) for span in spans]
 
 
+def data_source_tags(dictionary: Dictionary) -> frozenset[int]:
+    """NLLB may write one after its language tag, though nothing asks it to."""
+    return frozenset(dictionary.index(tag) for tag in DATA_SOURCE_TAGS if tag in dictionary)
+
+
+def _after_prompt(row: Sequence[int], dictionary: Dictionary, latest: int) -> int:
+    """A prompt is made of ordinary pieces. A task may put a tag of its own before it."""
+    frame = frame_of(dictionary)
+    if frame.before:
+        for start in range(min(1, latest - len(frame.before)) + 1):
+            if frame.starts(row[start:]):
+                return start + len(frame.before)
+    return 0
+
+
 def _is_frame(token: int, dictionary: Dictionary) -> bool:
+    if token in frame_of(dictionary).tags:
+        return True
     if token < dictionary.nspecial:
         return token != dictionary.unk()
     # Tasks add their tags with a count of 1, and a fixed dictionary lists them so too.

@@ -9,6 +9,7 @@ import io
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,20 +19,36 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models.bart import BARTHubInterface, BARTModel
 from fairseq.modules import BeamableMM
 
-from fairseq_neurons.model.loading.arguments import parse, parse_what_comes_first, settle_subword_codes, subword_files
+from fairseq_neurons.model.identity import KeepsFingerprint
+from fairseq_neurons.model.loading.arguments import (
+    apply_text_flags,
+    parse,
+    parse_what_comes_first,
+    settle_subword_codes,
+    subword_files,
+)
 from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoint
-from fairseq_neurons.model.loading.kinds import add_data_source_tags, check_translates
+from fairseq_neurons.model.loading.kinds import PREFIX, add_data_source_tags, check_translates
+from fairseq_neurons.model.loading.naming import name_among, needs_twin, settle_direction
 from fairseq_neurons.model.loading.task import data_folder, inherit_settings, set_up, settle_languages, task_to_use
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 
 
-def load_model(data: AnyPath, path: AnyPath, **flags: object) -> GeneratorHubInterface:
-    """The checkpoint `path` with the dictionaries in `data`, ready to translate.
+class Hub(KeepsFingerprint, GeneratorHubInterface):
+    given_name: str | None = None  # if it was loaded by a name or a folder alone
+
+
+class BARTHub(KeepsFingerprint, BARTHubInterface):
+    pass
+
+
+def load_model(data: AnyPath, path: AnyPath | None = None, **flags: object) -> GeneratorHubInterface:
+    """The checkpoint `path` with the dictionaries in `data`; without one, the Hugging Face model or folder `data`.
 
     Keywords are fairseq-interactive's flags: `load_model("data-bin", "best.pt", tokenizer="moses", cpu=True)`.
     """
-    arguments = [str(data), f"--path={path}"]
+    arguments = [str(data)] if path is None else [str(data), f"--path={path}"]
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
         if value is not None and value is not False:
@@ -43,23 +60,41 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     importlib.import_module("fairseq_neurons.plugin")  # as --user-dir would: the checkpoint may be of our architecture
     _ignore_warnings_about_fairseq()
     first = parse_what_comes_first(arguments)
+    name = name_among(arguments) if first.path is None else None
+    if name is not None:
+        from fairseq_neurons.model.loading.importing.cache import checkpoint_named
+
+        first.path = str(checkpoint_named(name))
     state = read_checkpoint(first.path, first.model_overrides)
     trained = state["cfg"]
     check_translates(trained.task, trained.model, first.path)
 
-    args = parse([*arguments, f"--task={first.task or task_to_use(trained.task, first.path)}"])
+    task_name = first.task or task_to_use(trained.task, first.path)
+    if needs_twin(arguments, state):
+        task_name = PREFIX + task_name.removeprefix(PREFIX)
+    args = parse([*arguments, f"--path={first.path}", f"--task={task_name}"])
+    if name is not None:
+        args.data = str(Path(first.path).parent)
     inherit_settings(args, arguments, trained.task)
+    settle_direction(args, state)
     settle_languages(args, trained.task)
     settle_subword_codes(args, data_folder(args))
     cfg = convert_namespace_to_omegaconf(args)
     task = set_up(cfg.task, args)
     add_data_source_tags(task, trained.task, trained.model)
 
-    member = build_member(state, task, args).eval()  # only then does it keep its fingerprint in bfloat16
+    member = build_member(state, task, args)
     del state
-    if args.fp16 or args.bf16:
-        member.to(torch.float16 if args.fp16 else torch.bfloat16)
+    if args.fp16:
+        member.half()
     model = _with_preprocessing(cfg, task, member, args).eval()
+    if args.bf16:
+        model.bfloat16()
+    if args.task.startswith(PREFIX):
+        model.tokenizer = task.build_tokenizer(cfg.tokenizer)
+        model.bpe = task.build_bpe(cfg.bpe)
+    apply_text_flags(model, args)
+    model.given_name = name
     for module in model.modules():
         if isinstance(module, BeamableMM):  # right only at --beam, and `translate` has a beam of its own
             module.set_beam_size(None)
@@ -80,8 +115,8 @@ def _with_preprocessing(
             if isinstance(member, BARTModel) and args.bpe == "gpt2":  # mBART, with other pieces, has no <s>
                 if args.tokenizer:
                     raise InputError(f"BART reads raw text: leave out --tokenizer {args.tokenizer}")
-                return BARTHubInterface(cfg, task, member)
-            return GeneratorHubInterface(cfg, task, [member])
+                return BARTHub(cfg, task, member)
+            return Hub(cfg, task, [member])
     except InputError:
         raise
     except ImportError as error:  # it names the package to install

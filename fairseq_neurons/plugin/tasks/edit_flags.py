@@ -36,6 +36,7 @@ class EditFlags(FairseqDataclass):
     neuron_member: Optional[int] = _flag("which model of an ensemble to edit, from 0")
     controller: Optional[str] = _flag("a controller file, such as to-past.json")
     controller_strength: Optional[float] = _flag("in place of the controller's tuned strength")
+    source_prefix: Optional[str] = _flag("tags or a prompt to put before every source, such as '>>spa<<'; no words")
 
 
 @dataclass

@@ -6,30 +6,39 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from inspect import signature
+from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq import utils
 from fairseq.data import Dictionary, RoundRobinZipDatasets
+from fairseq.data.encoders.gpt2_bpe import GPT2BPE
 from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.models import BaseFairseqModel
-from fairseq.tasks import FairseqTask, register_task
+from fairseq.models.bart import BARTModel
+from fairseq.tasks import register_task
 from fairseq.tasks.translation import TranslationTask
+from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretrainedBARTTask
 from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
 from fairseq_neurons.interventions.intervention import Intervention, intervene
 from fairseq_neurons.model.inputs.spelling import has_numbered_pieces, note_codes, spell_with
 from fairseq_neurons.model.inputs.tokens import word_spans
 from fairseq_neurons.model.loading.checkpoint import read_checkpoint
+from fairseq_neurons.model.loading.importing.record import JOINT_DICTIONARY
 from fairseq_neurons.model.loading.kinds import add_data_source_tags, check_translates
 from fairseq_neurons.model.state import Row, reading, state_of
 from fairseq_neurons.model.wrapping import around
 from fairseq_neurons.plugin.tasks.coverage import Coverage
 from fairseq_neurons.plugin.tasks.edit_flags import EditFlags, NeuronTranslationConfig, edits_from_flags
+from fairseq_neurons.plugin.tasks.fine_tuning import take_over
+from fairseq_neurons.plugin.tasks.framing import Framing
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
 
-class Editing(FairseqTask):
+class Editing(Framing):
     """Goes in front of a stock task. Without edits it only passes calls on."""
 
     def __init__(self, settings: Any, *args: Any, **kwargs: Any) -> None:
@@ -40,7 +49,7 @@ class Editing(FairseqTask):
         self._coverage = Coverage(self._edits)
         self._patches = ExitStack()  # never closed: the edits last as long as the command
         self._intervention: Intervention | None = None
-        self._codes: Any = None
+        self._is_bart = self._prepends_bos = self._forces_bos = False
         self._unchecked_splits: list[str] = []
         # fairseq-interactive hands `inference_step` tokens alone, so the lines travel beside them.
         self._lines_read = 0
@@ -58,16 +67,24 @@ class Editing(FairseqTask):
                 _check_checkpoints_of_the_command()
             raise
 
-    def build_model(self, saved: Any, *args: Any, **kwargs: Any) -> Any:
+    def build_model(self, saved: Any, from_checkpoint: bool = False) -> Any:
         check_translates(Namespace(task=getattr(saved, "task", None)), saved, "the model")
         add_data_source_tags(self, saved)
-        return super().build_model(saved, *args, **kwargs)
+        if not from_checkpoint:
+            take_over(self, saved)
+        stock = super().build_model
+        model = stock(saved, from_checkpoint) if "from_checkpoint" in signature(stock).parameters else stock(saved)
+        self._is_bart = isinstance(model, BARTModel)
+        self._prepends_bos = isinstance(self, TranslationFromPretrainedBARTTask) and (
+            self.args.prepend_bos or getattr(saved, "prepend_bos", False)
+        )
+        return model
 
     def build_bpe(self, *args: Any, **kwargs: Any) -> Any:
-        self._codes = super().build_bpe(*args, **kwargs)
+        codes = super().build_bpe(*args, **kwargs)
         if self._edits:
-            note_codes(self._codes, self.source_dictionary, self.target_dictionary)
-        return self._codes
+            note_codes(codes, self.source_dictionary, self.target_dictionary)
+        return codes
 
     def _watch_for_the_end_of_input(self) -> None:
         watching = ExitStack()
@@ -90,7 +107,7 @@ class Editing(FairseqTask):
         super().load_dataset(split, *args, **kwargs)
         if self._edits:
             self._unchecked_splits.append(split)
-            if not has_numbered_pieces(self.source_dictionary):  # else the codes are needed, which are built later
+            if not (self.imported or has_numbered_pieces(self.source_dictionary)):  # else it needs the codes first
                 self._check_splits()
 
     def _check_splits(self) -> None:
@@ -115,7 +132,12 @@ class Editing(FairseqTask):
                 self._buffered.append(Row(number, sentence))
                 self._coverage.check_input(number, len(line.split()))
             self._lines_read += len(lines)
-        return super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        tokens, lengths = super().get_interactive_tokens_and_lengths(lines, encode_fn)
+        self._forces_bos = self._is_bart and isinstance(self._codes, GPT2BPE)
+        if not (self._forces_bos or self._prepends_bos):
+            return tokens, lengths
+        bos = torch.tensor([self.source_dictionary.bos()])  # fairseq leaves it to the caller, and this one forgets
+        return [torch.cat([bos, row]) for row in tokens], [length + 1 for length in lengths]
 
     def build_dataset_for_inference(self, *args: Any, **kwargs: Any) -> Any:
         dataset = super().build_dataset_for_inference(*args, **kwargs)
@@ -139,6 +161,9 @@ class Editing(FairseqTask):
         return super().build_generator(models, *args, **kwargs)
 
     def inference_step(self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if self._forces_bos:  # as BART's own interface does
+            source = sample["net_input"]["src_tokens"]
+            kwargs["prefix_tokens"] = source.new_full((len(source), 1), self.target_dictionary.bos())
         if not self._edits:
             return super().inference_step(generator, models, sample, *args, **kwargs)
         self._check_splits()
@@ -160,7 +185,11 @@ class Editing(FairseqTask):
 # These two twins can be imported, to subclass them. twins.py makes all the others.
 @register_task("neuron_translation", dataclass=NeuronTranslationConfig)
 class NeuronTranslationTask(Editing, TranslationTask):
-    pass
+    @classmethod
+    def load_dictionary(cls, filename: str) -> Dictionary:
+        """An imported model of many languages has one for all of them."""
+        joint = Path(filename).with_name(JOINT_DICTIONARY)
+        return super().load_dictionary(str(joint) if joint.is_file() and not Path(filename).is_file() else filename)
 
 
 @register_task("neuron_translation_multi_simple_epoch")
