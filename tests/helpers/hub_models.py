@@ -20,7 +20,7 @@ PROMPTS = {
     for code, name in {"de": "German", "fr": "French", "es": "Spanish"}.items()
 }
 SIZES = {"d_model": 24, "encoder_layers": 2, "decoder_layers": 2, "max_position_embeddings": 256}
-SIZES |= {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in [("ffn_dim", 40), ("attention_heads", 3)]}
+SIZES |= {"encoder_ffn_dim": 40, "decoder_ffn_dim": 40, "encoder_attention_heads": 3, "decoder_attention_heads": 3}
 T5_SIZES = {"d_model": 24, "d_ff": 40, "num_layers": 2, "num_heads": 3}
 
 
@@ -69,14 +69,16 @@ def madlad(hf, folder):
     pieces_file(folder / "spiece.model", lines("en", "es"), user_defined_symbols=tags)
     tokenizer = hf.T5Tokenizer.from_pretrained(folder, pad_token="<s>", extra_ids=0)
     ids = {"decoder_start_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
-    config = hf.T5Config(400, d_kv=16, feed_forward_proj="gated-gelu", tie_word_embeddings=False, **T5_SIZES, **ids)
+    config = hf.T5Config(
+        vocab_size=400, d_kv=16, feed_forward_proj="gated-gelu", tie_word_embeddings=False, **T5_SIZES, **ids
+    )
     model = hf.T5ForConditionalGeneration(config)
     model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
     return model, tokenizer
 
 
 def marian(hf, folder, *, tags=(), languages=("en", "es"), separate=False):
-    sides = [pieces_file(folder / f"{side}.spm", lines(each))[3:] for side, each in [("source", "en"), ("target", "es")]]
+    sides = pieces_file(folder / "source.spm", lines("en"))[3:], pieces_file(folder / "target.spm", lines("es"))[3:]
     source = ["</s>", "<unk>", *tags, *sides[0], *([] if separate else sides[1]), "<pad>"]
     files = [str(folder / "source.spm"), str(folder / "target.spm"), vocabulary_file(folder / "vocab.json", source)]
     if separate:
@@ -106,7 +108,8 @@ def m2m(hf, folder):
 
 def nllb(hf, folder):
     pieces_file(folder / "sentencepiece.bpe.model", lines("en", "es"), model_type="bpe")
-    tokenizer = hf.NllbTokenizer.from_pretrained(folder)
+    tags = hf.models.nllb.tokenization_nllb.FAIRSEQ_LANGUAGE_CODES
+    tokenizer = hf.NllbTokenizer.from_pretrained(folder, extra_special_tokens=list(tags))
     return hf.M2M100ForConditionalGeneration(hf.M2M100Config(vocab_size=len(tokenizer) + 2, **SIZES)), tokenizer
 
 
@@ -205,7 +208,7 @@ class Hub:
                 if weight.dim() == 1:
                     weight.normal_(float(key.endswith("weight")), 0.1)
                 elif "embed_positions" not in key or "bart" in name:
-                    weight.normal_(0, 0.3)
+                    weight.normal_(0, 1 if "EncDecAttention.o" in key else 0.3)
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)
 

@@ -86,6 +86,11 @@ class Editing(Framing):
             note_codes(codes, self.source_dictionary, self.target_dictionary)
         return codes
 
+    @property
+    def _pair(self) -> str | None:
+        languages = [getattr(self._settings, f"{side}_lang", None) for side in ("source", "target")]
+        return "-".join(map(str, languages)) if all(languages) else None
+
     def _watch_for_the_end_of_input(self) -> None:
         watching = ExitStack()
 
@@ -157,7 +162,7 @@ class Editing(Framing):
 
     def build_generator(self, models: Sequence[BaseFairseqModel], *args: Any, **kwargs: Any) -> Any:
         if self._edits and self._intervention is None:
-            self._intervention = self._patches.enter_context(intervene(models, self._edits))
+            self._intervention = self._patches.enter_context(intervene(models, self._edits, languages=self._pair))
         return super().build_generator(models, *args, **kwargs)
 
     def inference_step(self, generator: Any, models: Any, sample: dict[str, Any], *args: Any, **kwargs: Any) -> Any:

@@ -73,6 +73,4 @@ def _explained(name: str, error: BaseException) -> str:
             f"{name} is neither a folder nor a model that Hugging Face lets you have: check the name, "
             "or if it is private, log in with `hf auth login`"
         )
-    return (
-        f"{name} is not on this machine, and Hugging Face cannot be reached: connect once, or give its folder"
-    )
+    return f"{name} is not on this machine, and Hugging Face cannot be reached: connect once, or give its folder"
