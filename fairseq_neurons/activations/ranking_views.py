@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.tables import Table, fixed
 
 if TYPE_CHECKING:
@@ -58,7 +59,10 @@ def tables(ranking: "Ranking") -> list[Table]:
     rows = [list(best[0])]
     for record in best:
         rows.append([_cell(value) for value in record.values()])
-    note = "" if ranking.chance is None else f"Noise of the same size would score {fixed(ranking.chance, 3)}."
+    note = ""
+    if ranking.chance is not None:
+        which = "median" if ranking.directions is None else "best"
+        note = f"The {which} of noise of the same size would score {fixed(ranking.chance, 3)}."
     return [Table(f"{ranking.heading}: the best {len(best)}", rows, labels=2 if ranking.sites else 1, note=note)]
 
 
@@ -68,23 +72,35 @@ def _cell(value: object) -> str:
 
 def findings(ranking: "Ranking") -> list[str]:
     if ranking.probe:
-        return [_probe_finding(ranking.probe)]
+        return [_probe_finding(ranking)]
     if ranking.chance is None:
         return []
-    best = fixed(ranking.scores[0], 2)
     chance = fixed(ranking.chance, 2)
-    return [f"{ranking.heading}: the best scores {best}, where noise of the same size would score {chance}."]
+    best = f"{ranking.heading}: the best scores {fixed(ranking.scores[0], 2)}"
+    if ranking.directions is not None:
+        return [f"{best}, where the best of noise of the same size would score {chance}."]
+    median = fixed(ranking.scores[len(ranking.scores) // 2], 2)
+    return [f"{best}. The median scores {median}, where that of noise of the same size would score {chance}."]
 
 
-def _probe_finding(probe: dict[str, Any]) -> str:
+def _probe_finding(ranking: "Ranking") -> str:
+    probe = ranking.probe or {}
     metric = probe["metric"]
     best = probe["best"][0]
     baseline = max(probe["baselines"], key=lambda name: probe["baselines"][name][metric])
-    return (
-        f"For {probe['property'] or 'the labels'}, neuron {best['neuron']} alone reaches {_METRICS[metric]} "
-        f"{fixed(best[metric], 2)}; the best guess without any neuron, by {baseline.replace('_', ' ')}, reaches "
+    score = f"{Interval(**best['score']):.2f}" if "score" in best else fixed(best[metric], 2)
+    found = (
+        f"For {probe['property'] or 'the labels'}, neuron {best['neuron']} alone reaches {_METRICS[metric]} {score}; "
+        f"the best guess without any neuron, by {baseline.replace('_', ' ')}, reaches "
         f"{fixed(probe['baselines'][baseline][metric], 2)}."
     )
+    return f"{found} It was chosen on the words that score it, which flatters it." if _flatters(ranking) else found
+
+
+def _flatters(ranking: "Ranking") -> bool:
+    """A Gaussian probe's file without training scores was ranked by its held-out ones."""
+    ranked_on_held_out = ranking.method == "probe" and "training_scores" not in (ranking.probe or {})
+    return ranked_on_held_out or ranking.settings["split"] == "none"
 
 
 def probe_table(ranking: "Ranking") -> list[list[str]]:
@@ -123,7 +139,8 @@ def probe_notes(ranking: "Ranking") -> str:
     counts = [f"{name} {count['test']:,}" for name, count in probe["classes"].items()]
     classes = ", ".join(counts) if len(counts) <= 8 else f"{len(counts)} classes"
     positive = f" F1 is of '{probe['positive']}'." if probe["positive"] else ""
+    merit = _RANKED_BY.get(ranking.method, _METRICS[probe["metric"]])
     return (
         f"Scored on {_SCORED_ON[ranking.settings['split']]} (words: {classes}). "
-        f"Ranked by {_RANKED_BY.get(ranking.method, _METRICS[probe['metric']])}.{positive}"
+        f"Ranked by {merit} on {'the same' if _flatters(ranking) else 'the training'} words.{positive}"
     )

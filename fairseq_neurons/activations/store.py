@@ -9,7 +9,7 @@ import glob
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -106,6 +106,10 @@ class Store:
             if wanted.any():
                 yield np.asarray(block)[wanted], own[wanted]
 
+    def neuron(self, number: int) -> np.ndarray:
+        """Its value at every word."""
+        return np.concatenate([np.array(block[:, number]) for block in self.blocks(_ROWS_A_MAP)])
+
     def check_finite(self, values: np.ndarray) -> None:
         """`values` were computed from the activations. If they are not finite, say which activation is to blame."""
         if np.isfinite(values).all():
@@ -155,8 +159,25 @@ class Store:
         self.origin = Origin.from_json(saved["origin"])
 
 
+Stores = Sequence[Store | AnyPath] | Mapping[str, Store]
+
+
 def as_store(store: Store | AnyPath) -> Store:
-    return store if isinstance(store, Store) else Store(store)
+    if isinstance(store, Store):
+        return store
+    if not isinstance(store, str | os.PathLike):
+        raise InputError(
+            f"one store is needed here, not a {type(store).__name__}: give a Store or its path (probe_layers takes "
+            "several, and numpy.save makes a store of an array)"
+        )
+    return Store(store)
+
+
+def as_stores(stores: Stores) -> list[Store]:
+    """From a list, from the dict that `extract_sites` returns, or from a single one."""
+    if isinstance(stores, str | os.PathLike | Store | np.ndarray):
+        return [as_store(stores)]
+    return [as_store(each) for each in (stores.values() if isinstance(stores, Mapping) else stores)]
 
 
 def check_same_text(stores: Sequence[Store]) -> None:

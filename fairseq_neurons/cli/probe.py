@@ -69,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             results = probe(stores[0], labels, args.output, rankings=args.ranking, **options)
             for ranking in results.values():
                 (table,) = ranking.tables()
-                print(f"{ranking.name}\n{table.note}\n{table}\n")
+                print(ranking.name, table.note, table, *ranking.findings(), sep="\n", end="\n\n")
             print(f"Wrote {', '.join(f'{name}.json' for name in results)} to {args.output}")
 
 

@@ -8,13 +8,12 @@ import unicodedata
 
 import numpy as np
 import pytest
+from labelled import array_for, spelled, store_of
 from support import write_lines
 
-from fairseq_neurons import InputError, Store, label_words, load_labels, load_ranking, probe
-from fairseq_neurons.activations.store import write_store
+from fairseq_neurons import InputError, label_words, load_labels, load_ranking, probe
 from fairseq_neurons.cli.probe import main
-from fairseq_neurons.runtime.origin import Origin
-from fairseq_neurons.text.reading import Text, as_text
+from fairseq_neurons.text.reading import as_text
 
 TEXT = ["The cats slept.", "", "It doesn't work"]
 CONLLU = """# text = Vamos al mar.
@@ -26,15 +25,6 @@ CONLLU = """# text = Vamos al mar.
 4	mar	mar	NOUN	_	Number=Sing	1	obl	_	SpaceAfter=No
 5	.	.	PUNCT	_	_	1	punct	_	_
 """
-
-
-def array_for(text, folder):
-    np.save(folder / "a.npy", np.zeros((sum(len(line.split()) for line in as_text(text).lines), 1)))
-    return folder / "a.npy"
-
-
-def spelled(labels):
-    return " ".join("." if code < 0 else labels.classes[code] for code in labels.codes)
 
 
 @pytest.mark.parametrize(
@@ -134,15 +124,6 @@ def test_labels_that_do_not_fit_are_refused(tmp_path, lines, message):
 
 def decomposed(text):
     return unicodedata.normalize("NFD", text)
-
-
-def store_of(lines, folder, **settings):
-    """With its text exactly as given, as the first release wrote it."""
-    words = sum(len(line.split()) for line in lines)
-    with write_store(folder / "a.store", 2, np.dtype("f4")) as writer:
-        writer.append(np.random.default_rng(0).normal(size=(words, 2)))
-        writer.finish(tuple(lines), Origin(text=Text("", tuple(lines)).fingerprint, settings=settings))
-    return Store(folder / "a.store")
 
 
 @pytest.mark.parametrize("lines", [['" a "', 'a " a'], ['""" a """', '"a "" a"'], ['"""" a """"', 'a """" a']])

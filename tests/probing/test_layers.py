@@ -2,15 +2,14 @@
 
 import numpy as np
 import pytest
+from labelled import stored
 from support import refusal, write_lines
 
 from fairseq_neurons import InputError, Store, load_labels, probe
-from fairseq_neurons.activations.store import write_store
 from fairseq_neurons.cli.probe import main
 from fairseq_neurons.probing.probes.layer_curve import LayerCurve
 from fairseq_neurons.probing.probes.layers import probe_layers
 from fairseq_neurons.probing.probes.scores import Guesses
-from fairseq_neurons.runtime.origin import Origin
 
 STRENGTHS = {"encoder.embeddings": 0, "encoder.2": 1.5, "encoder.10": 6, "encoder": 3}
 NEURON = 4
@@ -26,9 +25,7 @@ def folder(tmp_path_factory):
     for site, strength in STRENGTHS.items():
         states = random.normal(size=(marks.size, 6))
         states[:, NEURON] += strength * marks.ravel()
-        with write_store(folder / f"m.{site}.store", 6, np.dtype("f4")) as writer:
-            writer.append(states)
-            writer.finish(lines, Origin(model="m", site=site))
+        stored(folder / f"m.{site}.store", states, lines, model="m", site=site)
     return folder
 
 

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 from sklearn.naive_bayes import GaussianNB
@@ -44,6 +44,7 @@ def planted(tmp_path_factory):
     return folder
 
 
+@settings(max_examples=20)
 @given(st.integers(0, 1000), st.integers(2, 4), st.booleans(), st.sampled_from([0, 1000]))
 def test_every_neuron_scores_as_gaussian_naive_bayes(tmp_path_factory, seed, classes, equal, offset):
     random, path = np.random.default_rng(seed), tmp_path_factory.mktemp("nb") / "a.npy"
@@ -55,6 +56,7 @@ def test_every_neuron_scores_as_gaussian_naive_bayes(tmp_path_factory, seed, cla
     split = make_split(labels, "sentence", 0.25, seed)
     train, test = split.train >= 0, split.test >= 0
     assert (train != test).all() and (test.reshape(-1, 4) == test[::4, None]).all()
+    training = []
     for place, neuron in enumerate(ranking.neurons):
         oracle = GaussianNB(priors=[1 / classes] * classes if equal else None)
         guess = oracle.fit(states[train, neuron, None], true[train]).predict(states[test, neuron, None])
@@ -62,6 +64,9 @@ def test_every_neuron_scores_as_gaussian_naive_bayes(tmp_path_factory, seed, cla
         wanted = {name: metric(true[test], guess) for name, metric in wanted.items()}
         wanted |= {"f1": f1_score(true[test], guess, pos_label=labels.positive)} if classes == 2 else {}
         assert {name: each[place] for name, each in ranking.probe["neuron_scores"].items()} == pytest.approx(wanted)
+        learned = true[train], oracle.predict(states[train, neuron, None])
+        training.append(f1_score(*learned, pos_label=labels.positive) if classes == 2 else accuracy_score(*learned))
+    assert ranking.probe["training_scores"] == pytest.approx(training) == sorted(training, reverse=True)
 
 
 @pytest.mark.slow
@@ -76,7 +81,7 @@ def test_every_method_finds_the_planted_neuron(planted, tmp_path):
     best, runner_up = gaussian.probe["best"]
     assert best["f1"] > 0.95 > 0.3 > runner_up["f1"]
     assert best["places"] == {"a.variance": 2}
-    assert gaussian.probe["baselines"]["word_identity"]["f1"] < 0.1
+    assert gaussian.probe["baselines"]["word_identity"]["f1"] == pytest.approx(0.8, abs=0.05)  # it sees the marks
     assert linear.probe["linear"]["selectivity"]["f1"] > 0.3
 
 

@@ -1,8 +1,8 @@
 """Each built-in property finds what it names, whoever tagged the text. The parses are model-written."""
 
 import pytest
+from labelled import array_for, spelled, store_of
 from support import write_lines
-from test_labels import array_for, spelled, store_of
 
 from fairseq_neurons import InputError, label_words
 from fairseq_neurons.linguistics.dates import dates

@@ -1,7 +1,6 @@
 """What the top of a ranking tracks."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 from fairseq_neurons.probing.explaining.examples import Example
@@ -10,6 +9,7 @@ from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
 
 WordMean = tuple[str, float, int]  # a word, the neuron's mean on it, and how often it occurs
+_GROUPINGS = {"position": "a word's position", "word": "which word it is"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,16 @@ class Match:
     correlation: float  # Matthews', between the neuron's classifier and the labels, on held-out sentences
     f1: float
     higher: bool  # whether the neuron is higher where the property holds
+    training: float | None = None  # the correlation on the training sentences, by which it was chosen
+
+
+@dataclass(frozen=True)
+class Leader:
+    """The neuron of which a grouping explains most in one half of the sentences, and how much in the other."""
+
+    neuron: int
+    share: float
+    chance: float
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class Catalogue(Result):
     entries: list[Entry]
     origin: Origin  # of the store
     settings: dict[str, Any]
+    leaders: dict[str, Leader] = field(default_factory=dict)  # by position, and by word
 
     def __repr__(self) -> str:
         return f"Catalogue({self.name!r}: {len(self.entries)} {self.unit}s)"
@@ -66,22 +77,19 @@ class Catalogue(Result):
         return [*super().files(), *map(self.heatmap_file, self.entries)]
 
     def findings(self) -> list[str]:
-        if not self.entries:
-            return []
-        by_position = max(self.entries, key=lambda entry: entry.position)
-        by_word = max(self.entries, key=lambda entry: entry.word)
-        unit = self.unit.capitalize()
-        found = [
-            f"{unit} {by_position.neuron} depends most on a word's position, which explains {by_position.position:.0%} "
-            f"of its variance; of noise, it would explain {self.settings['position_chance']:.0%}.",
-            f"{unit} {by_word.neuron} depends most on which word it is, which explains {by_word.word:.0%} "
-            f"of its variance; of noise, it would explain {self.settings['word_chance']:.0%}.",
-        ]
-        if matched := [entry for entry in self.entries if entry.matches]:
-            best = max(matched, key=lambda entry: entry.matches[0].correlation)
+        found = []
+        for grouping, leader in self.leaders.items():
             found.append(
-                f"The closest match to a property is {self.unit} {best.neuron}, with {best.matches[0].property} "
-                f"(a correlation of {best.matches[0].correlation:.2f}; guessing scores 0)."
+                f"{self.unit.capitalize()} {leader.neuron} depends most on {_GROUPINGS[grouping]}. In the half of the "
+                f"text that did not choose it, that explains {leader.share:.0%} of its variance; of noise, it would "
+                f"explain {leader.chance:.0%}."
+            )
+        matched = [(entry.neuron, entry.matches[0]) for entry in self.entries if entry.matches]
+        if matched and matched[0][1].training is not None:
+            neuron, match = max(matched, key=lambda pair: pair[1].training or 0)
+            found.append(
+                f"The closest match to a property is {self.unit} {neuron}, with {match.property} "
+                f"(a correlation of {match.correlation:.2f} on held-out sentences; guessing scores 0)."
             )
         return found
 
@@ -130,10 +138,6 @@ class Catalogue(Result):
 
     def _other_stores(self) -> list[str]:
         return list(dict.fromkeys(name for entry in self.entries for name in entry.partners))
-
-    @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Catalogue":
-        return cls.from_fields(saved, Path("the catalogue"))
 
 
 def _spelled(words: list[WordMean]) -> str:

@@ -2,28 +2,28 @@
 
 import logging
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import Amount, Ranking
 from fairseq_neurons.activations.ranking_files import rankings_of
-from fairseq_neurons.activations.store import Store, as_store, write_store
+from fairseq_neurons.activations.store import Store, StoreWriter, as_store
 from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.linguistics.tagging import MissingPipeline
-from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry, WordMean
+from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry, Leader, WordMean
 from fairseq_neurons.probing.explaining.examples import examples_of_all
 from fairseq_neurons.probing.explaining.matches import Question, best_matches, questions_about
-from fairseq_neurons.probing.explaining.variance import Explained, variance_explained
+from fairseq_neurons.probing.explaining.variance import Explained, leader_of, variance_explained
 from fairseq_neurons.probing.labels.classes import Labels, check_labels
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.probing.labels.properties import label_corpus
 from fairseq_neurons.probing.labels.tag_sources import TagSource, tag_source
 from fairseq_neurons.probing.labels.treebank import Treebank, read_together
-from fairseq_neurons.probing.probes.gaussian import ClassMoments, check_finite
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.folders import owning
@@ -78,12 +78,12 @@ def explain(
         source, computable, left_out = _built_in(store, language, treebank)
         questions = questions_about([*labels, *label_corpus(corpus, computable, source, progress)], seed)
         explainer = _Explainer(store, corpus, ranking, others, questions, min_count, seed)
-        entries, chance_levels = explainer.entries(chosen, progress)
+        entries, leaders, chance_levels = explainer.explain(chosen, progress)
         settings = {"words": store.words, "min_count": min_count, "seed": seed, **chance_levels}
         settings |= {"properties": [question.name for question in questions], "left_out": left_out}
         settings |= {"tags": source and source.name}
         unit = ranking.unit.removesuffix("s")
-        catalogue = Catalogue(f"{ranking.name}.catalogue", ranking.name, unit, entries, store.origin, settings)
+        catalogue = Catalogue(f"{ranking.name}.catalogue", ranking.name, unit, entries, store.origin, settings, leaders)
         if output is not None:
             catalogue.save(output)
     return catalogue
@@ -119,45 +119,65 @@ class _Explainer:
     min_count: int
     seed: int
 
-    def entries(self, chosen: list[int], progress: bool) -> tuple[list[Entry], dict[str, Any]]:
-        """With the figures that say how to read their shares of variance."""
+    def explain(self, chosen: list[int], progress: bool) -> tuple[list[Entry], dict[str, Leader], dict[str, Any]]:
+        """The entries, the leaders, and the figures that say how to read the entries' shares of variance."""
+        groupings = {"position": self.corpus.positions(), "word": self.corpus.types}
+        first_half = self._first_half()
         entries: list[Entry] = []
+        candidates = []
         bar = progress_bar("explaining", len(chosen), self.ranking.unit, wanted=progress)
         with tempfile.TemporaryDirectory() as folder, bar:
             for start in range(0, len(chosen), _NEURONS_AT_ONCE):
                 neurons = chosen[start : start + _NEURONS_AT_ONCE]
-                narrow = self._narrowed(neurons, Path(folder, "top.store"))
-                by_position = variance_explained(narrow, self.corpus.positions(), self.min_count)
-                by_word = variance_explained(narrow, self.corpus.types, self.min_count)
-                matches = best_matches(narrow, self.questions)
-                examples = examples_of_all(narrow, self.corpus, self.seed)
-                for column, neuron in enumerate(neurons):
-                    entry = Entry(
-                        place=start + column,
-                        neuron=neuron,
-                        score=self._score(start + column),
-                        position=float(by_position.shares[column]),
-                        word=float(by_word.shares[column]),
-                        highest_words=self._strongest(by_word, column, sign=1),
-                        lowest_words=self._strongest(by_word, column, sign=-1),
-                        partners=self._partners(start + column, neuron),
-                        matches=matches[column],
-                        examples=examples[column],
-                    )
-                    entries.append(entry)
+                narrow = self._narrowed(neurons, Path(folder, "top.npy"))
+                explained = {}
+                for name, groups in groupings.items():
+                    explained[name] = variance_explained(narrow, groups, self.min_count)
+                    candidates.append((name, *leader_of(narrow, groups, self.min_count, first_half, neurons)))
+                entries += self._entries(narrow, neurons, start, explained["position"], explained["word"])
                 bar.update(len(neurons))
-        levels = {"word_coverage": by_word.coverage, "word_chance": by_word.chance}
-        return entries, levels | {"position_chance": by_position.chance}
+        leaders = {}
+        for name in groupings:
+            _, _, leader = max((each for each in candidates if each[0] == name), key=lambda each: each[1])
+            if leader is not None:
+                leaders[name] = leader
+        levels = {f"{name}_chance": each.chance for name, each in explained.items()}
+        return entries, leaders, levels | {"word_coverage": explained["word"].coverage}
+
+    def _first_half(self) -> np.ndarray:
+        """The words of a random half of the sentences."""
+        sentences = self.corpus.distinct_sentences()
+        return np.random.default_rng(self.seed).permutation(sentences.max() + 1)[sentences] % 2 == 0
+
+    def _entries(
+        self, narrow: Store, neurons: list[int], start: int, by_position: Explained, by_word: Explained
+    ) -> Iterator[Entry]:
+        matches = best_matches(narrow, self.questions)
+        examples = examples_of_all(narrow, self.corpus, self.seed)
+        for column, neuron in enumerate(neurons):
+            yield Entry(
+                place=start + column,
+                neuron=neuron,
+                score=self._score(start + column),
+                position=float(by_position.shares[column]),
+                word=float(by_word.shares[column]),
+                highest_words=self._strongest(by_word, column, sign=1),
+                lowest_words=self._strongest(by_word, column, sign=-1),
+                partners=self._partners(start + column, neuron),
+                matches=matches[column],
+                examples=examples[column],
+            )
 
     def _narrowed(self, chosen: list[int], path: Path) -> Store:
         """Only the chosen neurons, or the states along the chosen directions. Later passes read this small file."""
         directions = self.ranking.directions
         if directions is not None:
-            mean = ClassMoments.over(self.store, np.zeros(self.store.words, np.int8), 1).mean
-        with write_store(path, len(chosen), np.dtype("float32")) as writer:
+            mean = Moments.over(self.store).mean
+        with path.open("wb") as file:
+            writer = StoreWriter(file, len(chosen), np.dtype("float32"))
             for block in self.store.blocks(_BLOCK):
                 rows = block.take(chosen, axis=1) if directions is None else (block - mean) @ directions[:, chosen]
-                check_finite(self.store, rows)
+                self.store.check_finite(rows)
                 writer.append(rows)
             writer.finish((), Origin())
         return Store(path)

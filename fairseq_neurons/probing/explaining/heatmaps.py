@@ -14,7 +14,6 @@ from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.probing.explaining.catalogue import Catalogue
 from fairseq_neurons.probing.explaining.examples import Example, example
 from fairseq_neurons.probing.labels.corpus import Corpus
-from fairseq_neurons.probing.probes.gaussian import check_finite
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, write_text
 from fairseq_neurons.text.reading import TextLike
@@ -55,7 +54,7 @@ def heatmap(
         raise InputError(f"{store.path} has no words on line {line}, counted from 0: choose another")
     values = store.activations[:, neuron]
     examples = [example(values, corpus, int(sentence)) for sentence in np.searchsorted(corpus.lines, wanted)]
-    check_finite(store, np.concatenate([one.values for one in examples]))
+    store.check_finite(np.concatenate([one.values for one in examples]))
     return Heatmap(f"{store.path.stem}, neuron {neuron}", examples)
 
 

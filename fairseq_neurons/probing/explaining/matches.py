@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.linguistics.patterns import YES
 from fairseq_neurons.probing.explaining.catalogue import Match
 from fairseq_neurons.probing.labels.classes import Labels
-from fairseq_neurons.probing.probes.gaussian import ClassMoments, classify
+from fairseq_neurons.probing.probes.gaussian import Gaussians
 from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, ENOUGH_HELD_OUT, ProbeSettings
 from fairseq_neurons.probing.probes.split import Split
 from fairseq_neurons.runtime.errors import InputError
@@ -54,15 +55,15 @@ def _yes_or_no(labels: Labels) -> Iterator[tuple[str, Labels]]:
 
 
 def best_matches(store: Store, questions: Iterable[Question]) -> list[list[Match]]:
-    """For each neuron, best first."""
+    """For each neuron, best first. The training sentences choose them, and the held-out ones score them."""
     found: list[list[Match]] = [[] for _ in range(store.width)]
     for question in questions:
-        moments = ClassMoments.over(store, question.split.train, 2)
-        tally = classify(store, moments, question.split, question.positive).whole
-        correlations = tally.score("matthews")
-        f1 = tally.score("f1")
+        moments = Moments.over(store, question.split.train, 2)
+        gaussians = Gaussians(moments, question.positive)
+        training = gaussians.tally_over(store, question.split.train).score("matthews")
+        held_out = gaussians.tally_over(store, question.split.test)
         higher = moments.means[question.positive] > moments.means[1 - question.positive]
-        for neuron in np.flatnonzero(correlations >= WEAKEST_MATCH):
-            match = Match(question.name, float(correlations[neuron]), float(f1[neuron]), bool(higher[neuron]))
-            found[neuron].append(match)
-    return [sorted(matches, key=lambda match: -match.correlation)[:_MATCHES] for matches in found]
+        figures = [held_out.score("matthews"), held_out.score("f1"), higher, training]
+        for neuron in np.flatnonzero(training >= WEAKEST_MATCH):
+            found[neuron].append(Match(question.name, *(each[neuron].item() for each in figures)))
+    return [sorted(matches, key=lambda match: -(match.training or 0))[:_MATCHES] for matches in found]

@@ -1,5 +1,6 @@
 """The sentences and words that a store's rows stand for, in a few bytes a word."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,9 +55,13 @@ class Corpus:
         """For each word, a number that only its sentence and the repeats of it have."""
         numbers = np.arange(len(self), dtype=np.int32)
         if self.text is not None:
-            first: dict[str, int] = {}
-            numbers = np.fromiter((first.setdefault(self.sentence(n), len(first)) for n in range(len(self))), np.int32)
+            numbers, _ = _numbered(map(self.sentence, range(len(self))))
         return np.repeat(numbers, self.lengths)
+
+    @property
+    def forms(self) -> np.ndarray:
+        """Each word as it is written, as a number."""
+        return self._written[0]
 
     @property
     def types(self) -> np.ndarray:
@@ -69,19 +74,21 @@ class Corpus:
         return self._vocabulary[1]
 
     @cached_property
-    def _vocabulary(self) -> tuple[np.ndarray, list[str]]:
+    def _written(self) -> tuple[np.ndarray, list[str]]:
         assert self.text is not None
-        numbers: dict[str, int] = {}
-        as_written: dict[str, int] = {}
+        return _numbered(word for line in self.text.lines for word in line.split())
 
-        def type_of(word: str) -> int:
-            if word not in as_written:
-                as_written[word] = numbers.setdefault(bare(word).lower(), len(numbers))
-            return as_written[word]
+    @cached_property
+    def _vocabulary(self) -> tuple[np.ndarray, list[str]]:
+        forms, written = self._written
+        type_of_form, spellings = _numbered(bare(word).lower() for word in written)
+        return type_of_form[forms], spellings
 
-        words = (word for line in self.text.lines for word in line.split())
-        types = np.fromiter(map(type_of, words), np.int32, int(self.lengths.sum()))
-        return types, list(numbers)
+
+def _numbered(words: Iterable[str]) -> tuple[np.ndarray, list[str]]:
+    """Each word's number, and the word that each number stands for."""
+    numbers: dict[str, int] = {}
+    return np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.int32), list(numbers)
 
 
 def own_text(store: Store) -> Text:

@@ -1,39 +1,17 @@
 """How well one property can be read from each of several sites."""
 
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from fairseq_neurons.probing.probes.layer_score import METHOD_TITLES, LayerScore
 from fairseq_neurons.probing.probes.scores import METRIC_TITLES
-from fairseq_neurons.probing.probes.site_order import in_depth_order
-from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, PURPLE, RED, WIDTH, Drawing, style
+from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table, fixed
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-METHOD_TITLES = {"linear": "linear probe", "gaussian": "best neuron"}
 _SCORED_ON = {"sentence": "of held-out sentences", "word": "of held-out types", "none": "that were trained on"}
-_LINES = {"linear": "o-", "gaussian": "s--"}
-_COLOURS = (BLUE, RED, GREEN, PURPLE, "black")
-_BASELINE_LINES = {"majority": ":", "always_positive": "-.", "word_identity": "--"}
-
-
-@dataclass(frozen=True)
-class LayerScore:
-    store: str  # its file's stem
-    model: str  # names the curve that it lies on; empty where there is only one
-    site: str  # for a plain array, the store's name
-    method: str  # linear or gaussian
-    score: Interval
-    lead: Interval  # over the best baseline, on the same resamples
-    neuron: int | None  # for gaussian: the best on the training words
-    control: Interval | None  # for linear: the score on the control task
-    origin: Origin
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -51,6 +29,7 @@ class LayerCurve(Result):
     baselines: dict[str, Interval]
     origin: Origin  # what the stores have in common
     settings: dict[str, Any]
+    chosen: LayerScore | None = None  # on one half of the held-out words, with its scores on the other
 
     def __post_init__(self) -> None:
         known = self.metric in METRIC_TITLES and all(layer.method in METHOD_TITLES for layer in self.layers)
@@ -62,7 +41,8 @@ class LayerCurve(Result):
 
     @property
     def best(self) -> LayerScore:
-        return max(self.layers, key=lambda layer: layer.score.value)
+        """`chosen`, wherever there was a choice and there were words to hold out for it."""
+        return self.chosen or max(self.layers, key=lambda layer: layer.score.value)
 
     @property
     def best_baseline(self) -> str:
@@ -78,13 +58,18 @@ class LayerCurve(Result):
 
     def findings(self) -> list[str]:
         best = self.best
-        baseline = self.best_baseline
+        if self.chosen is not None:
+            how = " It was chosen on one half of the held-out words, and these figures are from the other."
+        elif len(self.layers) > 1:
+            how = " That is the highest of several scores on the same words, which flatters it."
+        else:
+            how = ""
         verdict = "beats" if best.lead.low > 0 else "does not clearly beat"
         return [
             f"{self.labels} is read best from {_place(best)}, where the {METHOD_TITLES[best.method]}'s "
-            f"{METRIC_TITLES[self.metric]} is {_shown(best.score)}.",
-            f"That {verdict} the best baseline, {baseline.replace('_', ' ')}, which scores "
-            f"{fixed(self.baselines[baseline].value, 3)}: the difference is {_shown(best.lead, signed=True)}.",
+            f"{METRIC_TITLES[self.metric]} is {_shown(best.score)}.{how}",
+            f"It {verdict} the best baseline, {self.best_baseline.replace('_', ' ')}, which scores "
+            f"{fixed(best.score.value - best.lead.value, 3)}: the difference is {_shown(best.lead, signed=True)}.",
         ]
 
     def table(self) -> list[list[str]]:
@@ -116,7 +101,12 @@ class LayerCurve(Result):
 
     def figures(self) -> list[Drawing]:
         caption = f"{self.heading}, with 95% intervals. The grey lines need no activations."
-        return [Drawing(self.name, caption, partial(_plot, self))]
+        return [Drawing(self.name, caption, self._plot)]
+
+    def _plot(self) -> Any:
+        from fairseq_neurons.probing.probes.layer_figure import plot_layers
+
+        return plot_layers(self.layers, self.baselines, self.heading, METRIC_TITLES[self.metric])
 
 
 def _place(layer: LayerScore) -> str:
@@ -130,41 +120,3 @@ def _shown(interval: Interval, *, signed: bool = False) -> str:
 
 def _columns(name: str, interval: Interval | None) -> dict[str, float]:
     return {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high} if interval else {}
-
-
-def _plot(curve: LayerCurve) -> "Figure":
-    from matplotlib.figure import Figure
-
-    sites = in_depth_order(list(dict.fromkeys(layer.site for layer in curve.layers)))
-    models = list(dict.fromkeys(layer.model for layer in curve.layers))
-    with style():
-        figure = Figure(figsize=(WIDTH, 3), layout="constrained")
-        axes = figure.subplots()
-        for number, model in enumerate(models):
-            for method in METHOD_TITLES:
-                own = [layer for layer in curve.layers if (layer.model, layer.method) == (model, method)]
-                if own:
-                    _draw_curve(axes, own, sites, _COLOURS[number % len(_COLOURS)])
-        for name, score in curve.baselines.items():
-            line = _BASELINE_LINES.get(name, ":")
-            axes.axhline(score.value, color=GREY, linestyle=line, linewidth=0.9, label=name.replace("_", " "))
-            axes.axhspan(score.low, score.high, color=GREY, alpha=0.12, linewidth=0)
-        slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if len("".join(sites)) > 60 else {}
-        axes.set_xticks(range(len(sites)), sites, **slanted)
-        axes.set(title=curve.heading, ylabel=METRIC_TITLES[curve.metric], ylim=(-0.02, 1.02))
-        figure.legend(loc="outside right center")
-    return figure
-
-
-def _draw_curve(axes: "Axes", layers: list[LayerScore], sites: list[str], colour: str) -> None:
-    """Of one model and one method."""
-    model = layers[0].model
-    method = layers[0].method
-    places = [sites.index(layer.site) for layer in layers]
-    scores = [layer.score for layer in layers]
-    label = f"{model} {METHOD_TITLES[method]}".strip()
-    axes.plot(places, [score.value for score in scores], _LINES[method], color=colour, label=label)
-    axes.vlines(places, [score.low for score in scores], [score.high for score in scores], color=colour, linewidth=0.8)
-    controls = [layer.control.value for layer in layers if layer.control]
-    if len(controls) == len(layers):
-        axes.plot(places, controls, "x:", color=colour, alpha=0.6, label=f"{model} control task".strip())

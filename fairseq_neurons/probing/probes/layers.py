@@ -1,41 +1,41 @@
 """One property, probed in many stores of one text: the curve over layers."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
-from fairseq_neurons.activations.store import Store, as_store, check_same_text
+from fairseq_neurons.activations.moments import Moments
+from fairseq_neurons.activations.store import Store, Stores, as_stores, check_same_text
 from fairseq_neurons.probing.labels.classes import Labels, check_labels
 from fairseq_neurons.probing.labels.files import one_labelling
-from fairseq_neurons.probing.probes.gaussian import ClassMoments, classify, guess_by_neuron
-from fairseq_neurons.probing.probes.layer_curve import METHOD_TITLES, LayerCurve, LayerScore
-from fairseq_neurons.probing.probes.linear import LinearProbe
-from fairseq_neurons.probing.probes.probe import warn_if_rough
-from fairseq_neurons.probing.probes.scores import Guesses, Metric, baselines, chosen_metric
+from fairseq_neurons.probing.probes.gaussian import Gaussians
+from fairseq_neurons.probing.probes.held_out import HeldOut
+from fairseq_neurons.probing.probes.layer_curve import LayerCurve
+from fairseq_neurons.probing.probes.layer_score import METHOD_TITLES, LayerScore
+from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
+from fairseq_neurons.probing.probes.scores import Guesses, ProbeMetric
 from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, DEFAULT_PENALTY, ProbeSettings
 from fairseq_neurons.probing.probes.site_order import in_depth_order
-from fairseq_neurons.probing.probes.split import By, Split, groups_of
+from fairseq_neurons.probing.probes.split import By
 from fairseq_neurons.ranking.rank import chosen_methods
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, distinct_names, numbered_apart
 from fairseq_neurons.runtime.folders import owning
-from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.progress import progress_bar
 
 
 def probe_layers(
-    stores: Sequence[Store | AnyPath] | Mapping[str, Store],
+    stores: Stores,
     labels: Labels | Sequence[Labels] | AnyPath,
     output: AnyPath | None = None,
     *,
     methods: Sequence[str] | str = ("linear",),
     split: By = "sentence",
     held_out: float = DEFAULT_HELD_OUT,
-    metric: Metric | None = None,
+    metric: ProbeMetric | None = None,
     equal_priors: bool = False,
     penalty: float = DEFAULT_PENALTY,
     seed: int = 1,
@@ -53,22 +53,22 @@ def probe_layers(
     labels = one_labelling(opened[0], labels)
     for store in opened:
         check_labels(store, labels)
-    reader = _Reader(labels, settings.split_of(labels), chosen_metric(metric, labels.positive), settings)
-    warn_if_rough(labels, reader.split)
+    held_out_words = _held_out(labels, settings, opened, methods)
     with owning(output):
-        layers: list[LayerScore] = []
+        readings: list[_Reading] = []
         with progress_bar("probing", len(opened), "stores", wanted=progress) as bar:
             for layer in _layers_in_order(opened):
-                layers += reader.read(layer, methods)
+                readings += _read(layer, methods, held_out_words)
                 bar.update()
         curve = LayerCurve(
             name=f"layers{labels.file_ending}",
             labels=labels.title or labels.source,
-            metric=reader.metric,
+            metric=held_out_words.metric,
             positive=labels.positive_class,
-            classes=reader.split.sizes(labels.classes),
-            layers=layers,
-            baselines={name: Interval.of_resamples(scores) for name, scores in reader.baselines.items()},
+            classes=held_out_words.split.sizes(labels.classes),
+            layers=[reading.scored(held_out_words) for reading in readings],
+            chosen=_chosen(readings, held_out_words),
+            baselines={name: held_out_words.score(each) for name, each in held_out_words.baselines.items()},
             origin=_common_origin([store.origin for store in opened]),
             settings=settings.recorded(labels) | {"penalty": penalty, "methods": list(methods)},
         )
@@ -86,62 +86,66 @@ class _Layer:
 
 
 @dataclass(frozen=True, eq=False)
-class _Reader:
-    """Scores every store on the same held-out words, and on the same resamples of them."""
+class _Reading:
+    """What one method guessed from one layer, for each held-out word."""
 
-    labels: Labels
-    split: Split
-    metric: str
-    settings: ProbeSettings
+    layer: _Layer
+    method: str
+    guesses: Guesses
+    neuron: int | None = None
+    control: Guesses | None = None
 
-    def read(self, layer: _Layer, methods: Sequence[str]) -> list[LayerScore]:
-        moments = ClassMoments.over(layer.store, self.split.train, self.split.classes)
-        best_baseline = max(self.baselines.values(), key=lambda scores: scores[0])
-        found = []
-        for method in methods:
-            neuron = control = None
-            if method == "linear":
-                guesses, control = self._linear(layer.store, moments)
-            else:
-                guesses, neuron = self._best_neuron(layer.store, moments)
-            scores = self._resampled(guesses)
-            score = Interval.of_resamples(scores)
-            lead = Interval.of_resamples(scores - best_baseline)
-            origin = layer.store.origin
-            found.append(LayerScore(layer.name, layer.model, layer.site, method, score, lead, neuron, control, origin))
-        return found
-
-    @cached_property
-    def baselines(self) -> dict[str, np.ndarray]:
-        guesses = baselines(self.split, self.labels.types, self.labels.positive)
-        return {name: self._resampled(each) for name, each in guesses.items()}
-
-    def _linear(self, store: Store, moments: ClassMoments) -> tuple[Guesses, Interval | None]:
-        linear = LinearProbe(store, moments, self.split, self.settings)
-        guesses = linear.fit().guesses
-        control = None if self.labels.types is None else linear.fit_control(self.labels.types)
-        return guesses, Interval.of_resamples(self._resampled(control.guesses)) if control else None
-
-    def _best_neuron(self, store: Store, moments: ClassMoments) -> tuple[Guesses, int]:
-        """It is chosen on the training words, so that a wide site gains nothing from having more to choose from."""
-        equal_priors = self.settings.equal_priors
-        on_training = replace(self.split, test=self.split.train)
-        tally = classify(store, moments, on_training, self.labels.positive, equal_priors=equal_priors).whole
-        neuron = int(tally.score(self.metric).argmax())
-        return guess_by_neuron(store, moments, self.split, neuron, equal_priors=equal_priors), neuron
-
-    def _resampled(self, guesses: Guesses) -> np.ndarray:
-        return guesses.resampled(self._groups, self.labels.positive, self.settings.seed).score(self.metric)
-
-    @cached_property
-    def _groups(self) -> np.ndarray:
-        return groups_of(self.labels, self.settings.split)[self.split.test >= 0]
+    def scored(self, held_out: HeldOut, among: np.ndarray | slice = slice(None)) -> LayerScore:
+        return LayerScore(
+            store=self.layer.name,
+            model=self.layer.model,
+            site=self.layer.site,
+            method=self.method,
+            score=held_out.score(self.guesses, among),
+            lead=held_out.lead(self.guesses, among),
+            neuron=self.neuron,
+            control=None if self.control is None else held_out.score(self.control, among),
+            origin=self.layer.store.origin,
+        )
 
 
-def _opened(stores: Sequence[Store | AnyPath] | Mapping[str, Store]) -> list[Store]:
+def _held_out(labels: Labels, settings: ProbeSettings, stores: list[Store], methods: Sequence[str]) -> HeldOut:
+    """One split for all: a narrow layer gets no more training words than the widest can hold."""
+    split = settings.split_of(labels)
+    if "linear" in methods:
+        split = within_memory(split, max(store.width for store in stores), settings.seed)
+    held_out = HeldOut(labels, split, settings)
+    held_out.warn_if_rough()
+    return held_out
+
+
+def _read(layer: _Layer, methods: Sequence[str], held_out: HeldOut) -> Iterator[_Reading]:
+    labels, split, settings = held_out.labels, held_out.split, held_out.settings
+    moments = Moments.over(layer.store, split.train, split.classes)
+    for method in methods:
+        if method == "linear":
+            linear = LinearProbe(layer.store, moments, split, settings)
+            control = None if labels.types is None else linear.fit_control(labels.types)
+            yield _Reading(layer, method, linear.fit().guesses, control=control.guesses if control else None)
+        else:
+            gaussians = Gaussians(moments, labels.positive, equal_priors=settings.equal_priors)
+            neuron = int(gaussians.tally_over(layer.store, split.train).score(held_out.metric).argmax())
+            yield _Reading(layer, method, gaussians.guesses(layer.store, split.test, neuron), neuron=neuron)
+
+
+def _chosen(readings: list[_Reading], held_out: HeldOut) -> LayerScore | None:
+    """The best on one half of the held-out words, scored on the other. None without a choice, or without two halves."""
+    second_half = held_out.split.second_half[held_out.split.test >= 0]
+    if len(readings) == 1 or held_out.settings.split == "none" or not second_half.any():
+        return None
+    best = max(readings, key=lambda reading: held_out.value(reading.guesses.among(~second_half)))
+    return best.scored(held_out, second_half)
+
+
+def _opened(stores: Stores) -> list[Store]:
     if isinstance(stores, str | os.PathLike | Store) or not stores:
         raise InputError("a curve over layers needs a list of stores: extract several sites, and give them all")
-    opened = [as_store(each) for each in (stores.values() if isinstance(stores, Mapping) else stores)]
+    opened = as_stores(stores)
     paths = [store.path.resolve() for store in opened]
     for number, store in enumerate(opened):
         if paths[number] in paths[:number]:

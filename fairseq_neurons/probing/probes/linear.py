@@ -2,14 +2,14 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.probing.labels.classes import IGNORED
-from fairseq_neurons.probing.probes.gaussian import ClassMoments, check_finite, rows_by_code
 from fairseq_neurons.probing.probes.scores import Guesses
 from fairseq_neurons.probing.probes.settings import ProbeSettings
 from fairseq_neurons.probing.probes.split import Split
@@ -32,25 +32,24 @@ class LinearProbe:
     def __init__(
         self,
         store: Store,
-        moments: ClassMoments,
+        moments: Moments,
         split: Split,
         settings: ProbeSettings,
         edit: Callable[[np.ndarray], np.ndarray] = np.asarray,
     ) -> None:
+        """`split` must be `within_memory`, and `moments` those of its training words."""
         self._store = store
         self._split = split
         self._settings = settings
         self._edit = edit
-        self._random = np.random.default_rng(settings.seed)
-        self._chosen = _training_words(split, store.width, self._random)
-        self._class_shares = moments.words / moments.words.sum()
-        self._centre = moments.mean.astype("f4")
-        deviation = np.sqrt(moments.variance).astype("f4")
+        self._learned = split.train >= 0
+        self._class_shares = moments.counts / moments.words
+        self._centre = moments.mean
+        deviation = np.sqrt(moments.variance)
         self._scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=deviation > 0)
-        self.trained_on = int(np.count_nonzero(self._chosen))
-        self._features = np.empty((self.trained_on, store.width), np.float32)
+        self._features = np.empty((moments.words, store.width), np.float32)
         filled = 0
-        for rows in self._standardised(self._chosen):
+        for rows in self._standardised(split.train):
             self._features[filled : filled + len(rows)] = rows
             filled += len(rows)
 
@@ -59,38 +58,39 @@ class LinearProbe:
 
     def fit_control(self, types: np.ndarray) -> LinearFit | None:
         """Each word type gets one random class, drawn as often as the real ones occur. None if all draw the same."""
-        drawn = self._random.choice(self._split.classes, types.max() + 1, p=self._class_shares)[types]
-        if len(np.unique(drawn[self._chosen])) < 2:
+        random = np.random.default_rng(self._settings.seed)
+        drawn = random.choice(self._split.classes, types.max() + 1, p=self._class_shares)[types]
+        if len(np.unique(drawn[self._learned])) < 2:
             return None
         return self._fit(drawn, np.where(self._split.test >= 0, drawn, IGNORED))
 
     def _fit(self, train: np.ndarray, test: np.ndarray) -> LinearFit:
-        classifier = _classifier(self._settings).fit(self._features, train[self._chosen])
+        classifier = _classifier(self._settings).fit(self._features, train[self._learned])
         held_out = test >= 0
-        guessed = np.concatenate([classifier.predict(rows) for rows in self._standardised(held_out)])
+        guessed = np.concatenate([classifier.predict(rows) for rows in self._standardised(test)])
         weights = np.abs(classifier.coef_).astype(float)
         shares = weights / weights.sum(axis=1, keepdims=True).clip(min=1e-30)
         return LinearFit(shares.max(axis=0), Guesses(guessed, test[held_out], self._split.classes))
 
-    def _standardised(self, wanted: np.ndarray) -> Iterator[np.ndarray]:
-        for _, rows in rows_by_code(self._store, wanted.astype(np.int8) - 1):
-            check_finite(self._store, rows.sum())
-            yield ((self._edit(rows) - self._centre) * self._scale).astype("f4", copy=False)
+    def _standardised(self, codes: np.ndarray) -> Iterator[np.ndarray]:
+        for rows, _ in self._store.coded_blocks(codes):
+            self._store.check_finite(rows)
+            yield ((self._edit(rows) - self._centre) * self._scale).astype(np.float32)
 
 
-def _training_words(split: Split, width: int, random: np.random.Generator) -> np.ndarray:
-    chosen = split.train >= 0
-    candidates = np.flatnonzero(chosen)
+def within_memory(split: Split, width: int, seed: int) -> Split:
+    """With no more training words than a linear probe can hold. Its baselines then learn from the same ones."""
+    candidates = np.flatnonzero(split.train >= 0)
     limit = MAX_NUMBERS // width
-    if len(candidates) > limit:
-        logger.warning(
-            f"the linear probe holds at most {MAX_NUMBERS:,} numbers, so it learns from a random {limit:,} of the "
-            f"{len(candidates):,} training words"
-        )
-        chosen[random.choice(candidates, len(candidates) - limit, replace=False)] = False
-        _, first_of_each_class = np.unique(split.train[candidates], return_index=True)
-        chosen[candidates[first_of_each_class]] = True
-    return chosen
+    if len(candidates) <= limit:
+        return split
+    logger.info(f"the linear probe and its baselines learn from {limit:,} of the {len(candidates):,} training words")
+    drawn = np.random.default_rng(seed).choice(candidates, limit, replace=False)
+    _, first_of_each_class = np.unique(split.train[candidates], return_index=True)
+    kept = np.union1d(drawn, candidates[first_of_each_class])
+    train = np.full_like(split.train, IGNORED)
+    train[kept] = split.train[kept]
+    return replace(split, train=train)
 
 
 def _classifier(settings: ProbeSettings) -> Any:

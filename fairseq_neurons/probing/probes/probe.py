@@ -1,32 +1,31 @@
 """From a property to its neurons."""
 
-import logging
 import os
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking, rankings_of
 from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.probing.explaining.examples import example
 from fairseq_neurons.probing.labels.classes import Labels, check_labels
 from fairseq_neurons.probing.labels.files import load_labels
-from fairseq_neurons.probing.probes.gaussian import ClassMoments, HeldOut, classify
-from fairseq_neurons.probing.probes.linear import LinearProbe
-from fairseq_neurons.probing.probes.scores import Metric, baselines, chosen_metric
-from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, DEFAULT_PENALTY, ENOUGH_HELD_OUT, ProbeSettings
+from fairseq_neurons.probing.probes.gaussian import Gaussians
+from fairseq_neurons.probing.probes.held_out import HeldOut
+from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
+from fairseq_neurons.probing.probes.scores import ProbeMetric, Tally
+from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, DEFAULT_PENALTY, ProbeSettings
 from fairseq_neurons.probing.probes.split import By, Split
 from fairseq_neurons.ranking.rank import chosen_methods
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, numbered_apart
 from fairseq_neurons.runtime.folders import owning, replacing
-
-logger = logging.getLogger(__name__)
 
 METHODS = {"gaussian": "probe", "linear": "probe-linear", "means": "probe-means"}  # as asked for, and as in files
 _EXAMPLES = 4
@@ -40,7 +39,7 @@ def probe(
     methods: Sequence[str] | str = ("gaussian",),
     split: By = "sentence",
     held_out: float = DEFAULT_HELD_OUT,
-    metric: Metric | None = None,
+    metric: ProbeMetric | None = None,
     equal_priors: bool = False,
     penalty: float = DEFAULT_PENALTY,
     rankings: Sequence[Ranking | AnyPath] = (),
@@ -49,7 +48,8 @@ def probe(
     """Rank the neurons by how well they tell the labels apart. A path is a file with one label a word.
 
     The keys, such as "model1.probe.tense", are the stems of the files written to `output`. Each ranking's `probe`
-    holds its scores and baselines, and the places of its two best neurons in `rankings`.
+    holds its scores and baselines, and the places of its two best neurons in `rankings`. The training words decide the
+    order, and the held-out words only score it.
     """
     store = as_store(store)
     methods = chosen_methods(methods, list(METHODS), "probe")
@@ -64,10 +64,9 @@ def probe(
     probes = []
     for each, ending in zip(properties, endings, strict=True):  # all are checked before any is fitted
         check_labels(store, each)
-        metric_name = chosen_metric(metric, each.positive)
-        probes.append(_Probe(store, each, ending, settings.split_of(each), metric_name, others, settings))
+        probes.append(_Probe(store, HeldOut(each, settings.split_of(each), settings), ending, others))
     with owning(output):
-        results = [one.ranking(method) for one in probes for method in methods]
+        results = [ranking for one in probes for ranking in one.rankings(methods)]
         if output is not None:
             stale = [name for one in probes for name in one.stale_files(Path(output))]
             with replacing(output, stale) as staging:
@@ -76,38 +75,50 @@ def probe(
     return {ranking.name: ranking for ranking in results}
 
 
-def warn_if_rough(labels: Labels, split: Split) -> None:
-    held_out = split.counts(split.test)
-    if len(held_out) == 2 and held_out.min() < ENOUGH_HELD_OUT:
-        logger.warning(
-            f"{labels.source}: only {held_out.min()} held-out words are "
-            f"'{labels.classes[held_out.argmin()]}', so the scores are rough; use more text"
-        )
-
-
 @dataclass(frozen=True, eq=False)
 class _Probe:
     """One property of one store. Its methods share their passes over the store."""
 
     store: Store
-    labels: Labels
+    held_out: HeldOut
     ending: str  # of its files' stems
-    split: Split
-    metric: str
     others: list[Ranking]
-    settings: ProbeSettings
 
-    def ranking(self, method: str) -> Ranking:
-        scores, found = {"gaussian": self._gaussian, "linear": self._linear, "means": self._means}[method]()
-        order = np.lexsort((-scores, self._moments.variance == 0))  # a constant neuron comes last
+    @property
+    def labels(self) -> Labels:
+        return self.held_out.labels
+
+    @property
+    def split(self) -> Split:
+        return self.held_out.split
+
+    @property
+    def settings(self) -> ProbeSettings:
+        return self.held_out.settings
+
+    def rankings(self, methods: Sequence[str]) -> Iterator[Ranking]:
+        self.held_out.warn_if_rough()
+        for method in methods:
+            yield (self._within_memory() if method == "linear" else self)._ranking(method)
+
+    def _within_memory(self) -> "_Probe":
+        split = within_memory(self.split, self.store.width, self.settings.seed)
+        return self if split is self.split else replace(self, held_out=replace(self.held_out, split=split))
+
+    def _ranking(self, method: str) -> Ranking:
+        merits, found = {"gaussian": self._gaussian, "linear": self._linear, "means": self._means}[method]()
+        order = np.lexsort((-merits, self._moments.variance == 0))  # a constant neuron comes last
+        scores = merits[order]
         if method == "gaussian":
-            tally = self._neurons.whole
-            found["neuron_scores"] = {metric: tally.score(metric)[order].tolist() for metric in tally.all_scores()}
+            by_metric = {metric: self._tally.score(metric)[order] for metric in self._tally.all_scores()}
+            found["training_scores"] = scores.tolist()
+            found["neuron_scores"] = {metric: each.tolist() for metric, each in by_metric.items()}
+            scores = by_metric[self.held_out.metric]
         return Ranking(
             name=self._stem(method),
             method=METHODS[method],
             neurons=order,
-            scores=scores[order],
+            scores=scores,
             width=self.store.width,
             words=self.store.words,
             origin=self.store.origin,
@@ -125,7 +136,7 @@ class _Probe:
             except InputError:  # there is none, or it is not ours
                 continue
             same_input = old.origin == self.store.origin and old.settings == self.settings.recorded(self.labels)
-            if old.probe and not (same_input and old.probe.get("metric") == self.metric):
+            if old.probe and not (same_input and old.probe.get("metric") == self.held_out.metric):
                 stale.append(name)
         return stale
 
@@ -133,8 +144,7 @@ class _Probe:
         return f"{self.store.path.stem}.{METHODS[method]}{self.ending}"
 
     def _gaussian(self) -> tuple[np.ndarray, dict[str, Any]]:
-        chosen_apart = None if self.settings.split == "none" else self._neurons.score_of_choosing(self.metric)
-        return self._neurons.whole.score(self.metric), {"chosen_apart": chosen_apart}
+        return self._gaussians.tally_over(self.store, self.split.train).score(self.held_out.metric), {}
 
     def _linear(self) -> tuple[np.ndarray, dict[str, Any]]:
         linear = LinearProbe(self.store, self._moments, self.split, self.settings)
@@ -146,44 +156,50 @@ class _Probe:
             control = control_fit.guesses.tally(self.labels.positive).all_scores()
             selectivity = {metric: scores[metric] - control[metric] for metric in scores}
         fields = {"scores": scores, "control": control, "selectivity": selectivity}
-        return fit.weights, {"linear": fields | {"penalty": self.settings.penalty, "trained_on": linear.trained_on}}
+        return fit.weights, {"linear": fields | {"penalty": self.settings.penalty, "trained_on": self._moments.words}}
 
     def _means(self) -> tuple[np.ndarray, dict[str, Any]]:
         """The sum over pairs of classes of the distance between their means (Antverg and Belinkov 2022)."""
-        ordered = np.sort(self._moments.means[self._moments.words > 0], axis=0)
+        ordered = np.sort(self._moments.means[self._moments.counts > 0], axis=0)
         below = np.arange(1, len(ordered))
         pairs_across_each_gap = below * below[::-1]
         return pairs_across_each_gap @ np.diff(ordered, axis=0), {}
 
     @cached_property
-    def _moments(self) -> ClassMoments:
-        warn_if_rough(self.labels, self.split)
-        return ClassMoments.over(self.store, self.split.train, self.split.classes)
+    def _moments(self) -> Moments:
+        return Moments.over(self.store, self.split.train, self.split.classes)
 
     @cached_property
-    def _neurons(self) -> HeldOut:
-        equal_priors = self.settings.equal_priors
-        return classify(self.store, self._moments, self.split, self.labels.positive, equal_priors=equal_priors)
+    def _gaussians(self) -> Gaussians:
+        return Gaussians(self._moments, self.labels.positive, equal_priors=self.settings.equal_priors)
+
+    @cached_property
+    def _tally(self) -> Tally:
+        """Of each neuron alone, on the held-out words."""
+        return self._gaussians.tally_over(self.store, self.split.test)
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
         labels = self.labels
-        guesses = baselines(self.split, labels.types, labels.positive)
+        baselines = self.held_out.baselines
         return {
             "property": labels.title,
-            "metric": self.metric,
+            "metric": self.held_out.metric,
             "positive": labels.positive_class,
             "classes": self.split.sizes(labels.classes),
-            "baselines": {name: each.tally(labels.positive).all_scores() for name, each in guesses.items()},
+            "baselines": {name: each.tally(labels.positive).all_scores() for name, each in baselines.items()},
         }
 
     def _describe(self, neuron: int) -> dict[str, Any]:
         """How the neuron does alone, by its Gaussians."""
-        means = zip(self.labels.classes, self._moments.means[:, neuron].tolist(), self._moments.words, strict=True)
+        means = zip(self.labels.classes, self._moments.means[:, neuron].tolist(), self._moments.counts, strict=True)
+        guesses = self._gaussians.guesses(self.store, self.split.test, neuron)
         values = self.store.activations[:, neuron]
         return {
             "neuron": neuron,
-            **self._neurons.whole.all_scores(neuron),
+            **guesses.tally(self.labels.positive).all_scores(),
+            "score": asdict(self.held_out.score(guesses)),
+            "lead": asdict(self.held_out.lead(guesses)),
             "means": {label: mean for label, mean, words in means if words},
             "places": {ranking.name: ranking.place_of(neuron) for ranking in self.others},
             "examples": [asdict(example(values, self.labels.corpus, *each)) for each in self._drawn],

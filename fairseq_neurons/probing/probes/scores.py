@@ -1,15 +1,14 @@
-"""Scores from the number of words of each class that a classifier got right, and the baselines beside them."""
+"""Scores from the number of words of each class that a classifier got right."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from fairseq_neurons.probing.probes.split import Split
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.intervals import resampled_sums
 
-Metric = Literal["f1", "accuracy", "balanced_accuracy"]
+ProbeMetric = Literal["f1", "accuracy", "balanced_accuracy"]
 METRIC_TITLES = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
 METRICS = tuple(METRIC_TITLES)
 _MAX_BUNDLES = 2000
@@ -20,6 +19,9 @@ class Tally:
     right: np.ndarray  # classes × classifiers
     words: np.ndarray  # of each class; or classes × classifiers, where each was tried on other words
     positive: int | None
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(self.right + other.right, self.words + other.words, self.positive)
 
     def score(self, metric: str) -> np.ndarray:
         words = self.words.reshape(len(self.words), -1)
@@ -51,6 +53,9 @@ class Guesses:
     true: np.ndarray
     classes: int
 
+    def among(self, words: np.ndarray | slice) -> "Guesses":
+        return Guesses(self.guessed[words], self.true[words], self.classes)
+
     def tally(self, positive: int | None) -> Tally:
         right = np.bincount(self.true[self.guessed == self.true], minlength=self.classes)
         return Tally(right[:, None], np.bincount(self.true, minlength=self.classes), positive)
@@ -74,31 +79,3 @@ def chosen_metric(metric: str | None, positive: int | None) -> str:
     if metric == "f1" and positive is None:
         raise InputError("F1 is for two classes: name one with --positive, or use another --metric")
     return metric
-
-
-def baselines(split: Split, types: np.ndarray | None, positive: int | None) -> dict[str, Guesses]:
-    """What can be guessed without the activations."""
-    held_out = split.test >= 0
-    true = split.test[held_out]
-    majority = int(split.counts(split.train).argmax())
-    guessed = {"majority": np.full_like(true, majority)}
-    if positive is not None:  # the better guess for F1, where the majority scores 0
-        guessed["always_positive"] = np.full_like(true, positive)
-    if types is not None:
-        guessed["word_identity"] = _usual_classes(split, types, majority)[types[held_out]]
-    return {name: Guesses(each, true, split.classes) for name, each in guessed.items()}
-
-
-def _usual_classes(split: Split, types: np.ndarray, majority: int) -> np.ndarray:
-    """For each word type, the class that it most often had in training. A tie, or a new type, goes to the majority."""
-    learned = split.train >= 0
-    pairs = types[learned].astype(np.int64) * split.classes + split.train[learned]
-    pairs, times = np.unique(pairs, return_counts=True)
-    seen_types, classes = np.divmod(pairs, split.classes)
-    votes = times + 0.5 * (classes == majority)
-    order = np.lexsort((-votes, seen_types))
-    _, starts = np.unique(seen_types[order], return_index=True)
-    winners = order[starts]
-    usual = np.full(types.max() + 1, majority, np.int16)
-    usual[seen_types[winners]] = classes[winners]
-    return usual

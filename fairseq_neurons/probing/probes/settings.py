@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fairseq_neurons.probing.labels.classes import Labels
-from fairseq_neurons.probing.probes.scores import Metric
+from fairseq_neurons.probing.probes.scores import ProbeMetric
 from fairseq_neurons.probing.probes.split import By, Split, make_split
 from fairseq_neurons.runtime.errors import InputError
 
@@ -18,7 +18,7 @@ ENOUGH_HELD_OUT = 20  # words of a class
 class ProbeSettings:
     split: By = "sentence"
     held_out: float = DEFAULT_HELD_OUT
-    metric: Metric | None = None
+    metric: ProbeMetric | None = None
     equal_priors: bool = False
     penalty: float = DEFAULT_PENALTY  # of the linear probe
     seed: int = 1

@@ -28,6 +28,12 @@ class Split:
         counts = zip(names, self.counts(self.train).tolist(), self.counts(self.test).tolist(), strict=True)
         return {name: {"train": train, "test": test} for name, train, test in counts}
 
+    def of_the_held_out(self, labels: Labels) -> "Split":
+        """The held-out sentences alone: their first half to learn from, and the second to score on."""
+        train = np.where(self.second_half, IGNORED, self.test)
+        test = np.where(self.second_half, self.test, IGNORED)
+        return _learnable(Split(self.classes, train, test, self.second_half), labels, "sentence")
+
 
 def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
     """Whole sentences or word types are held out, drawn so that each class lies on both sides if it can."""
@@ -46,8 +52,11 @@ def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
         return Split(classes, train=codes, test=codes, second_half=parts == 2)
     train = np.where(parts == 0, codes, IGNORED)
     test = np.where(parts == 0, IGNORED, codes)
-    split = Split(classes, train, test, second_half=parts == 2)
-    if np.count_nonzero(split.counts(train) * split.counts(test)) < 2:
+    return _learnable(Split(classes, train, test, second_half=parts == 2), labels, by)
+
+
+def _learnable(split: Split, labels: Labels, by: By) -> Split:
+    if np.count_nonzero(split.counts(split.train) * split.counts(split.test)) < 2:
         rarest, count = min(labels.counts.items(), key=lambda item: item[1])
         units = "word types" if by == "word" else "sentences"
         raise InputError(
