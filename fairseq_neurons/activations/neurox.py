@@ -8,7 +8,7 @@ import json
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -17,9 +17,10 @@ from typing import Any
 import h5py
 import numpy as np
 
-from fairseq_neurons.activations.store import Store, as_store, check_same_text, site_path, write_store
+from fairseq_neurons.activations.store import Store, Stores, as_stores, check_same_text, site_path, write_store
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.runtime.files import AnyPath, parse_json
+from fairseq_neurons.runtime.folders import claim, saving, writes
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import Text
 
@@ -35,9 +36,10 @@ _REPEAT = re.compile(r" \(Occurrence \d+\)$")
 _CURE = "give an HDF5 file of activations that NeuroX wrote"
 
 
-def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
+@writes(file=True)
+def export_neurox(stores: Stores, output: AnyPath, *, overwrite: bool = False) -> None:
     """Each store becomes a layer, in the order given. NeuroX needs the sentences numbered without gaps."""
-    layers = list(map(as_store, stores))
+    layers = as_stores(stores)
     output = Path(output)
     if not layers:
         raise InputError("there is nothing to export: give at least one store")
@@ -48,8 +50,7 @@ def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
                 f"{layers[0].path} has {layers[0].width} neurons and {layer.path} has {layer.width}, but NeuroX's "
                 "layers are of one width: export them to separate files"
             )
-    if output.exists() and not h5py.is_hdf5(output):
-        raise InputError(f"{output} exists and is not an HDF5 file, so it is left alone: give another output name")
+    claim(output.name, stores=layers)
     if output.suffix != ".hdf5":
         logger.warning(
             f"NeuroX opens only files whose names end in .hdf5: rename {output} before you give it to NeuroX"
@@ -57,7 +58,7 @@ def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
     sentences = layers[0].sentences()
     index: dict[str, str] = {}
     times: Counter[str] = Counter()
-    with atomic_write(output) as file, h5py.File(file, "w") as hdf5:
+    with saving(output) as file, h5py.File(file, "w") as hdf5:
         counts = [len(words) for words in sentences]
         by_sentence = zip(sentences, *(layer.rows_by(counts) for layer in layers), strict=True)
         for words, *rows in by_sentence:
@@ -75,7 +76,8 @@ def export_neurox(stores: Sequence[Store | AnyPath], output: AnyPath) -> None:
             hdf5.attrs[_BLANK] = json.dumps([line for line, words in enumerate(sentences) if not words])
 
 
-def import_neurox(path: AnyPath, output: AnyPath) -> list[Store]:
+@writes(file=True)
+def import_neurox(path: AnyPath, output: AnyPath, *, overwrite: bool = False) -> list[Store]:
     """A store for each layer: `output` if there is one, and else a.layer0.store and so on for a.store."""
     path = Path(path)
     if not path.is_file():
@@ -90,6 +92,7 @@ def import_neurox(path: AnyPath, output: AnyPath) -> list[Store]:
         layers, width = _layers_and_width(first, path)
         dtype = np.dtype(np.float16 if first.dtype == np.float16 else np.float32)
         paths = [Path(output)] if layers == 1 else [site_path(Path(output), f"layer{n}") for n in range(layers)]
+        claim(*(each.name for each in paths))
         writers = [files.enter_context(write_store(each, width, dtype)) for each in paths]
         origins, count = _origins(hdf5, path, layers)
         places = _lines_of(hdf5, path, list(sentences), count)

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations import ranking_views
+from fairseq_neurons.activations.ranking_views import ProbeView, cell, title
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import atomic_write, fingerprint, stem_of, write_json
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Floats, Integers, Result
-from fairseq_neurons.runtime.tables import Table
+from fairseq_neurons.runtime.tables import Table, fixed
 
 Amount = int | str  # 20, "20" or "10%"
+_SHOWN = 10
 _OPTIONAL = ("run", "heads", "sites", "neurons", "probe")  # left out of a file where they say nothing
 
 
@@ -102,16 +103,46 @@ class Ranking(Result):
 
     @property
     def heading(self) -> str:
-        return ranking_views.title(self.name, self.method, self.unit)
+        return title(self.name, self.method, self.unit)
 
     def findings(self) -> list[str]:
-        return ranking_views.findings(self)
+        if view := self._as_a_probe():
+            return [view.finding()]
+        if self.chance is None:
+            return []
+        best = f"{self.heading}: the best scores {fixed(self.scores[0], 2)}"
+        noise = f"of noise of the same size would score {fixed(self.chance, 2)}"
+        if self.directions is not None:
+            return [f"{best}, where the best {noise}."]
+        return [f"{best}. The median scores {fixed(self.scores[len(self.scores) // 2], 2)}, where that {noise}."]
 
     def tables(self) -> list[Table]:
-        return ranking_views.tables(self)
+        if view := self._as_a_probe():
+            return [view.table()]
+        best = self.records()[:_SHOWN]
+        rows = [list(best[0]), *(list(map(cell, record.values())) for record in best)]
+        note = ""
+        if self.chance is not None:
+            which = "median" if self.directions is None else "best"
+            note = f"The {which} of noise of the same size would score {fixed(self.chance, 3)}."
+        return [Table(f"{self.heading}: the best {len(best)}", rows, labels=2 if self.sites else 1, note=note)]
 
     def records(self) -> list[dict[str, Any]]:
-        return ranking_views.records(self)
+        rows = []
+        for place, item in enumerate(self._items):
+            row: dict[str, Any] = {"place": place}
+            if self.sites:
+                row["site"] = self.sites[place]
+            row[self.unit.removesuffix("s")] = item
+            row["score"] = float(self.scores[place]) if place < len(self.scores) else None
+            for other, partners in self.partners.items():
+                row[f"partner {other}"] = int(partners.neurons[place])
+                row[f"r {other}"] = float(partners.correlations[place])
+            rows.append(row)
+        return rows
+
+    def _as_a_probe(self) -> ProbeView | None:
+        return ProbeView(self.name, self.method, self.settings["split"], self.probe) if self.probe else None
 
     @property
     def stem(self) -> str:

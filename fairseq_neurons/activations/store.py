@@ -19,7 +19,8 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json
+from fairseq_neurons.runtime.files import AnyPath, parse_json
+from fairseq_neurons.runtime.folders import saving
 from fairseq_neurons.runtime.origin import Origin
 
 FORMAT = 1
@@ -228,13 +229,10 @@ def site_path(output: Path, site: str) -> Path:
 
 @contextmanager
 def write_store(path: Path, width: int, dtype: np.dtype) -> Iterator[StoreWriter]:
+    """Under the rule for overwriting."""
     if path.is_dir():
         raise InputError(f"{path} is a folder, and a store is one file: give a name such as {path / 'model.store'}")
-    if path.exists():
-        with path.open("rb") as file:
-            if not npy.MAGIC_PREFIX.startswith(file.read(len(npy.MAGIC_PREFIX))):
-                raise InputError(f"{path} exists and is not a store, so it is left alone: give another output name")
     for left_by_a_killed_run in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.partial"):
         left_by_a_killed_run.unlink(missing_ok=True)
-    with atomic_write(path) as file:
+    with saving(path) as file:
         yield StoreWriter(file, width, dtype)

@@ -11,15 +11,16 @@ from typing import Any
 from fairseq_neurons.activations.store import Store, check_same_text
 from fairseq_neurons.cli import label_flags
 from fairseq_neurons.cli.command import Parser, running
+from fairseq_neurons.probing.explaining.settings import ExplainSettings
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.probes.probe import probe
-from fairseq_neurons.probing.probes.scores import METRICS, chosen_metric
-from fairseq_neurons.probing.probes.settings import ProbeSettings
-from fairseq_neurons.probing.probes.split import SPLITS
+from fairseq_neurons.probing.probes.scores import chosen_metric
+from fairseq_neurons.probing.probes.settings import LayerSettings, ProbeSettings
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.options import add_options, given_options
 
-_PROBING = ("method", "split", "held_out", "metric", "equal_priors", "penalty")
+_PROBING = ("methods", "split", "held_out", "metric", "equal_priors", "penalty")
 _EXPLAINING = ("top", "min_count")
 
 
@@ -29,23 +30,12 @@ def _parser() -> Parser:
     add("stores", nargs="+", metavar="STORE", help="a store, or a .npy file of words x neurons; or several of one text")
     add("--output", required=True, metavar="DIR", help="the folder for the results")
     add("--ranking", nargs="+", action="extend", default=[], metavar="FILE", help="to look up places and partners in")
-    add("--seed", type=int, default=1, metavar="N", help="default: %(default)s")
+    add_options(parser, ProbeSettings, "seed")
     label_flags.add_label_flags(parser)
-    add = parser.add_argument_group("from a property to its neurons").add_argument
-    add(
-        "--method",
-        metavar="NAME,...",
-        help="gaussian (default), linear, means; over layers, linear (default), gaussian",
-    )
-    add("--split", choices=SPLITS, help="hold out sentences (default), word types, or nothing")
-    add("--held-out", type=float, metavar="SHARE", help="default: 0.25")
-    add("--metric", choices=METRICS, help="to rank by (default: f1, or accuracy for several classes)")
-    add("--equal-priors", action="store_true", default=None, help="treat the classes as equally common")
-    add("--penalty", type=float, metavar="X", help="of the linear probe's elastic net (default: 0.001)")
-    add = parser.add_argument_group("from neurons to their meaning").add_argument
-    add("--explain", metavar="RANKING", help="a ranking file of this store's model and site")
-    add("--top", metavar="N|P%", help="how many to explain (default: 20)")
-    add("--min-count", type=int, metavar="N", help="rarer words do not count in variance explained (default: 5)")
+    add_options(parser.add_argument_group("from a property to its neurons"), ProbeSettings, *_PROBING)
+    group = parser.add_argument_group("from neurons to their meaning")
+    group.add_argument("--explain", metavar="RANKING", help="a ranking file of this store's model and site")
+    add_options(group, ExplainSettings, *_EXPLAINING)
     return parser
 
 
@@ -53,10 +43,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
     args = parser.parse_args(argv)
     _check_flags(parser, args)
-    options = {name: getattr(args, name) for name in (*_PROBING, *_EXPLAINING, "seed")}
-    options["methods"] = options.pop("method")
-    options = {name: value for name, value in options.items() if value is not None}
     with running(parser), owning(args.output):
+        kind = ExplainSettings if args.explain else LayerSettings if len(args.stores) > 1 else ProbeSettings
+        options = given_options(args, kind)
         stores = [Store(path) for path in args.stores]
         check_same_text(stores)
         label_flags.read_inputs(args)
@@ -80,7 +69,8 @@ def _check_flags(parser: Parser, args: argparse.Namespace) -> None:
         parser.error("--conllu needs a --property, such as tense or Mood")
     for name in _PROBING if args.explain else _EXPLAINING:
         if getattr(args, name) is not None:
-            parser.error(f"--{name.replace('_', '-')} {'does not go with' if args.explain else 'needs'} --explain")
+            flag = "--method" if name == "methods" else f"--{name.replace('_', '-')}"
+            parser.error(f"{flag} {'does not go with' if args.explain else 'needs'} --explain")
     if len(args.stores) > 1 and (args.explain or args.ranking):
         parser.error("--explain and --ranking are for one store, and several give the curve over layers")
 
@@ -88,7 +78,7 @@ def _check_flags(parser: Parser, args: argparse.Namespace) -> None:
 def _probe_layers(stores: list[Store], properties: list[Labels], output: str, options: dict[str, Any]) -> None:
     from fairseq_neurons.probing.probes.layers import probe_layers
 
-    settings = ProbeSettings(**{name: value for name, value in options.items() if name != "methods"})
+    settings = LayerSettings(**options)
     for labels in properties:  # all are checked before any is fitted
         settings.split_of(labels)
         chosen_metric(settings.metric, labels.positive)

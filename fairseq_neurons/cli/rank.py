@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.cli.command import Parser, running
-from fairseq_neurons.ranking.rank import METHODS, rank
-from fairseq_neurons.runtime.tables import aligned
+from fairseq_neurons.ranking.rank import rank
+from fairseq_neurons.ranking.settings import RankSettings
+from fairseq_neurons.runtime.options import add_options, given_options
+from fairseq_neurons.runtime.tables import Table
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -13,23 +15,12 @@ def main(argv: Sequence[str] | None = None) -> None:
     add = parser.add_argument
     add("stores", nargs="+", metavar="STORE", help="stores of one text, or .npy files of words x neurons")
     add("--output", required=True, metavar="DIR", help="the folder for the ranking files")
-    add("--method", default=",".join(METHODS), metavar="NAME,...", help="default: %(default)s")
-    add("--kept-variance", type=float, default=0.99, metavar="SHARE", help="kept by SVCCA's PCA (default: %(default)s)")
-    add("--standardize", action="store_true", help="give each neuron unit variance before SVCCA's PCA")
-    add("--seed", type=int, default=1, metavar="N", help="of the random ranking (default: %(default)s)")
+    add_options(parser, RankSettings)
     args = parser.parse_intermixed_args(argv)
     with running(parser, shared=True):
-        rankings = rank(
-            args.stores,
-            args.output,
-            methods=args.method,
-            kept_variance=args.kept_variance,
-            standardize=args.standardize,
-            seed=args.seed,
-            progress=True,
-        )
+        rankings = rank(args.stores, args.output, progress=True, **given_options(args, RankSettings))
         rows = [["ranking", "top", "best score", "median", "chance"], *map(_row, rankings.values())]
-        print(aligned(rows, labels=2))
+        print(Table("", rows, labels=2))
         print(f"\nWrote {len(rankings)} rankings to {args.output}")
 
 

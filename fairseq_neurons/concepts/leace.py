@@ -8,25 +8,29 @@ import numpy as np
 
 from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store, as_store
+from fairseq_neurons.concepts.settings import ConceptSettings
 from fairseq_neurons.interventions.concept import ConceptEraser
-from fairseq_neurons.probing.labels.classes import Labels, check_labels, file_safe
+from fairseq_neurons.probing.labels.classes import Labels, file_safe
 from fairseq_neurons.probing.labels.files import one_labelling
 from fairseq_neurons.probing.probes.split import check_two_classes
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, write_text
-from fairseq_neurons.runtime.folders import owning, replacing
+from fairseq_neurons.runtime.folders import claim, replacing, writes
+from fairseq_neurons.runtime.team import team
 
 MAX_WIDTH = 16_384  # the covariance is held in memory: 2 GB at this width
 _NEGLIGIBLE = 1e-6  # a correlation of whitened states with the classes, below which there is only rounding
 
 
+@writes()
 def fit_eraser(
     store: Store | AnyPath,
     labels: Labels | Sequence[Labels] | AnyPath,
     output: AnyPath | None = None,
     *,
     name: str | None = None,
-    shrinkage: bool = True,
+    shrinkage: bool = ConceptSettings.shrinkage,
+    overwrite: bool = False,
 ) -> ConceptEraser:
     """The edit that gives all classes of `labels` the same mean state. Words without a label are left out of the fit.
 
@@ -35,24 +39,20 @@ def fit_eraser(
     """
     store = as_store(store)
     labels = one_labelling(store, labels)
-    check_labels(store, labels)
     check_two_classes(labels)
-    with owning(output):
-        moments = concept_moments(store, labels.codes, len(labels.classes))
-        eraser = eraser_of(moments, shrinkage=shrinkage)
-        if not len(eraser.right):
-            raise InputError(
-                f"{labels.source}: its classes already have one mean in {store.path}, so there is nothing to erase"
-            )
-        settings = labels.settings | {"concept": labels.title, "classes": labels.counts, "shrinkage": shrinkage}
-        eraser = replace(
-            eraser,
-            name=f"{file_safe(name) if name else store.path.stem + labels.file_ending}.concept",
-            origin=store.origin,
-            settings=settings | {"variance_changed": _share_changed(eraser, moments.covariance)},
+    stem = file_safe(name) if name else store.path.stem + labels.file_ending
+    claim(f"{stem}.concept.json", f"{stem}.edits.jsonl", name=None, labels=[labels.fingerprint, labels.settings])
+    moments = concept_moments(store, labels.codes, len(labels.classes))
+    eraser = eraser_of(moments, shrinkage=shrinkage)
+    if not len(eraser.right):
+        raise InputError(
+            f"{labels.source}: its classes already have one mean in {store.path}, so there is nothing to erase"
         )
-        if output is not None:
-            _save(eraser, output)
+    settings = labels.settings | {"concept": labels.title, "classes": labels.counts, "shrinkage": shrinkage}
+    settings["variance_changed"] = _share_changed(eraser, moments.covariance)
+    eraser = replace(eraser, name=f"{stem}.concept", origin=store.origin, settings=settings)
+    if output is not None and team().leads:
+        _save(eraser, output)
     return eraser
 
 

@@ -23,7 +23,7 @@ _CONJUNCTIONS = {"and", "or", "y", "e", "o", "u", "et", "ou", "und", "oder", "и
 _CONJUNCTIONS |= {"و", "أو", "和", "或", "及", "以及"}
 _COMMAS = (",", "،", "、", "，")
 _LONGEST_ITEM = 4  # words
-_NUMBER = re.compile(r"[$€£¥]?\d[\d.,:/–٫٬-]*[$€£]?")
+_NUMBER = re.compile(r"[$€£¥]?\d[\d.,:/–٫٬␣-]*[$€£]?")
 _MARKER = re.compile(r"\(?(?:\d{1,3}|[^\W\d]|[ivx]{2,5})\)|(?:\d{1,3}|[A-Za-z]|[IVX]{2,5})\.|[-–—•*·]")
 _POSITIONS = {0: "0", 1: "1", 2: "2", 3: "3-4", 5: "5-9", 10: "10-19", 20: "20+"}
 

@@ -9,11 +9,13 @@ from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.languages import language_code
-from fairseq_neurons.text.tags import Token, Word, features_of, tokens_by_word
+from fairseq_neurons.text.tags import Token, Word, features_of, tokens_by_word, with_spaces
 from fairseq_neurons.text.words import unescape
 
 MAX_CHARACTERS = 100_000  # of a line
-_USUAL = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
+# The languages for which spaCy 3.8 publishes a pipeline.
+_OF_NEWS = "ca da de el es fi fr hr it ja ko lt mk nb nl pl pt ro ru sl sv uk"
+_PUBLISHED = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"} | {x: f"{x}_core_news_md" for x in _OF_NEWS.split()}
 
 
 class MissingPipeline(InputError):
@@ -34,7 +36,7 @@ class Tagger:
 
     def tag(self, lines: Iterable[str], *, entities: bool = True) -> Iterator[list[Word]]:
         """The tokens of each word. spaCy may split a word further, as it saw in training, but never joins two."""
-        prepared = ((" ".join(words), words) for words in map(_plain_words, lines))
+        prepared = ((with_spaces(" ".join(words)), words) for words in map(_plain_words, lines))
         skipped = [] if entities else ["ner"]
         for document, words in self._pipeline.pipe(prepared, as_tuples=True, batch_size=64, disable=skipped):
             phrases = _noun_phrases(document)
@@ -62,18 +64,36 @@ def _plain_words(line: str) -> list[str]:
 def _load(language: str) -> Any:
     import spacy  # takes a second, which only those who tag should pay
 
-    name = language
-    if not _names_a_pipeline(language):
-        code = language_code(language)
-        if code is None:
-            raise MissingPipeline(f"'{language}' is no language and no spaCy pipeline: give --language, such as es")
-        name = _USUAL.get(code, f"{code}_core_news_md")
-        installed = sorted(each for each in spacy.util.get_installed_models() if each.startswith(f"{code}_core_"))
-        name = name if name in installed or not installed else installed[0]
+    name = language if _names_a_pipeline(language) else _pipeline_for(language)
     try:
         return spacy.load(name)
     except OSError:
-        raise MissingPipeline(f"spaCy's pipeline {name} is not installed: python -m spacy download {name}") from None
+        published = _PUBLISHED.get(name.partition("_")[0])
+        if published and re.fullmatch(published[:-2] + "(sm|md|lg)", name):
+            cure = f"python -m spacy download {name}"
+        else:
+            cure = "install it, or give --language a code such as es"
+        raise MissingPipeline(f"spaCy's pipeline {name} is not installed: {cure}") from None
+
+
+def _pipeline_for(language: str) -> str:
+    """The usual one, unless only another of that language is installed."""
+    import spacy
+
+    code = language_code(language)
+    if code is None:
+        raise MissingPipeline(f"'{language}' is no language and no spaCy pipeline: give --language, such as es")
+    if code == "no":  # spaCy's is for Bokmål, and Nynorsk is another written language
+        code = "nn" if re.match(r"[_\[]*nno?(?![a-z])", language.strip().lower()) else "nb"
+    installed = sorted(each for each in spacy.util.get_installed_models() if each.startswith(f"{code}_core_"))
+    usual = _PUBLISHED.get(code)
+    if installed:
+        return usual if usual in installed else installed[0]
+    if usual is None:
+        raise MissingPipeline(
+            f"spaCy publishes no pipeline for '{language}': give --language the name or folder of one of your own"
+        )
+    return usual
 
 
 def _names_a_pipeline(language: str) -> bool:

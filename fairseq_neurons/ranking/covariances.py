@@ -1,6 +1,7 @@
 """The covariances of all neurons of all stores, from one pass. Every ranking and similarity is computed from these."""
 
 import itertools
+import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,10 +15,13 @@ from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.team import team
 
+logger = logging.getLogger(__name__)
+
 MAX_NEURONS = 32_768  # in all stores together: the pass needs 16 bytes for each pair of neurons
 # Eigenvalues below this share of the largest are the rounding noise of float32 products, not variance.
 NOISE_FLOOR = 1e-7
 _BLOCK = 2048
+_ENOUGH_WORDS_A_NEURON = 20  # below this, noise alone has a top canonical correlation above 0.43
 _SECONDS_BETWEEN_SAVES = 10
 _PRODUCTS_FOR_THREADS = 2e10
 
@@ -25,6 +29,25 @@ _PRODUCTS_FOR_THREADS = 2e10
 def is_large(stores: Sequence[Store]) -> bool:
     """Whether their products are worth more than one thread."""
     return stores[0].words * sum(store.width for store in stores) ** 2 >= _PRODUCTS_FOR_THREADS
+
+
+def warn_if_few_words(stores: Sequence[Store]) -> None:
+    words = stores[0].words
+    width = max(store.width for store in stores)
+    if words < _ENOUGH_WORDS_A_NEURON * width:
+        logger.warning(
+            f"{words:,} words are too few for {width:,} neurons, so noise alone will score high (see the chance "
+            f"level): use at least {_ENOUGH_WORDS_A_NEURON * width:,} words"
+        )
+
+
+def check_determined(method: str, dimensions: int, words: int) -> None:
+    """With as many dimensions to fit as there are words, any states fit perfectly, and the order is mere rounding."""
+    if dimensions >= words - 1:
+        raise InputError(
+            f"{method} fits {dimensions:,} dimensions to {words:,} words, so that even noise would fit perfectly: "
+            "use more text, or another --method"
+        )
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,59 @@
-"""Figures of what models share."""
+"""The figure of how alike layers are."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairseq_neurons.ranking.similarity import TITLES, Similarity
+from fairseq_neurons.ranking.settings import MEASURES
 from fairseq_neurons.runtime.figures import save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.heatmap import add_scale, draw_heatmap, write_in_cell
+from fairseq_neurons.runtime.origin import Origin
 
 _STORES_WITH_NUMBERS = 24
 
 
-def plot_similarity(result: Similarity, output: AnyPath | None = None) -> Figure:
+class _Compared(Protocol):
+    """What is drawn of a `Similarity`."""
+
+    @property
+    def names(self) -> Sequence[str]: ...
+
+    @property
+    def scores(self) -> Mapping[str, np.ndarray]: ...
+
+    @property
+    def origins(self) -> Sequence[Origin]: ...
+
+
+def plot_similarity(result: _Compared, output: AnyPath | None = None, *, overwrite: bool = False) -> Figure:
     """A heatmap for each measure. With `output`, a folder, it also writes similarity.png and similarity.pdf there."""
     count = len(result.names)
     panels = len(result.scores)
     side = min(max(0.21 * count, 1.6), 12)  # inches
     margin = 0.055 * min(max(map(len, result.names)), 60) + 0.15
+    size = min(7, 60 * side / count)
     with style():
         figure = Figure(figsize=(panels * (side + 0.1) + margin + 0.7, side + margin + 0.3), layout="compressed")
         row = figure.subplots(1, panels, sharey=True, squeeze=False)[0]
         for axes, (method, scores) in zip(row, result.scores.items(), strict=True):
-            image = axes.imshow(scores, cmap="viridis", vmin=0, vmax=1, interpolation="nearest")
-            axes.set_title(TITLES.get(method, method))
-            _label(axes, result, size=min(7, 60 * side / count))
+            image = draw_heatmap(axes, scores, result.names, result.names, turned=True, label_size=size)
+            axes.set(title=MEASURES.get(method, method), aspect="equal")
+            _part_the_models(axes, result.origins)
             if count <= _STORES_WITH_NUMBERS:
-                _write_numbers(axes, scores)
-        figure.colorbar(image, ax=row, aspect=14 * side, pad=0.02).outline.set_visible(False)
-    save_figure(figure, output, "similarity")
+                for (y, x), score in np.ndenumerate(scores):
+                    write_in_cell(image, y, x, f"{score:.2f}".removeprefix("0").replace("1.00", "1"), fontsize=6)
+        add_scale(image, row, aspect=14 * side)
+    save_figure(figure, output, "similarity", overwrite=overwrite)
     return figure
 
 
-def _label(axes: Axes, result: Similarity, size: float) -> None:
-    """With lines between the models."""
-    count = len(result.names)
-    axes.set_xticks(range(count), result.names, rotation=90, fontsize=size)
-    axes.set_yticks(range(count), result.names, fontsize=size)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    models = [origin.model for origin in result.origins]
-    borders = [place - 0.5 for place in range(1, count) if models[place] != models[place - 1]]
-    axes.hlines(borders, -0.5, count - 0.5, color="white", linewidth=1.5)
-    axes.vlines(borders, -0.5, count - 0.5, color="white", linewidth=1.5)
-
-
-def _write_numbers(axes: Axes, scores: np.ndarray) -> None:
-    for (y, x), score in np.ndenumerate(scores):
-        text = f"{score:.2f}".removeprefix("0").replace("1.00", "1")
-        axes.text(x, y, text, ha="center", va="center", fontsize=6, color="black" if score > 0.6 else "white")
+def _part_the_models(axes: Axes, origins: Sequence[Origin]) -> None:
+    """With lines. One multilingual model in two language pairs counts as two."""
+    models = [(origin.model, origin.settings.get("languages")) for origin in origins]
+    borders = [place - 0.5 for place in range(1, len(models)) if models[place] != models[place - 1]]
+    axes.hlines(borders, -0.5, len(models) - 0.5, color="white", linewidth=1.5)
+    axes.vlines(borders, -0.5, len(models) - 0.5, color="white", linewidth=1.5)

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from fairseq_neurons.activations.ranking import Partners
-from fairseq_neurons.ranking.covariances import NOISE_FLOOR, Covariances
+from fairseq_neurons.ranking.covariances import NOISE_FLOOR, Covariances, check_determined
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,8 @@ class Scores:
 class NeuronScorer:
     """Scores each model's neurons against all the others, and does the work that they share only once."""
 
-    def __init__(self, covariances: Covariances) -> None:
+    def __init__(self, covariances: Covariances, seed: int) -> None:
+        self._seed = seed
         self.covariances = covariances
         self.models = range(len(covariances.columns))
 
@@ -47,14 +48,15 @@ class NeuronScorer:
         ]
         error = np.clip(1 - np.min(explained, axis=0), 0, 1)
         predictors = min(self._whiteners[other].shape[1] for other in self._others(model))
-        chance = max(0.0, 1 - predictors / (self.covariances.words - 1))
+        check_determined("linreg", predictors, self.covariances.words)
+        chance = 1 - predictors / (self.covariances.words - 1)
         return self._best_first(model, error, key=np.positive, chance=chance)
 
     def variance(self, model: int) -> Scores:
         return self._best_first(model, self.covariances.variance(model))
 
-    def random(self, model: int, seed: int) -> Scores:
-        scores = np.random.default_rng([seed, model]).random(len(self.covariances.variance(model)))
+    def random(self, model: int) -> Scores:
+        scores = np.random.default_rng([self._seed, model]).random(len(self.covariances.variance(model)))
         order = np.argsort(-scores)
         return Scores(order, scores[order])
 

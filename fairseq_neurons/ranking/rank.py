@@ -5,39 +5,39 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.activations.ranking import Partners, Ranking
-from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.ranking.covariances import Covariances, is_large
+from fairseq_neurons.activations.store import Store, Stores, as_stores, check_same_text
+from fairseq_neurons.ranking.covariances import Covariances, is_large, warn_if_few_words
 from fairseq_neurons.ranking.neurons import NeuronScorer
-from fairseq_neurons.ranking.svcca import canonical, principal_components
+from fairseq_neurons.ranking.settings import CROSS_MODEL, METHODS, OF_DIRECTIONS, RankSettings
+from fairseq_neurons.ranking.svcca import Components, canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, distinct_names, fingerprint
-from fairseq_neurons.runtime.folders import owning, replacing
+from fairseq_neurons.runtime.files import AnyPath, distinct_names, file_fingerprint, lines_fingerprint
+from fairseq_neurons.runtime.folders import claim, replacing, writes
 from fairseq_neurons.runtime.jobs import resumable
 from fairseq_neurons.runtime.team import team
 from fairseq_neurons.runtime.threads import using_threads
 
 logger = logging.getLogger(__name__)
 
-CROSS_MODEL = ("maxcorr", "mincorr", "linreg", "svcca")
-METHODS = (*CROSS_MODEL, "pca", "variance", "random")
 _FILE_NAME = re.compile(rf"(?P<store>.+)\.(?P<method>{'|'.join(METHODS)})(?:\..+)?\.json")
-_OF_DIRECTIONS = ("svcca", "pca")
-_ROWS_SAMPLED = 8
-ENOUGH_WORDS_A_NEURON = 20  # below this, noise alone has a top canonical correlation above 0.43
 
 
+@writes()
 def rank(
-    stores: Sequence[Store | AnyPath],
+    stores: Stores,
     output: AnyPath | None = None,
     *,
-    methods: Sequence[str] | str = METHODS,
-    kept_variance: float = 0.99,
-    standardize: bool = False,
-    seed: int = 1,
+    methods: Sequence[str] | str = RankSettings.methods,
+    kept_variance: float = RankSettings.kept_variance,
+    standardize: bool = RankSettings.standardize,
+    seed: int = RankSettings.seed,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> dict[str, Ranking]:
     """Rank every store against the others, in one pass over them.
@@ -45,113 +45,123 @@ def rank(
     The keys, such as "model1.maxcorr" and "model1.svcca.model2", are the stems of the files written to `output`.
     `kept_variance` and `standardize` are for PCA and SVCCA, and `seed` is for the random baseline.
     """
-    methods = chosen_methods(methods, METHODS, "ranking method")
-    check_kept_variance(kept_variance)
-    if seed < 0:
-        raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
-    opened = list(map(as_store, stores))
-    _check_comparable(opened, [method for method in methods if method in CROSS_MODEL])
-    files = [(str(store.path.resolve()), store.words, store.path.stat().st_mtime_ns) for store in opened]
+    settings = RankSettings(kept_variance, standardize, methods, seed)
+    opened = as_stores(stores)
+    cross_model = [method for method in settings.methods if method in CROSS_MODEL]
+    _check_comparable(opened, cross_model)
+    names = distinct_names([store.path for store in opened])
+    contents = [file_fingerprint(store.path) for store in opened]
+    run = lines_fingerprint(sorted(map(" ".join, zip(names, contents, strict=True))))
+    stale = [] if output is None else _superseded(Path(output), names, run)
+    _claim_files(names, stale, opened, settings)
     parts_folder = None if output is None else Path(output, ".ranking.parts")
-    with owning(output), using_threads(large=is_large(opened)), resumable(parts_folder, files) as parts:
-        ranker = _Ranker(opened, Covariances.over(opened, parts, progress=progress))
-        if set(methods) & set(CROSS_MODEL):
+    job = [contents, [store.path.stat().st_mtime_ns for store in opened]]  # a large store's contents are sampled
+    with using_threads(large=is_large(opened)), resumable(parts_folder, job) as parts:
+        ranker = _Ranker(opened, names, run, Covariances.over(opened, parts, progress=progress), settings)
+        rankings = [ranking for method in settings.methods for ranking in ranker.by(method)]
+        if cross_model:
             warn_if_few_words(opened)
-        rankings: list[Ranking] = []
-        for name in methods:
-            if name in _OF_DIRECTIONS:
-                rankings += getattr(ranker, name)(kept_variance, standardize)
-            else:
-                rankings += ranker.neurons(name, seed)
         if output is not None and team().leads:
-            with replacing(output, _superseded(Path(output), ranker)) as staging:
+            with replacing(output, stale) as staging:
                 for ranking in rankings:
                     ranking.write(staging)
     return {ranking.name: ranking for ranking in rankings}
 
 
-def _superseded(folder: Path, ranker: "_Ranker") -> list[str]:
+def _claim_files(names: list[str], stale: list[str], stores: list[Store], settings: RankSettings) -> None:
+    """A method's files depend on the stores and on its own options, and not on which other methods run."""
+    unused = dict.fromkeys(settings.saved())
+    claim(*stale, stores=stores, **unused)
+    for method in settings.methods:
+        stems = [f"{name}.{method}" for name in names]
+        if method == "svcca":
+            stems = [f"{name}.svcca.{other}" for name, other in itertools.permutations(names, 2)]
+        endings = (".json", ".npy") if method in OF_DIRECTIONS else (".json",)
+        claim(*(stem + ending for stem in stems for ending in endings), **unused | settings.deciding(method))
+
+
+def _superseded(folder: Path, names: list[str], run: str) -> list[str]:
     """The files of an earlier run on other stores, if it had a store of the same name as one of these."""
     earlier = []
     for path in folder.glob("*.json"):
         if match := _FILE_NAME.fullmatch(path.name):
             with suppress(InputError):
                 ranking = Ranking.read(path)
-                if ranking.method == match["method"] and ranking.words and ranking.run != ranker.run:
+                if ranking.method == match["method"] and ranking.words and ranking.run != run:
                     earlier.append((ranking, {match["store"], *ranking.against}))
-    names = set(ranker.names)
-    clashing = names.union(*(stores for _, stores in earlier if stores & names))
+    clashing = set(names).union(*(stores for _, stores in earlier if not stores.isdisjoint(names)))
     return [name for ranking, stores in earlier if stores & clashing for name in ranking.files()]
 
 
+@dataclass(frozen=True, eq=False)
 class _Ranker:
-    def __init__(self, stores: list[Store], covariances: Covariances) -> None:
-        self.stores = stores
-        self.covariances = covariances
-        self.names = distinct_names([store.path for store in stores])
-        self.models = range(len(stores))
-        self.scorer = NeuronScorer(covariances)
-        self.run = fingerprint(sorted(map(_identity, self.names, stores)))
+    stores: list[Store]
+    names: list[str]
+    run: str
+    covariances: Covariances
+    settings: RankSettings
 
-    def neurons(self, method: str, seed: int) -> Iterator[Ranking]:
-        for model in self.models:
-            scores = self.scorer.random(model, seed) if method == "random" else getattr(self.scorer, method)(model)
-            partners = self.scorer.partners[model]
-            yield self._ranking(
-                model,
-                list(partners),
-                name=f"{self.names[model]}.{method}",
-                method=method,
-                neurons=scores.order,
-                scores=scores.scores,
-                chance=scores.chance,
-                partners={
-                    self.names[other]: Partners(found.neurons[scores.order], found.correlations[scores.order])
-                    for other, found in partners.items()
-                },
-                settings={"seed": seed} if method == "random" else {},
-            )
+    def by(self, method: str) -> Iterator[Ranking]:
+        if method == "svcca":
+            for first, second in itertools.combinations(range(len(self.stores)), 2):
+                yield from self._svcca(first, second)
+        else:
+            for model in range(len(self.stores)):
+                yield self._pca(model) if method == "pca" else self._neurons(model, method)
 
-    def pca(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
+    @cached_property
+    def _scorer(self) -> NeuronScorer:
+        return NeuronScorer(self.covariances, self.settings.seed)
+
+    @cached_property
+    def _components(self) -> list[Components]:
+        return [principal_components(self.covariances, model, self.settings) for model in range(len(self.stores))]
+
+    def _neurons(self, model: int, method: str) -> Ranking:
+        scores = getattr(self._scorer, method)(model)
+        partners = self._scorer.partners[model]
+        return self._ranking(
+            model,
+            list(partners),
+            name=f"{self.names[model]}.{method}",
+            method=method,
+            neurons=scores.order,
+            scores=scores.scores,
+            chance=scores.chance,
+            partners={
+                self.names[other]: Partners(found.neurons[scores.order], found.correlations[scores.order])
+                for other, found in partners.items()
+            },
+            settings=self.settings.deciding(method),
+        )
+
+    def _pca(self, model: int) -> Ranking:
         """The components that SVCCA starts from, in their own order."""
-        for model in self.models:
-            components = principal_components(
-                self.covariances, model, kept_variance=kept_variance, standardize=standardize
-            )
+        return self._ranking(
+            model,
+            [],
+            name=f"{self.names[model]}.pca",
+            method="pca",
+            directions=self._components[model].whitener,
+            scores=self._components[model].variances,
+            settings=self.settings.deciding("pca"),
+        )
+
+    def _svcca(self, first: int, second: int) -> Iterator[Ranking]:
+        cross = self.covariances.covariance(first, second)
+        pair = canonical(cross, self._components[first], self._components[second], self.covariances.words)
+        for (model, other), weights in zip([(first, second), (second, first)], pair.weights, strict=True):
+            counts = {"components": len(self._components[model]), "other_components": len(self._components[other])}
             yield self._ranking(
                 model,
-                [],
-                name=f"{self.names[model]}.pca",
-                method="pca",
-                directions=components.whitener,
-                scores=components.variances,
-                settings={"kept_variance": kept_variance, "standardize": standardize},
+                [other],
+                name=f"{self.names[model]}.svcca.{self.names[other]}",
+                method="svcca",
+                directions=weights,
+                scores=pair.correlations,
+                chance=pair.chance,
+                settings=self.settings.deciding("svcca") | counts,
             )
-
-    def svcca(self, kept_variance: float, standardize: bool) -> Iterator[Ranking]:
-        components = [
-            principal_components(self.covariances, model, kept_variance=kept_variance, standardize=standardize)
-            for model in self.models
-        ]
-        for first, second in itertools.combinations(self.models, 2):
-            cross = self.covariances.covariance(first, second)
-            pair = canonical(cross, components[first], components[second], self.covariances.words)
-            for (model, other), weights in zip([(first, second), (second, first)], pair.weights, strict=True):
-                yield self._ranking(
-                    model,
-                    [other],
-                    name=f"{self.names[model]}.svcca.{self.names[other]}",
-                    method="svcca",
-                    directions=weights,
-                    scores=pair.correlations,
-                    chance=pair.chance,
-                    settings={
-                        "kept_variance": kept_variance,
-                        "standardize": standardize,
-                        "components": len(components[model].variances),
-                        "other_components": len(components[other].variances),
-                    },
-                )
 
     def _ranking(self, model: int, others: list[int], **fields: Any) -> Ranking:
         store = self.stores[model]
@@ -159,17 +169,6 @@ class _Ranker:
         return Ranking(
             width=store.width, words=store.words, origin=store.origin, against=against, run=self.run, **fields
         )
-
-
-def _identity(name: str, store: Store) -> bytes:
-    """With some of its rows, since a plain array has no origin."""
-    rows = store.activations[:: store.words // _ROWS_SAMPLED + 1]
-    return f"{name} {store.origin} {store.words}".encode() + rows.tobytes()
-
-
-def check_kept_variance(share: float) -> None:
-    if not 0 < share <= 1:
-        raise InputError(f"the kept variance is a share, not {share}: give a number such as 0.99")
 
 
 def chosen_methods(methods: Sequence[str] | str, known: Sequence[str], kind: str) -> list[str]:
@@ -197,15 +196,5 @@ def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
         if first.path.samefile(second.path) or (first.origin.model and first.origin.model == second.origin.model):
             raise InputError(
                 f"{first.path} and {second.path} come from the same model, which agrees with itself: "
-                "give one store a checkpoint, or compare its layers with fairseq-neurons-similarity"
+                "give one store a checkpoint, or compare its layers or language pairs with fairseq-neurons-similarity"
             )
-
-
-def warn_if_few_words(stores: list[Store]) -> None:
-    words = stores[0].words
-    width = max(store.width for store in stores)
-    if words < ENOUGH_WORDS_A_NEURON * width:
-        logger.warning(
-            f"{words:,} words are too few for {width:,} neurons, so noise alone will score high (see the chance "
-            f"level): use at least {ENOUGH_WORDS_A_NEURON * width:,} words"
-        )

@@ -4,6 +4,7 @@ SVCCA is by Raghu et al. (2017), PWCCA by Morcos et al. (2018), and linear CKA b
 """
 
 import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -11,22 +12,20 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from fairseq_neurons.activations.store import Store, as_store, check_same_text
-from fairseq_neurons.ranking.covariances import Covariances, is_large
-from fairseq_neurons.ranking.rank import check_kept_variance, chosen_methods, warn_if_few_words
+from fairseq_neurons.activations.store import Stores, as_stores, check_same_text
+from fairseq_neurons.ranking.covariances import Covariances, check_determined, is_large, warn_if_few_words
+from fairseq_neurons.ranking.settings import MEASURES, ComponentSettings, SimilaritySettings
 from fairseq_neurons.ranking.svcca import principal_components
+from fairseq_neurons.runtime.calls import AtLeast
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.files import AnyPath, distinct_names
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import claim, writes
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Floats, Result
 from fairseq_neurons.runtime.tables import Table
-from fairseq_neurons.runtime.team import team
 from fairseq_neurons.runtime.threads import using_threads
 
-TITLES = {"svcca": "SVCCA", "pwcca": "PWCCA", "cka": "linear CKA"}
-MEASURES = tuple(TITLES)
 MAX_STORES = 200
 
 
@@ -43,6 +42,7 @@ class Similarity(Result):
     words: int
     settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)  # of the text
+    chance: dict[str, float] = field(default_factory=dict)  # by method: about the most that noise would score
 
     def __post_init__(self) -> None:
         if any(scores.shape != (len(self.names),) * 2 for scores in self.scores.values()):
@@ -57,14 +57,19 @@ class Similarity(Result):
         return rows
 
     def tables(self) -> list[Table]:
-        note = f"From 0 to 1, over {self.words:,} words. The columns carry the numbers of the rows."
-        return [Table(TITLES.get(method, method), self.table(method), note=note) for method in self.scores]
+        return [
+            Table(MEASURES.get(method, method), self.table(method), note=self._note(method)) for method in self.scores
+        ]
+
+    def _note(self, method: str) -> str:
+        noise = f" Noise would score up to about {self.chance[method]:.2f}." if method in self.chance else ""
+        return f"From 0 to 1, over {self.words:,} words. The columns carry the numbers of the rows.{noise}"
 
     def findings(self) -> list[str]:
         method, scores = next(iter(self.scores.items()))
         pairs = sorted(itertools.combinations(range(len(self.names)), 2), key=lambda pair: scores[pair])
         least, most = (f"{self.names[a]} and {self.names[b]} ({scores[a, b]:.2f})" for a, b in (pairs[0], pairs[-1]))
-        title = TITLES.get(method, method)
+        title = MEASURES.get(method, method)
         if len(pairs) == 1:
             return [f"By {title}, where 1 means identical, the similarity is: {most}."]
         return [f"By {title}, where 1 means identical, the most alike are {most}, and the least alike {least}."]
@@ -85,45 +90,49 @@ class Similarity(Result):
         return rows
 
 
+@writes()
 def similarity(
-    stores: Sequence[Store | AnyPath],
+    stores: Stores,
     output: AnyPath | None = None,
     *,
-    methods: Sequence[str] | str = MEASURES,
-    kept_variance: float = 0.99,
-    standardize: bool = False,
+    methods: Sequence[str] | str = SimilaritySettings.methods,
+    kept_variance: float = SimilaritySettings.kept_variance,
+    standardize: bool = SimilaritySettings.standardize,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Similarity:
     """Compare every store with every other, in one pass. They may be layers of one model."""
-    methods = chosen_methods(methods, MEASURES, "measure of similarity")
-    opened = list(map(as_store, stores))
-    check_kept_variance(kept_variance)
+    settings = SimilaritySettings(kept_variance, standardize, methods)
+    opened = as_stores(stores)
     if not 2 <= len(opened) <= MAX_STORES:
         raise InputError(f"similarity compares 2 to {MAX_STORES} stores, not {len(opened)}: give that many")
     check_same_text(opened)
-    with owning(output), using_threads(large=is_large(opened)):
+    claim("similarity.json", "similarity.csv", stores=opened, methods=AtLeast(settings.methods))
+    scores = {}
+    chance = {}
+    with using_threads(large=is_large(opened)):
         covariances = Covariances.over(opened, progress=progress)
-        if set(methods) != {"cka"}:
-            warn_if_few_words(opened)
-        origins = tuple(store.origin for store in opened)
-        edits = list(dict.fromkeys(edit for origin in origins for edit in origin.edits))
-        result = Similarity(
-            names=tuple(distinct_names([store.path for store in opened])),
-            scores={method: _measure(covariances, method, kept_variance, standardize) for method in methods},
-            origins=origins,
-            words=covariances.words,
-            settings={"kept_variance": kept_variance, "standardize": standardize},
-            origin=Origin(text=origins[0].text, text_name=origins[0].text_name, edits=edits),
-        )
-        if output is not None and team().leads:
-            result.save(output)
+        for method in settings.methods:
+            if method == "cka":
+                scores[method] = _cka(covariances, settings.standardize)
+            else:
+                scores[method], chance[method] = _cca(covariances, settings, weighted=method == "pwcca")
+    if chance:
+        warn_if_few_words(opened)
+    origins = tuple(store.origin for store in opened)
+    edits = list(dict.fromkeys(edit for origin in origins for edit in origin.edits))
+    result = Similarity(
+        names=tuple(distinct_names([store.path for store in opened])),
+        scores=scores,
+        origins=origins,
+        words=covariances.words,
+        settings=settings.of_components(),
+        origin=Origin(text=origins[0].text, text_name=origins[0].text_name, edits=edits),
+        chance=chance,
+    )
+    if output is not None:
+        result.save(output)
     return result
-
-
-def _measure(covariances: Covariances, method: str, kept_variance: float, standardize: bool) -> np.ndarray:
-    if method == "cka":
-        return _cka(covariances, standardize)
-    return _cca(covariances, kept_variance if method == "svcca" else 1, standardize, weighted=method == "pwcca")
 
 
 def _cka(covariances: Covariances, standardize: bool) -> np.ndarray:
@@ -136,15 +145,17 @@ def _cka(covariances: Covariances, standardize: bool) -> np.ndarray:
     return scores.clip(max=1)
 
 
-def _cca(covariances: Covariances, kept_variance: float, standardize: bool, *, weighted: bool) -> np.ndarray:
-    """The mean canonical correlation; if weighted, by how much of the row's neurons each canonical variable holds."""
+def _cca(covariances: Covariances, settings: ComponentSettings, *, weighted: bool) -> tuple[np.ndarray, float]:
+    """The mean canonical correlation; if weighted, by how much of the row's neurons each canonical variable holds.
+
+    With it comes what noise would score in the pair of most components: the root of its mean squared correlation.
+    """
     count = len(covariances.columns)
     # Without a cut, CCA does not depend on the neurons' scales, and standardising keeps small ones above the noise.
-    scaled = standardize or kept_variance == 1
-    whiteners = [
-        principal_components(covariances, store, kept_variance=kept_variance, standardize=scaled).whitener
-        for store in range(count)
-    ]
+    cut = ComponentSettings(1, standardize=True) if weighted or settings.kept_variance == 1 else settings
+    whiteners = [principal_components(covariances, store, cut).whitener for store in range(count)]
+    second, most = sorted(whitener.shape[1] for whitener in whiteners)[-2:]
+    check_determined("pwcca" if weighted else "svcca", most + second, covariances.words)
     loadings = [covariances.covariance(store, store) @ whiteners[store] for store in range(count)] if weighted else []
     scores = np.eye(count)
     for a, b in itertools.combinations(range(count), 2):
@@ -155,6 +166,6 @@ def _cca(covariances: Covariances, kept_variance: float, standardize: bool, *, w
         left, correlations, right = np.linalg.svd(cross, full_matrices=False)
         for row, column, rotation in ((a, b, left), (b, a, right.T)):
             held = np.abs(loadings[row] @ rotation)
-            weights = covariances.inverse_deviation(row) @ held if standardize else held.sum(axis=0)
+            weights = covariances.inverse_deviation(row) @ held if settings.standardize else held.sum(axis=0)
             scores[row, column] = np.average(correlations, weights=weights)
-    return scores.clip(max=1)
+    return scores.clip(max=1), math.sqrt(most / (covariances.words - 1))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.text.tags import Token, Word, tokens_by_word
+from fairseq_neurons.text.tags import INNER_SPACE, Token, Word, tokens_by_word
 
 _ID = re.compile(r"(\d{1,9})(?:([-.])(\d{1,9}))?")
 
@@ -18,8 +18,8 @@ class Tree:
 
     @property
     def segmented(self) -> str:
-        """With a space after every token, whatever the original had."""
-        return " ".join(form for form, _ in self.surface)
+        """With a space after every token, whatever the original had. A token such as "10 000" stays one word."""
+        return " ".join(INNER_SPACE.join(form.split()) for form, _ in self.surface)
 
     def by_word(self, words: Sequence[str]) -> list[Word] | None:
         """`words` may spell the sentence as written ("del") or its syntactic words ("de el"), spaced in any way."""

@@ -2,11 +2,20 @@
 
 import functools
 import itertools
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
+
+INNER_SPACE = "␣"  # stands for the space within a treebank's token, which is one word: 10␣000
+_INNER_SPACE = re.compile(rf"(?<=\S){INNER_SPACE}(?=\S)")
+
+
+def with_spaces(line: str) -> str:
+    """As a model or a tagger is to read it."""
+    return _INNER_SPACE.sub(" ", line) if INNER_SPACE in line else line
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +63,8 @@ def from_rows(words: list[Any]) -> list[Word]:
 
 def tokens_by_word(words: Sequence[str], spelled: Sequence[tuple[str, Word]]) -> list[Word] | None:
     """Each word gets the tokens whose characters it shares. None if the two do not spell the same text."""
-    parts = [("".join(text.split()), tokens) for text, tokens in spelled]
+    parts = [("".join(with_spaces(text).split()), tokens) for text, tokens in spelled]
+    words = [with_spaces(word).replace(" ", "") for word in words]
     if "".join(text for text, _ in parts) != "".join(words):
         return None
     word_at = list(itertools.chain.from_iterable([number] * len(word) for number, word in enumerate(words)))

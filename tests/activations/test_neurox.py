@@ -63,5 +63,5 @@ def test_what_cannot_be_converted(model, tmp_path, capsys):
     wide, narrow = extract_sites(model, LINES, tmp_path / "m.store", "encoder.embeddings,encoder").values()
     assert "one width" in refusal(main, [wide.path, narrow.path, "--output", tmp_path / "m.hdf5"], capsys)
     assert "not HDF5" in refusal(main, [wide.path, "--output", tmp_path / "n.store"], capsys)
-    with pytest.raises(InputError, match="left alone"):
+    with pytest.raises(InputError, match="give another output"):
         export_neurox([wide], narrow.path)

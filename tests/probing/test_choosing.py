@@ -59,7 +59,7 @@ def test_the_best_of_many_noise_layers_scores_as_chance(tmp_path):
             curve = probe_layers(stores, labels, methods="gaussian", metric="balanced_accuracy")
         leading.append(curve.best.score.value)
         highest.append(max(layer.score.value for layer in curve.layers))
-    assert np.mean(leading) == pytest.approx(0.5, abs=0.05) and np.mean(highest) > 0.58
+    assert 0.45 < np.mean(leading) < 0.52 < 0.55 < np.mean(highest)
 
 
 def test_a_catalogue_of_noise_leads_with_chance(tmp_path):

@@ -111,9 +111,10 @@ def test_one_label_a_sentence(tmp_path):
         (["a b a", "a b"], "labels, line 2 has 2 labels, but line 3 of .* has 3 words"),
         (["a b a"], "labels for 1 sentences, but .* has 2"),
         (["a,b,a", "a,b,a"], "not ','"),
-        (["a, b, a", "a, b, a"], "line 1: 'a' differs from the label 'a,' only in a quotation mark or separator"),
+        (["a, b, a", "a, b, a"], "line 1: 'a' differs from the label 'a,' only in a quotation mark, separator"),
         (["['a', 'b', 'a']"] * 2, "line 1 is a Python list"),
         (["a b a", '"b b a'], "line 2: its quotation marks do not enclose whole labels"),
+        (["1.1 2 2", "2 1.10 2"], "line 2: '1.10' differs from the label '1.1'"),
         (["a b a", "A b a"], "line 2: 'A' differs .* only in letter case"),
     ],
 )
@@ -141,6 +142,7 @@ def test_a_lone_quotation_mark_is_a_label(tmp_path, lines):
         '0,no\n1,"sí, tal"\n2,no\n',
         ',0\n0,no\n1,"sí, tal"\n2,no\n',
         "id;label\r\n1;no\r\n2;sí, tal\r\n3;no\r\n",
+        "label\nno\nsí, tal\nno\n",
         "1\tno\n2\tsí, tal\n3\tno\n",
     ],
     ids=repr,
@@ -182,7 +184,7 @@ def test_standard_input_pipes_and_gzip_are_each_read_once(tmp_path, monkeypatch)
 
     def probed(*flags, stdin=""):
         monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        main([str(tmp_path / "a.npy"), "--output", str(tmp_path), "--name", "x", *map(str, flags)])
+        main([str(tmp_path / "a.npy"), "--output", str(tmp_path), "--name", "x", "--overwrite", *map(str, flags)])
 
     def counts():
         classes = load_ranking(tmp_path / "a.probe.x.json").probe["classes"]
@@ -200,3 +202,49 @@ def test_standard_input_pipes_and_gzip_are_each_read_once(tmp_path, monkeypatch)
     ranking = tmp_path / "a.probe.x.json"
     probed("--input", tmp_path / "tags.gz", "--conllu", "-", "--property", "pos", "--explain", ranking, stdin=treebank)
     assert "noun-phrase" in (tmp_path / "a.probe.x.catalogue.json").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"),
+    [(["1", "0", "1.0", "0.0"], ("0", "1")), ([1, 0.0, 1.0, 0.0], ("0.0", "1")), (["1.0", "0.0"] * 2, ("0.0", "1.0"))],
+)
+def test_a_whole_number_is_one_class_however_it_is_written(tmp_path, labels, classes):
+    text = ["a", "b", "c", "d"]
+    for given in (labels, write_lines(tmp_path / "labels", labels)):
+        found = load_labels(array_for(text, tmp_path), given, per="sentence", text=text)
+        assert (found.classes, found.codes.tolist(), found.positive) == (classes, [1, 0, 1, 0], 1)
+        assert found.only("0.00").positive == 0
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["sentence,label,tags", "a,x,A", "b c,y,B A", "d,x,B"],
+        ['{"label": "x", "tags": "A"}', '{"label": "y", "tags": "B A"}', '{"label": "x", "tags": "B"}'],
+    ],
+)
+def test_labels_are_a_named_column_of_a_table(tmp_path, lines):
+    text = ["a", "b c", "d"]
+    array, path = array_for(text, tmp_path), write_lines(tmp_path / "labels", lines)
+    assert spelled(load_labels(array, f"{path}#label", per="sentence", text=text)) == "x y y x"
+    assert spelled(load_labels(array, f"{path}#tags", text=text)) == "A B A B"
+    with pytest.raises(InputError, match="name that of the labels, as in .*labels#tags"):
+        load_labels(array, path, per="sentence", text=text)
+
+
+SPACED = [("We", "PRON"), ("sold", "VERB"), ("10 000", "NUM"), ("ice creams", "NOUN"), (".", "PUNCT")]
+
+
+def spaced_treebank(folder):
+    rows = [f"{n}\t{form}\t{form}\t{pos}\t_\t_\t0\troot\t_\t_" for n, (form, pos) in enumerate(SPACED, 1)]
+    return write_lines(folder / "spaced.conllu", rows)
+
+
+def test_a_token_with_a_space_in_it_is_one_word(tmp_path):
+    path = spaced_treebank(tmp_path)
+    array = array_for(path, tmp_path)
+    for tags in ({"conllu": path}, {"language": "en"}):
+        pos, numbers = label_words(array, "pos,numbers", text=path, **tags)
+        assert (spelled(pos), spelled(numbers)) == ("PRON VERB NUM NOUN PUNCT", "no no yes no no")
+    split = array_for(["We sold 10 000 ice creams ."], tmp_path)
+    assert spelled(label_words(split, "pos", text=path, conllu=path)[0]) == "PRON VERB NUM NUM NOUN NOUN PUNCT"

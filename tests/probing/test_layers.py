@@ -9,7 +9,7 @@ from fairseq_neurons import InputError, Store, load_labels, probe
 from fairseq_neurons.cli.probe import main
 from fairseq_neurons.probing.probes.layer_curve import LayerCurve
 from fairseq_neurons.probing.probes.layers import probe_layers
-from fairseq_neurons.probing.probes.scores import Guesses
+from fairseq_neurons.probing.probes.scores import Predictions
 
 STRENGTHS = {"encoder.embeddings": 0, "encoder.2": 1.5, "encoder.10": 6, "encoder": 3}
 NEURON = 4
@@ -49,21 +49,20 @@ def test_the_curve_follows_the_planted_strengths_and_equals_single_probes(folder
 
 def test_intervals_resample_whole_sentences():
     right = np.repeat(np.arange(400) % 2, 25)  # each sentence is all right or all wrong
-    guesses = Guesses(right, np.ones_like(right), 2)
+    guesses = Predictions(right, np.ones_like(right), 2)
     scores = guesses.resampled(np.repeat(np.arange(400), 25), None, seed=1).score("accuracy")
     assert scores[0] == 0.5 and scores[1:].std() == pytest.approx(0.5 / 400**0.5, rel=0.1)
 
 
-@pytest.mark.slow
 def test_the_command_draws_the_curve_and_leaves_no_stale_picture(folder, tmp_path, capsys):
     stores = sorted(map(str, folder.glob("*.store")))
     main([*stores, "--labels", str(folder / "labels"), "--name", "50%_$x", "--output", str(tmp_path)])
     assert "is read best from encoder.10" in capsys.readouterr().out
-    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".csv", ".png", ".pdf"}
+    assert {path.suffix for path in tmp_path.glob("[!.]*")} == {".json", ".csv", ".png", ".pdf"}
     curve = LayerCurve.read(tmp_path / "layers.50___x.json")
     assert r"50\%\_\$x" in curve.to_latex() and len(curve.to_pandas()) == len(STRENGTHS) + 3
-    probe_layers(stores[:2], load_labels(stores[0], folder / "labels", name="50%_$x"), tmp_path)
-    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".csv"}
+    probe_layers(stores[:2], load_labels(stores[0], folder / "labels", name="50%_$x"), tmp_path, overwrite=True)
+    assert {path.suffix for path in tmp_path.glob("[!.]*")} == {".json", ".csv"}
 
 
 def test_stores_that_do_not_belong_together_are_refused(folder, tmp_path, capsys):
@@ -77,3 +76,15 @@ def test_stores_that_do_not_belong_together_are_refused(folder, tmp_path, capsys
     with pytest.raises(InputError, match="needs a list of stores"):
         probe_layers(store, folder / "labels")
     assert not (tmp_path / "out").exists()
+
+
+def test_one_model_in_two_language_pairs_gets_two_curves(folder, tmp_path):
+    stores = []
+    for pair in ("en-de", "en-fr"):
+        for site in ("encoder.2", "encoder"):
+            like = Store(folder / f"m.{site}.store")
+            origin = {"model": "m", "site": site, "settings": {"languages": pair}}
+            stores.append(stored(tmp_path / f"{pair}.{site}.store", like.activations, like.lines(), **origin))
+    curve = probe_layers(stores, folder / "labels", methods="gaussian")
+    assert [layer.model for layer in curve.layers] == ["en-de", "en-de", "en-fr", "en-fr"]
+    assert "languages" not in curve.origin.settings

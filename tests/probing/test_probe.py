@@ -11,7 +11,20 @@ from sklearn.metrics import accuracy_score, balanced_accuracy_score, f1_score
 from sklearn.naive_bayes import GaussianNB
 from support import refusal, run, write_lines
 
-from fairseq_neurons import Erase, Store, explain, intervene, label_words, load_labels, load_ranking, probe, rank
+from fairseq_neurons import (
+    Erase,
+    InputError,
+    Store,
+    explain,
+    fit_eraser,
+    heatmap,
+    intervene,
+    label_words,
+    load_labels,
+    load_ranking,
+    probe,
+    rank,
+)
 from fairseq_neurons.cli.probe import main
 from fairseq_neurons.probing.explaining.catalogue import Catalogue
 from fairseq_neurons.probing.explaining.variance import variance_explained
@@ -69,11 +82,10 @@ def test_every_neuron_scores_as_gaussian_naive_bayes(tmp_path_factory, seed, cla
     assert ranking.probe["training_scores"] == pytest.approx(training) == sorted(training, reverse=True)
 
 
-@pytest.mark.slow
 def test_every_method_finds_the_planted_neuron(planted, tmp_path):
     rank([planted / "a.npy"], tmp_path, methods="variance")
     flags = ["--property", "parentheses", "--method", "gaussian,linear,means", "--input", planted / "text"]
-    run("fairseq-neurons-probe", planted / "a.npy", *flags, "--output", tmp_path, "--ranking", *tmp_path.iterdir())
+    main(list(map(str, [planted / "a.npy", *flags, "--output", tmp_path, "--ranking", tmp_path / "a.variance.json"])))
     gaussian, linear, means = (
         load_ranking(tmp_path / f"a.probe{kind}.parentheses.json") for kind in ("", "-linear", "-means")
     )
@@ -153,6 +165,15 @@ def test_bad_input_gets_one_line(planted, tmp_path, capsys):
         (["--property", "parenthesis"], "did you mean parentheses?"),
         (["--property", "quotes"], "every word has the label 'no'"),
         (["--property", "tense", "--language", "fi"], "python -m spacy download fi_core_news_md"),
+        *(
+            (["--property", "tense", "--language", code], "python -m spacy download nb_core_news_md")
+            for code in ("no", "nb", "nob_Latn")
+        ),
+        *(
+            (["--property", "tense", "--language", code], f"spaCy publishes no pipeline for '{code}'")
+            for code in ("th", "tha_Thai", "nno_Latn")
+        ),
+        (["--property", "tense", "--language", "th_core_news_md"], "not installed: install it, or"),
         (["--regex", "("], "give a Python regular expression"),
         (["--property", "position", "--metric", "f1"], "--positive"),
         (["--property", "position", "--ignore", "x"], "no word of the property position has that label"),
@@ -168,15 +189,17 @@ def test_bad_input_gets_one_line(planted, tmp_path, capsys):
 def test_a_rerun_leaves_no_probe_or_heatmap_of_other_settings(planted, tmp_path):
     def probed(*flags):
         main(list(map(str, [planted / "a.npy", "--input", planted / "text", "--output", tmp_path, *flags])))
-        return {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*") if path.is_file()}
+        return {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("[!.]*") if path.is_file()}
 
     probed("--regex", "^no", "--method", "means")
     probed("--property", "last-word")
     assert probed("--regex", "^no") == {"a.probe.json", "a.probe-means.json", "a.probe.last-word.json"}
-    assert probed("--regex", "^no", "--seed", 2) == {"a.probe.json", "a.probe.last-word.json"}
+    with pytest.raises(SystemExit):
+        probed("--regex", "^no", "--seed", 2)
+    assert probed("--regex", "^no", "--seed", 2, "--overwrite") == {"a.probe.json", "a.probe.last-word.json"}
     probed("--explain", tmp_path / "a.probe.json", "--top", 3)
     (tmp_path / "a.probe.catalogue" / "mine.svg").touch()
-    left = probed("--explain", tmp_path / "a.probe.json", "--top", 1)
+    left = probed("--explain", tmp_path / "a.probe.json", "--top", 1, "--overwrite")
     assert {name for name in left if ".svg" in name} == {f"a.probe.catalogue/{x}.svg" for x in ("mine", "neuron-13")}
 
 
@@ -187,3 +210,14 @@ def test_all_neurons_explained_in_runs_equal_those_explained_at_once(planted, tm
     assert [entry.neuron for entry in in_runs.entries] == list(range(16)) and in_runs.table() == at_once.table()
     assert [entry.examples for entry in in_runs.entries] == [entry.examples for entry in at_once.entries]
     assert Catalogue.read(tmp_path / "a.catalogue.json").entries == in_runs.entries
+
+
+def test_what_is_no_store_or_no_labels_is_refused(planted):
+    stores = [planted / "a.npy", planted / "b.npy"]
+    labels = label_words(stores[0], "last-word", text=planted / "text")
+    for function in (probe, fit_eraser, label_words, load_labels, explain, heatmap):
+        for wrong in (stores, np.load(stores[0])):
+            with pytest.raises(InputError, match="one store is needed here.*probe_layers takes several"):
+                function(wrong, labels)
+    with pytest.raises(InputError, match="as label_words or load_labels returns them"):
+        probe(stores[0], [["a", "b"]])

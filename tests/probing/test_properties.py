@@ -35,10 +35,12 @@ def test_properties_of_a_treebank(tmp_path, name, analysis, wanted):
     assert spelled(label_words(array_for(path, tmp_path), name, text=path, conllu=path)[0]) == wanted
 
 
-def test_a_language_without_a_list_of_negations_goes_by_its_tags_and_says_so(tmp_path, caplog):
-    path = treebank("ni/PRON inte/PART/advmod/1/Polarity=Neg", tmp_path)
-    (labels,) = label_words(array_for(path, tmp_path), "negation", text=path, conllu=path, language="swe_Latn")
-    assert spelled(labels) == "no yes" and "no list of negations for sv" in caplog.text
+def test_negation_in_a_language_without_a_list_is_refused_with_a_way_forward(tmp_path):
+    path = treebank("aldrig/ADV inte/PART/advmod/1/Polarity=Neg", tmp_path)
+    array, options = array_for(path, tmp_path), {"text": path, "conllu": path, "language": "swe_Latn"}
+    with pytest.raises(InputError, match="no list of them for sv: .*--property Polarity=Neg"):
+        label_words(array, "negation", **options)
+    assert spelled(label_words(array, "Polarity=Neg", **options)[0]) == "no yes"
 
 
 @pytest.mark.parametrize(

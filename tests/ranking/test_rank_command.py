@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import refusal, run
+from support import refusal
 
 from fairseq_neurons import InputError, extract, load_ranking, rank
 from fairseq_neurons.cli.rank import main
@@ -20,16 +20,15 @@ def arrays(tmp_path):
     return [tmp_path / "a.npy", tmp_path / "b.npy"]
 
 
-@pytest.mark.slow
 def test_the_files_have_the_documented_names_and_fields(arrays, tmp_path):
     output = tmp_path / "out"
-    run("fairseq-neurons-rank", *arrays, "--method", "maxcorr,SVCCA", "--output", output)
+    main([*map(str, arrays), "--method", "maxcorr,SVCCA", "--output", str(output)])
     names = {
         "a.maxcorr.json",
         "b.maxcorr.json",
         *(f"{p}.{e}" for p in ("a.svcca.b", "b.svcca.a") for e in ("json", "npy")),
     }
-    assert {path.name for path in output.iterdir()} == names
+    assert {path.name for path in output.glob("[!.]*")} == names
     fields = json.loads((output / "b.maxcorr.json").read_text())
     assert (fields["format"], fields["method"], sorted(fields["neurons"])) == (2, "maxcorr", list(range(6)))
     assert fields["scores"] == sorted(fields["scores"], reverse=True)
@@ -85,7 +84,7 @@ def test_bad_stores_get_one_line(model, rankings, sample, arrays, tmp_path, caps
     assert "words × neurons" in refused(arrays[0], array(np.ones(200)))
     assert "words × neurons" in refused(arrays[0], array(np.array([[None]])))
     assert "the limit is 32,768" in refused(arrays[0], array(np.zeros((200, 33_000), "i1")))
-    assert "no ranking method 'best'" in refused(*arrays, "--method", "best")
+    assert "--method cannot be 'best'" in refused(*arrays, "--method", "best")
     assert not (tmp_path / "out").exists()
 
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import scale
 from support import toy_pairs
 
-from fairseq_neurons import InputError, Store, extract, load_model, rank
+from fairseq_neurons import InputError, Store, extract, load_model, rank, similarity
 from fairseq_neurons.activations.ranking import count_of
 from fairseq_neurons.ranking import covariances
 from fairseq_neurons.ranking.covariances import Covariances
@@ -161,7 +161,7 @@ def test_one_pass_serves_every_method(tmp_path, monkeypatch):
 
     monkeypatch.setattr(np.memmap, "__getitem__", counted)
     assert len(rank(saved(tmp_path, related([4, 4, 4])))) == 3 * 6 + 6
-    assert max(read) < 9000 and sum(read) <= 3 * (9001 + 8)  # a few rows tell one store from another
+    assert max(read) < 9000 and sum(read) == 3 * 9000
 
 
 def test_the_chance_levels_are_what_noise_scores(tmp_path, caplog):
@@ -170,13 +170,19 @@ def test_the_chance_levels_are_what_noise_scores(tmp_path, caplog):
     assert rankings["a.svcca.b"].chance == pytest.approx(rankings["a.svcca.b"].scores[0], abs=0.02)
     for method in NEURON_METHODS:
         assert rankings[f"a.{method}"].chance == pytest.approx(np.median(rankings[f"a.{method}"].scores), abs=0.004)
+    compared = similarity([tmp_path / "a.npy", tmp_path / "b.npy"], methods="svcca,pwcca")
+    for method, scores in compared.scores.items():
+        assert 0.8 < scores[0, 1] / compared.chance[method] < 1
     assert "2,000 words are too few for 200 neurons" in caplog.text
 
 
-def test_fewer_words_than_neurons_stays_finite(tmp_path):
-    rankings = rank(saved(tmp_path, related([20, 30], words=3)), tmp_path)
+def test_fewer_words_than_neurons_stays_finite_or_is_refused_where_anything_would_fit(tmp_path):
+    stores = saved(tmp_path, related([20, 30], words=3))
+    rankings = rank(stores, tmp_path, methods="maxcorr,mincorr,pca,variance,random")
     assert all(np.isfinite(ranking.scores).all() for ranking in rankings.values())
-    assert rankings["a.svcca.b"].chance == 1
+    for function, method in [(rank, "linreg"), (rank, "svcca"), (similarity, "svcca"), (similarity, "pwcca")]:
+        with pytest.raises(InputError, match=f"{method} fits . dimensions to 3 words"):
+            function(stores, methods=method)
 
 
 def test_the_random_baseline_is_a_seeded_permutation(tmp_path):

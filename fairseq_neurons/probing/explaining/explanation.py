@@ -17,30 +17,32 @@ from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.linguistics.tagging import MissingPipeline
 from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry, Leader, WordMean
 from fairseq_neurons.probing.explaining.examples import examples_of_all
-from fairseq_neurons.probing.explaining.matches import Question, best_matches, questions_about
+from fairseq_neurons.probing.explaining.matches import YesOrNo, best_matches, questions_about
+from fairseq_neurons.probing.explaining.settings import DEFAULT_TOP, ExplainSettings
 from fairseq_neurons.probing.explaining.variance import Explained, leader_of, variance_explained
-from fairseq_neurons.probing.labels.classes import Labels, check_labels
+from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.labels.corpus import Corpus
+from fairseq_neurons.probing.labels.files import labellings
 from fairseq_neurons.probing.labels.properties import label_corpus
 from fairseq_neurons.probing.labels.tag_sources import TagSource, tag_source
 from fairseq_neurons.probing.labels.treebank import Treebank, read_together
+from fairseq_neurons.runtime.calls import AtLeast
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import claim, writes
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.reading import TextLike
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_TOP = 20
 MAX_TOP = 16_384
-DEFAULT_MIN_COUNT = 5
 _NEURONS_AT_ONCE = 512  # which bounds the memory
 _WORDS = 8  # at each extreme
 _BLOCK = 4096
 
 
+@writes()
 def explain(
     store: Store | AnyPath,
     ranking: Ranking | AnyPath | None = None,
@@ -52,8 +54,9 @@ def explain(
     language: str | None = None,
     conllu: AnyPath | Treebank | None = None,
     text: TextLike | Treebank | None = None,
-    min_count: int = DEFAULT_MIN_COUNT,
-    seed: int = 1,
+    min_count: int = ExplainSettings.min_count,
+    seed: int = ExplainSettings.seed,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Catalogue:
     """What the `top` (20) neurons or directions of `ranking` track in the words of `store`; without a ranking, all.
@@ -61,31 +64,28 @@ def explain(
     They are matched against every built-in property, and against `labels`. `rankings` lend their partners.
     """
     store = as_store(store)
+    options = ExplainSettings(min_count=min_count, seed=seed)
     if top is None and ranking is None:
         top = "100%"
     ranking, *others = rankings_of(store, [_in_order(store) if ranking is None else ranking, *rankings])
     chosen = list(ranking.top(min(DEFAULT_TOP, len(ranking)) if top is None else top))
     if not 0 < len(chosen) <= MAX_TOP:
         raise InputError(f"--top {top} is {len(chosen):,} {ranking.unit}: give from 1 to {MAX_TOP:,}")
-    if min_count < 1 or seed < 0:
-        raise InputError(f"--min-count {min_count}, --seed {seed}: give whole numbers, from 1 and from 0")
-    labels = [labels] if isinstance(labels, Labels) else labels
-    for each in labels:
-        check_labels(store, each)
+    given = labellings(store, labels)
     text, treebank = read_together(text, conllu)
     corpus = Corpus.of(store, text)
-    with owning(output):
-        source, computable, left_out = _built_in(store, language, treebank)
-        questions = questions_about([*labels, *label_corpus(corpus, computable, source, progress)], seed)
-        explainer = _Explainer(store, corpus, ranking, others, questions, min_count, seed)
-        entries, leaders, chance_levels = explainer.explain(chosen, progress)
-        settings = {"words": store.words, "min_count": min_count, "seed": seed, **chance_levels}
-        settings |= {"properties": [question.name for question in questions], "left_out": left_out}
-        settings |= {"tags": source and source.name}
-        unit = ranking.unit.removesuffix("s")
-        catalogue = Catalogue(f"{ranking.name}.catalogue", ranking.name, unit, entries, store.origin, settings, leaders)
-        if output is not None:
-            catalogue.save(output)
+    name = f"{ranking.name}.catalogue"
+    claim(f"{name}.json", f"{name}.csv", top=AtLeast(chosen), labels=[(each.title, each.fingerprint) for each in given])
+    source, computable, left_out = _built_in(store, language, treebank)
+    questions = questions_about([*given, *label_corpus(corpus, computable, source, progress)], options.seed)
+    explainer = _Explainer(store, corpus, ranking, others, questions, options.min_count, options.seed)
+    entries, leaders, chance_levels = explainer.explain(chosen, progress)
+    settings = {"words": store.words, "min_count": options.min_count, "seed": options.seed, **chance_levels}
+    settings |= {"properties": [question.name for question in questions], "left_out": left_out}
+    settings |= {"tags": source and source.name}
+    catalogue = Catalogue(name, ranking.name, ranking.unit.removesuffix("s"), entries, store.origin, settings, leaders)
+    if output is not None:
+        catalogue.save(output)
     return catalogue
 
 
@@ -115,7 +115,7 @@ class _Explainer:
     corpus: Corpus
     ranking: Ranking
     others: list[Ranking]
-    questions: list[Question]
+    questions: list[YesOrNo]
     min_count: int
     seed: int
 

@@ -15,7 +15,8 @@ from fairseq_neurons.probing.explaining.catalogue import Catalogue
 from fairseq_neurons.probing.explaining.examples import Example, example
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, write_text
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.folders import save_text, saving
 from fairseq_neurons.text.reading import TextLike
 
 MAX_SENTENCES = 1000
@@ -63,7 +64,8 @@ def save_heatmaps(catalogue: Catalogue, folder: AnyPath) -> None:
     for entry in catalogue.entries:
         examples = [one for some in entry.examples.values() for one in some]
         title = f"{catalogue.ranking}, {catalogue.unit} {entry.neuron}"
-        Heatmap(title, examples).save(Path(folder, catalogue.heatmap_file(entry)))
+        with saving(Path(folder, catalogue.heatmap_file(entry)), view=True, within=folder) as file:
+            file.write(Heatmap(title, examples).svg().encode())
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,10 +81,10 @@ class Heatmap:
     def _repr_svg_(self) -> str:
         return self.svg()
 
-    def save(self, path: AnyPath) -> None:
+    def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         if Path(path).suffix.lower() != ".svg":
             raise InputError(f"{path}: a heatmap is saved as SVG; give a name that ends in .svg")
-        write_text(Path(path), self.svg())
+        save_text(path, self.svg(), view=True, overwrite=overwrite)
 
     def svg(self) -> str:
         scale = scale_of(self.examples)

@@ -11,7 +11,7 @@ from fairseq_neurons.linguistics.patterns import YES
 from fairseq_neurons.probing.explaining.catalogue import Match
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.probes.gaussian import Gaussians
-from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, ENOUGH_HELD_OUT, ProbeSettings
+from fairseq_neurons.probing.probes.settings import ENOUGH_HELD_OUT, ProbeSettings
 from fairseq_neurons.probing.probes.split import Split
 from fairseq_neurons.runtime.errors import InputError
 
@@ -20,7 +20,7 @@ _MATCHES = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class YesOrNo:
     """Whether a word is of one class."""
 
     name: str
@@ -28,13 +28,13 @@ class Question:
     positive: int
 
 
-def questions_about(properties: Iterable[Labels], seed: int) -> list[Question]:
+def questions_about(properties: Iterable[Labels], seed: int) -> list[YesOrNo]:
     settings = ProbeSettings(seed=seed)
     questions = []
     for each in properties:
         for name, labels in _yes_or_no(each):
             try:
-                questions.append(Question(name, settings.split_of(labels), labels.positive or 0))
+                questions.append(YesOrNo(name, settings.split_of(labels), labels.positive or 0))
             except InputError:  # all of it lies in one sentence, so it is not among those tried
                 continue
     return questions
@@ -43,7 +43,7 @@ def questions_about(properties: Iterable[Labels], seed: int) -> list[Question]:
 def _yes_or_no(labels: Labels) -> Iterator[tuple[str, Labels]]:
     """Each class that is common enough."""
     name = labels.name or labels.source
-    common = [label for label, count in labels.counts.items() if count >= ENOUGH_HELD_OUT / DEFAULT_HELD_OUT]
+    common = [label for label, count in labels.counts.items() if count >= ENOUGH_HELD_OUT / ProbeSettings.held_out]
     if len(common) < 2:
         return
     if labels.positive_class == YES:
@@ -54,7 +54,7 @@ def _yes_or_no(labels: Labels) -> Iterator[tuple[str, Labels]]:
         yield from ((f"{name}: {label}", labels.only(label)) for label in common)
 
 
-def best_matches(store: Store, questions: Iterable[Question]) -> list[list[Match]]:
+def best_matches(store: Store, questions: Iterable[YesOrNo]) -> list[list[Match]]:
     """For each neuron, best first. The training sentences choose them, and the held-out ones score them."""
     found: list[list[Match]] = [[] for _ in range(store.width)]
     for question in questions:

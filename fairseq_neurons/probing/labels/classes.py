@@ -16,7 +16,7 @@ from fairseq_neurons.text.reading import canonical
 
 MAX_CLASSES = 500
 IGNORED = -1
-_AFFIRMATIVE = ("yes", "1", "1.0", "true")
+_AFFIRMATIVE = ("yes", "1", "true")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ class Labels:
             return None
         if "positive" in self.settings:
             return self.classes.index(self.settings["positive"])
-        saying_yes = [place for place, name in enumerate(self.classes) if name.lower() in _AFFIRMATIVE]
+        saying_yes = [place for place, name in enumerate(self.classes) if _folded(name) in _AFFIRMATIVE]
         return saying_yes[0] if saying_yes else int(np.argmin(list(self.counts.values())))
 
     @property
@@ -88,14 +88,28 @@ class Labels:
         names = [None if place in places else name for place, name in enumerate(self.classes)]
         return replace(_renamed(self, names), settings=settings) if places else self
 
+    def with_whole_numbers_alike(self) -> "Labels":
+        """1 and 1.0 become one class, spelled the shorter way. pandas writes either, by what else a column holds."""
+        shortest = {as_whole_number(name): name for name in sorted(self.classes, key=len, reverse=True)}
+        return _renamed(self, [shortest[as_whole_number(name)] for name in self.classes])
+
     def _places(self, names: Iterable[str], flag: str) -> list[int]:
-        folded = [name.casefold() for name in self.classes]
+        folded = [_folded(name) for name in self.classes]
         wanted = [canonical(str(name)).strip() for name in names]
         for name in wanted:
-            if name.casefold() not in folded:
+            if _folded(name) not in folded:
                 listed = ", ".join(self.classes[:12]) + (", ..." if len(self.classes) > 12 else "")
                 raise InputError(f"{flag} {name}: no word of {self.source} has that label; choose from {listed}")
-        return [self.classes.index(name) if name in self.classes else folded.index(name.casefold()) for name in wanted]
+        return [self.classes.index(name) if name in self.classes else folded.index(_folded(name)) for name in wanted]
+
+
+def as_whole_number(label: str) -> str:
+    """1.0 as 1, and any other label as it is."""
+    return re.sub(r"^(-?\d+)\.0*$", r"\1", label)
+
+
+def _folded(label: str) -> str:
+    return as_whole_number(label).casefold()
 
 
 def file_safe(name: str) -> str:

@@ -105,8 +105,7 @@ def is_text_of(store: Store, text: Text) -> bool:
 
 
 def _fitting(store: Store, given: Text | Treebank) -> Text:
-    """A treebank may have been extracted token by token, or as it is written."""
-    readings = [given] if isinstance(given, Text) else [given.by_tokens(), given.as_written()]
+    readings = [given] if isinstance(given, Text) else list(given.readings())
     for text in readings:
         if is_text_of(store, text):
             return text

@@ -1,15 +1,15 @@
 """The user's own labels: one a word, or one a sentence."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from fairseq_neurons.activations.store import Store, as_store
-from fairseq_neurons.probing.labels.classes import LabelCollector, Labels
+from fairseq_neurons.probing.labels.classes import LabelCollector, Labels, as_whole_number, check_labels
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.probing.labels.lines import LabelLines, cleaned
 from fairseq_neurons.probing.labels.treebank import Treebank
@@ -17,18 +17,8 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.text.reading import TextLike
 
-Row = tuple[int, list[str]]  # a line's number, from 0, and its labels
-
-
-@dataclass(frozen=True)
-class _Listed(LabelLines):
-    """Labels from Python, in which quotation marks mean nothing."""
-
-    def _cells(self, line: str, number: int) -> list[str]:
-        return line.split()
-
-    def check_one_column(self) -> None:
-        """A list has no columns."""
+LabelledLine = tuple[int, list[str]]  # its number, from 0, and its labels
+_TRAILING_ZEROS = re.compile(r"^(-?\d*\.\d*[1-9])0+$")  # 1.10 may be the number 1.1, or a class of its own
 
 
 def load_labels(
@@ -57,23 +47,31 @@ def load_labels(
         collector.add(found)
         if len(collector.seen) > known:
             _check_spellings(found, spellings, given.where(line))
-    return collector.finish()
+    return collector.finish().with_whole_numbers_alike()
+
+
+def labellings(store: Store, labels: Labels | Sequence[Labels] | AnyPath) -> list[Labels]:
+    """From a file with one label a word, or from what `label_words` or `load_labels` returns. All fit the store."""
+    if isinstance(labels, str | os.PathLike):
+        labels = load_labels(store, labels)
+    found = list(labels) if isinstance(labels, Iterable) else [labels]
+    for each in found:
+        if not isinstance(each, Labels):
+            raise InputError("give labels as label_words or load_labels returns them, or the path of their file")
+        check_labels(store, each)
+    return found
 
 
 def one_labelling(store: Store, labels: Labels | Sequence[Labels] | AnyPath) -> Labels:
-    """From a file with one label a word, or from the list of one that `label_words` returns."""
-    if isinstance(labels, str | os.PathLike):
-        return load_labels(store, labels)
-    if isinstance(labels, Labels):
-        return labels
-    if len(labels) != 1 or not isinstance(labels[0], Labels):
+    found = labellings(store, labels)
+    if len(found) != 1:
         raise InputError("give the labels of one property: one item from label_words, or what load_labels returns")
-    return labels[0]
+    return found[0]
 
 
 def _listed(items: Iterable[Any]) -> LabelLines:
     lines = [item if isinstance(item, str) else " ".join(map(str, np.ravel(item))) for item in items]
-    given = _Listed("the labels", [cleaned(line) for line in lines])
+    given = LabelLines("the labels", [cleaned(line) for line in lines])
     if not given.filled:
         raise InputError("the labels are empty: give an item for each sentence")
     return given
@@ -83,9 +81,9 @@ def _check_spellings(labels: list[str], spellings: dict[str, str], where: str) -
     """A slip of the keyboard, or a separator that clings to a label, would make a class of its own."""
     for label in labels:
         core = label.strip('",;') or label
-        other = spellings.setdefault(core.casefold(), label)
-        if other != label:
-            slip = "letter case" if other.casefold() == label.casefold() else "a quotation mark or separator"
+        other = spellings.setdefault(_TRAILING_ZEROS.sub(r"\1", core).casefold(), label)
+        if as_whole_number(other) != as_whole_number(label):
+            slip = "letter case" if other.casefold() == label.casefold() else "a quotation mark, separator or last zero"
             raise InputError(
                 f"{where}: {label!r} differs from the label {other!r} only in {slip}; spell them alike, "
                 "with spaces or tabs between labels, or rename one"
@@ -117,7 +115,7 @@ def _cure(line: str, otherwise: str) -> str:
     return f"put spaces or tabs between labels, not '{separator}'" if separator else otherwise
 
 
-def _by_word(given: LabelLines, corpus: Corpus) -> Iterator[Row]:
+def _by_word(given: LabelLines, corpus: Corpus) -> Iterator[LabelledLine]:
     lines = given.filled
     if _in_a_column(given, corpus.lengths.sum()):
         given.check_one_column()
@@ -139,12 +137,12 @@ def _by_word(given: LabelLines, corpus: Corpus) -> Iterator[Row]:
     _check_sentence_count(given, lines, corpus)
 
 
-def _by_sentence(given: LabelLines, corpus: Corpus) -> Iterator[Row]:
+def _by_sentence(given: LabelLines, corpus: Corpus) -> Iterator[LabelledLine]:
     assert corpus.text is not None
     given.check_one_column()
     lines = given.filled
-    if len(given.lines) - given.title_rows == len(corpus.text.lines):  # so a blank sentence may have a label too
-        lines = (corpus.lines + given.title_rows).tolist()
+    if len(given.lines) == len(corpus.text.lines):  # so a blank sentence may have a label too
+        lines = corpus.lines.tolist()
     _check_sentence_count(given, lines, corpus)
     for sentence, line in enumerate(lines):
         label = given.label(line)

@@ -1,42 +1,51 @@
-"""The lines of a file of labels, as editors, spreadsheets and `csv` write them."""
+"""The lines of a file of labels, or one column of a table of them."""
 
 import csv
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, name_of
-from fairseq_neurons.text.reading import canonical, is_conllu, read_file
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.text.reading import TextFile, canonical
+from fairseq_neurons.text.table import TextTable
 
 _INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060]")  # zero-width spaces, and marks of writing direction
 _OPENING_QUOTE = re.compile(r'(?:^|\s)"\S')  # a quotation mark that stands alone is a label
-_SEPARATORS = "\t,;"
 
 
 @dataclass(frozen=True)
 class LabelLines:
     name: str
-    lines: Sequence[str]  # line n of the file
-    title_rows: int = 0  # which are left blank
+    lines: Sequence[str]
+    places: Sequence[str] = ()  # of lines that were taken from a table
+    quoted: bool = False  # whether quotation marks may enclose labels
+    table: TextTable | None = None  # that the whole lines could also be read as
 
     @classmethod
     def read(cls, path: AnyPath) -> "LabelLines":
-        lines = read_file(path)
-        name = name_of(path)
-        if is_conllu(path, lines):
-            raise InputError(f"{name} is CoNLL-U: give it as --conllu, with a --property such as Tense")
-        given = cls(name, [cleaned(line) for line in lines])
+        file = TextFile.read(path)
+        if file.is_conllu and not file.choice.columns:
+            raise InputError(f"{file.name} is CoNLL-U: give it as --conllu, with a --property such as Tense")
+        table = _table_of(file)
+        if table and (table.chosen or (table.header and table.width == 1)):
+            lines = [cleaned(" ".join(row.cells)) for row in table.rows]
+            given = cls(file.name, lines, [table.place(row) for row in table.rows])
+        elif table and table.header:
+            raise _choose_a_column(table, "")
+        else:
+            given = cls(file.name, [cleaned(line) for line in file.lines], quoted=True, table=table)
         if not given.filled:
-            raise InputError(f"{name} is empty: give a line of labels for each sentence")
-        return given._without_numbers()
+            raise InputError(f"{file.name} is empty: give a line of labels for each sentence")
+        return given
 
-    @property
+    @cached_property
     def filled(self) -> list[int]:
         return [number for number, line in enumerate(self.lines) if line]
 
     def where(self, number: int) -> str:
-        return f"{self.name}, line {number + 1}"
+        return f"{self.name}, {self.places[number] if self.places else f'line {number + 1}'}"
 
     def cells(self, number: int) -> list[str]:
         """The line's items between spaces or tabs, without their quotes."""
@@ -53,16 +62,14 @@ class LabelLines:
 
     def check_one_column(self) -> None:
         """A column in which no value is repeated holds names or sentences, and would make every label differ."""
-        for rows in self._tables():
-            for place, column in enumerate(zip(*rows, strict=True)):
-                if len(set(column)) == len(rows) > 2:
-                    raise InputError(
-                        f"{self.where(self.filled[0])} has {len(rows[0])} columns, and column {place + 1} is different "
-                        "in every line: keep only the column of labels, in the order of the text"
-                    )
+        if self.table is not None and self.table.width > 1:
+            rows = self.table.filled
+            for column in range(self.table.width):
+                if len({row.cell(column) for row in rows}) == len(rows) > 2:
+                    raise _choose_a_column(self.table, f", and column {column + 1} is different in every line")
 
     def _cells(self, line: str, number: int) -> list[str]:
-        if not _OPENING_QUOTE.search(line):
+        if not (self.quoted and _OPENING_QUOTE.search(line)):
             return line.split()
         try:
             cells = next(csv.reader([" ".join(line.split())], delimiter=" ", strict=True))
@@ -73,38 +80,33 @@ class LabelLines:
             ) from None
         return [cell.strip() for cell in cells if cell.strip()]
 
-    def _tables(self) -> list[list[list[str]]]:
-        """The rows under each separator that gives all lines the same two or more columns."""
-        filled = [line for line in self.lines if line]
-        tables = []
-        for separator in _SEPARATORS:
-            if all(separator in line for line in filled):
-                try:
-                    rows = list(csv.reader(filled, delimiter=separator, strict=True))
-                except csv.Error:
-                    continue
-                if len(rows) == len(filled) and len(set(map(len, rows))) == 1 and len(rows[0]) > 1:
-                    tables.append(rows)
-        return tables
-
-    def _without_numbers(self) -> "LabelLines":
-        """From "id,label" rows, as pandas saves a column. Ids that count up from 0 or 1 prove the order right."""
-        for rows in self._tables():
-            ids = [row[0].strip() for row in rows]
-            title_rows = int(not ids[0].isdecimal())
-            if len(rows[0]) == 2 and _counts_up(ids[title_rows:]):
-                lines = [""] * len(self.lines)
-                for number, (_, labels) in list(zip(self.filled, rows, strict=True))[title_rows:]:
-                    if not labels.strip():
-                        raise InputError(f"{self.where(number)} has a number but no label: give it one")
-                    lines[number] = labels.strip()
-                return replace(self, lines=lines, title_rows=title_rows)
-        return self
-
 
 def cleaned(label: str) -> str:
     return canonical(_INVISIBLE.sub("", label)).strip()
 
 
-def _counts_up(ids: list[str]) -> bool:
-    return len(ids) > 1 and any(ids == list(map(str, range(first, first + len(ids)))) for first in (0, 1))
+def _table_of(file: TextFile) -> TextTable | None:
+    """Of "id,label" rows, as pandas saves a column, the labels: ids that count up from 0 or 1 prove the order right."""
+    try:
+        table = file.table(expected=True)
+    except InputError:
+        if file.choice.columns:
+            raise
+        return None  # commas and quotation marks are labels in some sets of tags
+    if table is None or table.chosen or table.width != 2:
+        return table
+    rows = table.rows[1:] if table.rows and table.rows[0].cells == ("", "0") else table.rows  # a column without a name
+    ids = [row.cell(0) for row in rows if row.cells]
+    if len(ids) < 2 or all(ids != list(map(str, range(first, first + len(ids)))) for first in (0, 1)):
+        return table
+    for row in rows:
+        if row.cells and not row.cell(1):
+            raise InputError(f"{table.where(row)} has a number but no label: give it one")
+    return replace(table, rows=rows).choose(["2"])
+
+
+def _choose_a_column(table: TextTable, why: str) -> InputError:
+    return InputError(
+        f"{table.where(table.filled[0]) if table.filled else table.name} has {table.width} columns{why}: name that of "
+        f"the labels, as in {table.name}#{table.heading(table.width - 1)}, among {table.described()}"
+    )

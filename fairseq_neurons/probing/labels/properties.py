@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from fairseq_neurons.activations.store import Store, as_store
-from fairseq_neurons.linguistics import dates, features, negation, patterns
+from fairseq_neurons.linguistics import dates, features, patterns
 from fairseq_neurons.linguistics.pieces import TaggedWord
 from fairseq_neurons.probing.labels.classes import LabelCollector, Labels
 from fairseq_neurons.probing.labels.corpus import Corpus
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 Wanted = str | re.Pattern[str]  # a property's name, or an expression to find in each word
 BUILT_IN = (*patterns.NAMED, *features.NAMED)
+_WITHOUT_A_LIST = "name the words with --regex, or take only the tagged ones with --property Polarity=Neg"
 
 
 @dataclass(frozen=True)
@@ -101,12 +102,8 @@ def _known(name: Wanted) -> Wanted:
 def _check_computable(names: list[str], source: TagSource) -> None:
     for name in names:
         if lacking := source.lacks(name):
-            raise InputError(f"{name} cannot be computed, because {source.name} marks no {lacking}: {source.cure}")
-    if "negation" in names and source.language and not negation.has_list(source.language):
-        logger.warning(
-            f"there is no list of negations for {source.language}, so only the words that {source.name} tags as "
-            "negative count; check them, or name the words with --regex"
-        )
+            cure = _WITHOUT_A_LIST if name == "negation" else source.cure
+            raise InputError(f"{name} cannot be computed, because {source.name} marks no {lacking}: {cure}")
 
 
 def _labelling(wanted: Wanted, corpus: Corpus, source: TagSource | None) -> _Labelling:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.linguistics import dates, features
+from fairseq_neurons.linguistics import dates, features, negation
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.probing.labels.treebank import Treebank
@@ -35,6 +35,8 @@ class TagSource:
         conditions = dict(features.conditions_of(name))
         if name == "noun-phrase" and not self.finds_noun_phrases:
             return "noun phrases"
+        if name == "negation" and self.language and not negation.has_list(self.language):
+            return f'words such as "never" and "nobody" as negative, and there is no list of them for {self.language}'
         if name == "dates" and not ("DATE" in self.entity_kinds or self.spells_dates):
             return "dates"
         if (name == "entities" or "entity" in conditions) and not self.entity_kinds:

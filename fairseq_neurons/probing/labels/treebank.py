@@ -6,7 +6,15 @@ from dataclasses import dataclass
 
 from fairseq_neurons.runtime.files import AnyPath, name_of
 from fairseq_neurons.text.conllu import Tree, read_trees
-from fairseq_neurons.text.reading import Text, TextLike, as_text, is_conllu, read_file, read_text_file, text_of
+from fairseq_neurons.text.reading import (
+    Text,
+    TextFile,
+    TextLike,
+    as_text,
+    read_file,
+    text_of,
+)
+from fairseq_neurons.text.tags import with_spaces
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,11 +25,12 @@ class Treebank:
     def trees(self) -> Iterator[Tree]:
         return read_trees(self.lines, self.name)
 
-    def by_tokens(self) -> Text:
-        return text_of([tree.segmented for tree in self.trees()], self.name)
-
-    def as_written(self) -> Text:
-        return text_of([tree.text for tree in self.trees()], self.name)
+    def readings(self) -> Iterator[Text]:
+        """As it may have been extracted: token by token, with or without the spaces inside tokens, or as written."""
+        trees = list(self.trees())
+        yield text_of([tree.segmented for tree in trees], self.name)
+        yield text_of([with_spaces(tree.segmented) for tree in trees], self.name)
+        yield text_of([tree.text for tree in trees], self.name)
 
 
 def as_text_or_treebank(text: TextLike | Treebank) -> Text | Treebank:
@@ -29,8 +38,8 @@ def as_text_or_treebank(text: TextLike | Treebank) -> Text | Treebank:
         return text
     if not isinstance(text, str | os.PathLike):
         return as_text(text)
-    lines = read_text_file(text)
-    return Treebank(name_of(text), lines) if is_conllu(text, lines) else text_of(lines, name_of(text))
+    file = TextFile.read(text)
+    return Treebank(file.name, file.lines) if file.is_conllu else file.text()
 
 
 def read_together(

@@ -3,13 +3,13 @@
 import numpy as np
 
 from fairseq_neurons.probing.labels.classes import Labels
-from fairseq_neurons.probing.probes.scores import Guesses
+from fairseq_neurons.probing.probes.scores import Predictions
 from fairseq_neurons.probing.probes.split import Split
 
 _TIE = 1e-9  # of a class's votes: too little to outweigh one word
 
 
-def baselines(labels: Labels, split: Split, *, equal_priors: bool) -> dict[str, Guesses]:
+def baselines(labels: Labels, split: Split, *, equal_priors: bool) -> dict[str, Predictions]:
     held_out = split.test >= 0
     counts = split.counts(split.train)
     majority = np.full(len(held_out), counts.argmax())
@@ -21,7 +21,7 @@ def baselines(labels: Labels, split: Split, *, equal_priors: bool) -> dict[str, 
         weights = 1 / counts.clip(min=1) if equal_priors else np.ones(split.classes)
         by_type = _usual_classes(labels.corpus.types, split, weights, otherwise=majority)
         guessed["word_identity"] = _usual_classes(labels.corpus.forms, split, weights, otherwise=by_type)
-    return {name: Guesses(each[held_out], split.test[held_out], split.classes) for name, each in guessed.items()}
+    return {name: Predictions(each[held_out], split.test[held_out], split.classes) for name, each in guessed.items()}
 
 
 def _usual_classes(kinds: np.ndarray, split: Split, weights: np.ndarray, otherwise: np.ndarray) -> np.ndarray:

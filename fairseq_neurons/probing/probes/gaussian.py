@@ -4,7 +4,7 @@ import numpy as np
 
 from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.probing.probes.scores import Guesses, Tally
+from fairseq_neurons.probing.probes.scores import Predictions, Tally
 
 _SMOOTHING = 1e-9  # of a neuron's variance, added to each class's, as in scikit-learn's GaussianNB
 
@@ -44,13 +44,13 @@ class Gaussians:
             total += self.tally(rows, own)
         return total
 
-    def guesses(self, store: Store, codes: np.ndarray, neuron: int) -> Guesses:
+    def guesses(self, store: Store, codes: np.ndarray, neuron: int) -> Predictions:
         """As `tally_over`, for one neuron and word by word."""
         values = store.neuron(neuron)[codes >= 0, None]
         store.check_finite(values)
         values = values.astype(np.result_type(np.float32, values.dtype), copy=False)
         costs = np.hstack([self._costs(values, code, slice(neuron, neuron + 1)) for code in self._learned])
-        return Guesses(self._learned[costs.argmin(axis=1)], codes[codes >= 0], len(self._means))
+        return Predictions(self._learned[costs.argmin(axis=1)], codes[codes >= 0], len(self._means))
 
     @np.errstate(over="ignore", invalid="ignore")
     def _costs(self, rows: np.ndarray, code: int, neurons: slice = slice(None)) -> np.ndarray:

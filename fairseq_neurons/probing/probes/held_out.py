@@ -8,7 +8,7 @@ import numpy as np
 
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.probes.baselines import baselines
-from fairseq_neurons.probing.probes.scores import Guesses, chosen_metric
+from fairseq_neurons.probing.probes.scores import Predictions, chosen_metric
 from fairseq_neurons.probing.probes.settings import ENOUGH_HELD_OUT, ProbeSettings
 from fairseq_neurons.probing.probes.split import Split, groups_of
 from fairseq_neurons.runtime.intervals import Interval
@@ -27,21 +27,21 @@ class HeldOut:
         object.__setattr__(self, "metric", chosen_metric(self.settings.metric, self.labels.positive))
 
     @cached_property
-    def baselines(self) -> dict[str, Guesses]:
+    def baselines(self) -> dict[str, Predictions]:
         return baselines(self.labels, self.split, equal_priors=self.settings.equal_priors)
 
     @cached_property
-    def best_baseline(self) -> Guesses:
+    def best_baseline(self) -> Predictions:
         return max(self.baselines.values(), key=self.value)
 
-    def value(self, guesses: Guesses) -> float:
+    def value(self, guesses: Predictions) -> float:
         return float(guesses.tally(self.labels.positive).score(self.metric)[0])
 
-    def score(self, guesses: Guesses, among: np.ndarray | slice = slice(None)) -> Interval:
+    def score(self, guesses: Predictions, among: np.ndarray | slice = slice(None)) -> Interval:
         """`among` picks some of the held-out words."""
         return Interval.of_resamples(self._resampled(guesses, among))
 
-    def lead(self, guesses: Guesses, among: np.ndarray | slice = slice(None)) -> Interval:
+    def lead(self, guesses: Predictions, among: np.ndarray | slice = slice(None)) -> Interval:
         """Over the best baseline."""
         return Interval.of_resamples(self._resampled(guesses, among) - self._resampled(self.best_baseline, among))
 
@@ -53,7 +53,7 @@ class HeldOut:
                 f"'{self.labels.classes[counts.argmin()]}', so the intervals are wide; use more text"
             )
 
-    def _resampled(self, guesses: Guesses, among: np.ndarray | slice) -> np.ndarray:
+    def _resampled(self, guesses: Predictions, among: np.ndarray | slice) -> np.ndarray:
         tally = guesses.among(among).resampled(self._groups[among], self.labels.positive, self.settings.seed)
         return tally.score(self.metric)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from fairseq_neurons.probing.probes.layer_score import METHOD_TITLES, LayerScore
+from fairseq_neurons.probing.probes.curve_point import METHOD_TITLES, CurvePoint
 from fairseq_neurons.probing.probes.scores import METRIC_TITLES
 from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.intervals import Interval
@@ -25,11 +25,11 @@ class LayerCurve(Result):
     metric: str
     positive: str | None  # the class that F1 is of
     classes: dict[str, dict[str, int]]  # the numbers of train and test words
-    layers: list[LayerScore]
+    layers: list[CurvePoint]
     baselines: dict[str, Interval]
     origin: Origin  # what the stores have in common
     settings: dict[str, Any]
-    chosen: LayerScore | None = None  # on one half of the held-out words, with its scores on the other
+    chosen: CurvePoint | None = None  # on one half of the held-out words, with its scores on the other
 
     def __post_init__(self) -> None:
         known = self.metric in METRIC_TITLES and all(layer.method in METHOD_TITLES for layer in self.layers)
@@ -40,7 +40,7 @@ class LayerCurve(Result):
         return f"LayerCurve({self.labels!r}: {len({layer.store for layer in self.layers})} stores)"
 
     @property
-    def best(self) -> LayerScore:
+    def best(self) -> CurvePoint:
         """`chosen`, wherever there was a choice and there were words to hold out for it."""
         return self.chosen or max(self.layers, key=lambda layer: layer.score.value)
 
@@ -109,7 +109,7 @@ class LayerCurve(Result):
         return plot_layers(self.layers, self.baselines, self.heading, METRIC_TITLES[self.metric])
 
 
-def _place(layer: LayerScore) -> str:
+def _place(layer: CurvePoint) -> str:
     return f"{layer.model} {layer.site}".strip()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairseq_neurons.probing.probes.layer_score import METHOD_TITLES, LayerScore
+from fairseq_neurons.probing.probes.curve_point import METHOD_TITLES, CurvePoint
 from fairseq_neurons.probing.probes.site_order import in_depth_order
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, PURPLE, RED, WIDTH, style
 from fairseq_neurons.runtime.intervals import Interval
@@ -16,7 +16,7 @@ _COLOURS = (BLUE, RED, GREEN, PURPLE, "black")
 _BASELINE_LINES = {"majority": ":", "always_positive": "-.", "word_identity": "--"}
 
 
-def plot_layers(layers: Sequence[LayerScore], baselines: Mapping[str, Interval], title: str, metric: str) -> Figure:
+def plot_layers(layers: Sequence[CurvePoint], baselines: Mapping[str, Interval], title: str, metric: str) -> Figure:
     sites = in_depth_order(list(dict.fromkeys(layer.site for layer in layers)))
     models = list(dict.fromkeys(layer.model for layer in layers))
     with style():
@@ -38,7 +38,7 @@ def plot_layers(layers: Sequence[LayerScore], baselines: Mapping[str, Interval],
     return figure
 
 
-def _draw_curve(axes: Axes, layers: list[LayerScore], sites: list[str], colour: str) -> None:
+def _draw_curve(axes: Axes, layers: list[CurvePoint], sites: list[str], colour: str) -> None:
     """Of one model and one method."""
     model = layers[0].model
     method = layers[0].method

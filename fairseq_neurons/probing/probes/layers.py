@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,35 +11,37 @@ from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store, Stores, as_stores, check_same_text
 from fairseq_neurons.probing.labels.classes import Labels, check_labels
 from fairseq_neurons.probing.labels.files import one_labelling
+from fairseq_neurons.probing.probes.curve_point import CurvePoint
 from fairseq_neurons.probing.probes.gaussian import Gaussians
 from fairseq_neurons.probing.probes.held_out import HeldOut
 from fairseq_neurons.probing.probes.layer_curve import LayerCurve
-from fairseq_neurons.probing.probes.layer_score import METHOD_TITLES, LayerScore
 from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
-from fairseq_neurons.probing.probes.scores import Guesses, ProbeMetric
-from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, DEFAULT_PENALTY, ProbeSettings
+from fairseq_neurons.probing.probes.scores import Predictions, ProbeMetric
+from fairseq_neurons.probing.probes.settings import LayerSettings, ProbeSettings
 from fairseq_neurons.probing.probes.site_order import in_depth_order
 from fairseq_neurons.probing.probes.split import By
-from fairseq_neurons.ranking.rank import chosen_methods
+from fairseq_neurons.runtime.calls import AtLeast
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, distinct_names, numbered_apart
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import claim, writes
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.progress import progress_bar
 
 
+@writes()
 def probe_layers(
     stores: Stores,
     labels: Labels | Sequence[Labels] | AnyPath,
     output: AnyPath | None = None,
     *,
-    methods: Sequence[str] | str = ("linear",),
-    split: By = "sentence",
-    held_out: float = DEFAULT_HELD_OUT,
-    metric: ProbeMetric | None = None,
-    equal_priors: bool = False,
-    penalty: float = DEFAULT_PENALTY,
-    seed: int = 1,
+    methods: Sequence[str] | str = LayerSettings.methods,
+    split: By = ProbeSettings.split,
+    held_out: float = ProbeSettings.held_out,
+    metric: ProbeMetric | None = ProbeSettings.metric,
+    equal_priors: bool = ProbeSettings.equal_priors,
+    penalty: float = ProbeSettings.penalty,
+    seed: int = ProbeSettings.seed,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> LayerCurve:
     """How well the labels can be read from each store, by a "linear" probe or by its best neuron ("gaussian").
@@ -46,34 +49,33 @@ def probe_layers(
     All stores are of one text, and share one split of it. Each model among them gets a curve of its own.
     """
     opened = _opened(stores)
-    methods = chosen_methods(methods, list(METHOD_TITLES), "probe of layers")
-    settings = ProbeSettings(
-        split=split, held_out=held_out, metric=metric, equal_priors=equal_priors, penalty=penalty, seed=seed
-    )
+    settings = LayerSettings(cast(Any, methods), split, held_out, metric, equal_priors, penalty, seed)
     labels = one_labelling(opened[0], labels)
     for store in opened:
         check_labels(store, labels)
-    held_out_words = _held_out(labels, settings, opened, methods)
-    with owning(output):
-        readings: list[_Reading] = []
-        with progress_bar("probing", len(opened), "stores", wanted=progress) as bar:
-            for layer in _layers_in_order(opened):
-                readings += _read(layer, methods, held_out_words)
-                bar.update()
-        curve = LayerCurve(
-            name=f"layers{labels.file_ending}",
-            labels=labels.title or labels.source,
-            metric=held_out_words.metric,
-            positive=labels.positive_class,
-            classes=held_out_words.split.sizes(labels.classes),
-            layers=[reading.scored(held_out_words) for reading in readings],
-            chosen=_chosen(readings, held_out_words),
-            baselines={name: held_out_words.score(each) for name, each in held_out_words.baselines.items()},
-            origin=_common_origin([store.origin for store in opened]),
-            settings=settings.recorded(labels) | {"penalty": penalty, "methods": list(methods)},
-        )
-        if output is not None:
-            curve.save(output)
+    words = _held_out(labels, settings, opened)
+    name = f"layers{labels.file_ending}"
+    deciding = {"stores": opened, "labels": [labels.fingerprint, labels.settings], "methods": AtLeast(settings.methods)}
+    claim(f"{name}.json", f"{name}.csv", **deciding)
+    readings: list[_Reading] = []
+    with progress_bar("probing", len(opened), "stores", wanted=progress) as bar:
+        for layer in _layers_in_order(opened):
+            readings += _read(layer, words)
+            bar.update()
+    curve = LayerCurve(
+        name=name,
+        labels=labels.title or labels.source,
+        metric=words.metric,
+        positive=labels.positive_class,
+        classes=words.split.sizes(labels.classes),
+        layers=[reading.scored(words) for reading in readings],
+        chosen=_chosen(readings, words),
+        baselines={baseline: words.score(guesses) for baseline, guesses in words.baselines.items()},
+        origin=_common_origin([store.origin for store in opened]),
+        settings=settings.recorded(labels),
+    )
+    if output is not None:
+        curve.save(output)
     return curve
 
 
@@ -91,12 +93,12 @@ class _Reading:
 
     layer: _Layer
     method: str
-    guesses: Guesses
+    guesses: Predictions
     neuron: int | None = None
-    control: Guesses | None = None
+    control: Predictions | None = None
 
-    def scored(self, held_out: HeldOut, among: np.ndarray | slice = slice(None)) -> LayerScore:
-        return LayerScore(
+    def scored(self, held_out: HeldOut, among: np.ndarray | slice = slice(None)) -> CurvePoint:
+        return CurvePoint(
             store=self.layer.name,
             model=self.layer.model,
             site=self.layer.site,
@@ -109,20 +111,20 @@ class _Reading:
         )
 
 
-def _held_out(labels: Labels, settings: ProbeSettings, stores: list[Store], methods: Sequence[str]) -> HeldOut:
+def _held_out(labels: Labels, settings: ProbeSettings, stores: list[Store]) -> HeldOut:
     """One split for all: a narrow layer gets no more training words than the widest can hold."""
     split = settings.split_of(labels)
-    if "linear" in methods:
+    if "linear" in settings.methods:
         split = within_memory(split, max(store.width for store in stores), settings.seed)
     held_out = HeldOut(labels, split, settings)
     held_out.warn_if_rough()
     return held_out
 
 
-def _read(layer: _Layer, methods: Sequence[str], held_out: HeldOut) -> Iterator[_Reading]:
+def _read(layer: _Layer, held_out: HeldOut) -> Iterator[_Reading]:
     labels, split, settings = held_out.labels, held_out.split, held_out.settings
     moments = Moments.over(layer.store, split.train, split.classes)
-    for method in methods:
+    for method in settings.methods:
         if method == "linear":
             linear = LinearProbe(layer.store, moments, split, settings)
             control = None if labels.types is None else linear.fit_control(labels.types)
@@ -133,7 +135,7 @@ def _read(layer: _Layer, methods: Sequence[str], held_out: HeldOut) -> Iterator[
             yield _Reading(layer, method, gaussians.guesses(layer.store, split.test, neuron), neuron=neuron)
 
 
-def _chosen(readings: list[_Reading], held_out: HeldOut) -> LayerScore | None:
+def _chosen(readings: list[_Reading], held_out: HeldOut) -> CurvePoint | None:
     """The best on one half of the held-out words, scored on the other. None without a choice, or without two halves."""
     second_half = held_out.split.second_half[held_out.split.test >= 0]
     if len(readings) == 1 or held_out.settings.split == "none" or not second_half.any():
@@ -155,9 +157,9 @@ def _opened(stores: Stores) -> list[Store]:
 
 
 def _layers_in_order(stores: list[Store]) -> list[_Layer]:
-    """Model by model, each from its input to its output. Stores that do not say what they are keep their order."""
+    """By model and language pair, each from input to output. Stores that do not say what they are keep their order."""
     names = distinct_names([store.path for store in stores])
-    keys = [(store.origin.model, tuple(store.origin.edits)) for store in stores]
+    keys = [(store.origin.model, store.origin.settings.get("languages"), *store.origin.edits) for store in stores]
     sites = [store.origin.site or "" for store in stores]
     if not all(sites) or len(set(zip(keys, sites, strict=True))) < len(stores):
         return [_Layer(store, name, "", name) for store, name in zip(stores, names, strict=True)]
@@ -173,6 +175,6 @@ def _common_origin(origins: list[Origin]) -> Origin:
     """It names the edits that were active in any of them."""
     first = origins[0]
     edits = list(dict.fromkeys(edit for origin in origins for edit in origin.edits))
-    if all(origin.model == first.model for origin in origins):
+    if all(origin.model == first.model and not origin.other_reading(first.settings) for origin in origins):
         return replace(first, site=None, edits=edits)
     return Origin(text=first.text, text_name=first.text_name, edits=edits)

@@ -10,7 +10,7 @@ import numpy as np
 from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.probing.labels.classes import IGNORED
-from fairseq_neurons.probing.probes.scores import Guesses
+from fairseq_neurons.probing.probes.scores import Predictions
 from fairseq_neurons.probing.probes.settings import ProbeSettings
 from fairseq_neurons.probing.probes.split import Split
 
@@ -23,7 +23,7 @@ _L1_SHARE = 0.5
 @dataclass(frozen=True, eq=False)
 class LinearFit:
     weights: np.ndarray  # for each neuron, its largest share of one class's absolute weights
-    guesses: Guesses
+    guesses: Predictions
 
 
 class LinearProbe:
@@ -70,7 +70,7 @@ class LinearProbe:
         guessed = np.concatenate([classifier.predict(rows) for rows in self._standardised(test)])
         weights = np.abs(classifier.coef_).astype(float)
         shares = weights / weights.sum(axis=1, keepdims=True).clip(min=1e-30)
-        return LinearFit(shares.max(axis=0), Guesses(guessed, test[held_out], self._split.classes))
+        return LinearFit(shares.max(axis=0), Predictions(guessed, test[held_out], self._split.classes))
 
     def _standardised(self, codes: np.ndarray) -> Iterator[np.ndarray]:
         for rows, _ in self._store.coded_blocks(codes):

@@ -1,11 +1,10 @@
 """From a property to its neurons."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,36 +13,39 @@ from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking, rankings_of
 from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.probing.explaining.examples import example
-from fairseq_neurons.probing.labels.classes import Labels, check_labels
-from fairseq_neurons.probing.labels.files import load_labels
+from fairseq_neurons.probing.labels.classes import Labels
+from fairseq_neurons.probing.labels.files import labellings
 from fairseq_neurons.probing.probes.gaussian import Gaussians
 from fairseq_neurons.probing.probes.held_out import HeldOut
 from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
 from fairseq_neurons.probing.probes.scores import ProbeMetric, Tally
-from fairseq_neurons.probing.probes.settings import DEFAULT_HELD_OUT, DEFAULT_PENALTY, ProbeSettings
+from fairseq_neurons.probing.probes.settings import ProbeSettings
 from fairseq_neurons.probing.probes.split import By, Split
-from fairseq_neurons.ranking.rank import chosen_methods
+from fairseq_neurons.runtime.calls import AtLeast
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, numbered_apart
-from fairseq_neurons.runtime.folders import owning, replacing
+from fairseq_neurons.runtime.folders import claim, replacing, writes
+from fairseq_neurons.runtime.team import team
 
 METHODS = {"gaussian": "probe", "linear": "probe-linear", "means": "probe-means"}  # as asked for, and as in files
 _EXAMPLES = 4
 
 
+@writes()
 def probe(
     store: Store | AnyPath,
     labels: Labels | Sequence[Labels] | AnyPath,
     output: AnyPath | None = None,
     *,
-    methods: Sequence[str] | str = ("gaussian",),
-    split: By = "sentence",
-    held_out: float = DEFAULT_HELD_OUT,
-    metric: ProbeMetric | None = None,
-    equal_priors: bool = False,
-    penalty: float = DEFAULT_PENALTY,
+    methods: Sequence[str] | str = ProbeSettings.methods,
+    split: By = ProbeSettings.split,
+    held_out: float = ProbeSettings.held_out,
+    metric: ProbeMetric | None = ProbeSettings.metric,
+    equal_priors: bool = ProbeSettings.equal_priors,
+    penalty: float = ProbeSettings.penalty,
     rankings: Sequence[Ranking | AnyPath] = (),
-    seed: int = 1,
+    seed: int = ProbeSettings.seed,
+    overwrite: bool = False,
 ) -> dict[str, Ranking]:
     """Rank the neurons by how well they tell the labels apart. A path is a file with one label a word.
 
@@ -52,26 +54,18 @@ def probe(
     order, and the held-out words only score it.
     """
     store = as_store(store)
-    methods = chosen_methods(methods, list(METHODS), "probe")
-    settings = ProbeSettings(
-        split=split, held_out=held_out, metric=metric, equal_priors=equal_priors, penalty=penalty, seed=seed
-    )
-    if isinstance(labels, str | os.PathLike):
-        labels = load_labels(store, labels)
-    properties = [labels] if isinstance(labels, Labels) else list(labels)
+    settings = ProbeSettings(cast(Any, methods), split, held_out, metric, equal_priors, penalty, seed)
+    properties = labellings(store, labels)
     others = [ranking for ranking in rankings_of(store, rankings) if ranking.neurons is not None]
-    endings = numbered_apart([each.file_ending for each in properties])
     probes = []
-    for each, ending in zip(properties, endings, strict=True):  # all are checked before any is fitted
-        check_labels(store, each)
+    for each, ending in zip(properties, numbered_apart([each.file_ending for each in properties]), strict=True):
         probes.append(_Probe(store, HeldOut(each, settings.split_of(each), settings), ending, others))
-    with owning(output):
-        results = [ranking for one in probes for ranking in one.rankings(methods)]
-        if output is not None:
-            stale = [name for one in probes for name in one.stale_files(Path(output))]
-            with replacing(output, stale) as staging:
-                for ranking in results:
-                    ranking.write(staging)
+    stale = [name for one in probes for name in one.claim_files(output)]  # all are checked before any is fitted
+    results = [ranking for one in probes for ranking in one.rankings()]
+    if output is not None and team().leads:
+        with replacing(output, stale) as staging:
+            for ranking in results:
+                ranking.write(staging)
     return {ranking.name: ranking for ranking in results}
 
 
@@ -96,9 +90,9 @@ class _Probe:
     def settings(self) -> ProbeSettings:
         return self.held_out.settings
 
-    def rankings(self, methods: Sequence[str]) -> Iterator[Ranking]:
+    def rankings(self) -> Iterator[Ranking]:
         self.held_out.warn_if_rough()
-        for method in methods:
+        for method in self.settings.methods:
             yield (self._within_memory() if method == "linear" else self)._ranking(method)
 
     def _within_memory(self) -> "_Probe":
@@ -122,11 +116,31 @@ class _Probe:
             width=self.store.width,
             words=self.store.words,
             origin=self.store.origin,
-            settings=self.settings.recorded(self.labels),
+            settings=self._recorded,
             probe=self._summary | {"best": [self._describe(neuron) for neuron in order[:2].tolist()]} | found,
         )
 
-    def stale_files(self, folder: Path) -> list[str]:
+    def claim_files(self, output: AnyPath | None) -> list[str]:
+        """Refuse now if they may not be written. Returns those of other methods that would no longer fit them."""
+        stale = [] if output is None else self._stale_files(Path(output))
+        deciding: dict[str, object] = {
+            "methods": None,
+            "rankings": AtLeast(self.others),
+            "metric": self.held_out.metric,
+        }
+        deciding["labels"] = [self.labels.fingerprint, self.labels.settings]
+        for method in METHODS:
+            name = f"{self._stem(method)}.json"
+            if method in self.settings.methods or name in stale:
+                claim(name, penalty=self.settings.penalty if method == "linear" else None, **deciding)
+        return stale
+
+    @property
+    def _recorded(self) -> dict[str, Any]:
+        """What all methods share."""
+        return self.settings.recorded(self.labels, "methods", "penalty")
+
+    def _stale_files(self, folder: Path) -> list[str]:
         """This property's rankings, by any method, that were made from other activations, labels or settings."""
         stale = []
         for method in METHODS:
@@ -135,7 +149,7 @@ class _Probe:
                 old = load_ranking(folder / name)
             except InputError:  # there is none, or it is not ours
                 continue
-            same_input = old.origin == self.store.origin and old.settings == self.settings.recorded(self.labels)
+            same_input = old.origin == self.store.origin and old.settings == self._recorded
             if old.probe and not (same_input and old.probe.get("metric") == self.held_out.metric):
                 stale.append(name)
         return stale

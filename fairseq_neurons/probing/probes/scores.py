@@ -46,15 +46,15 @@ class Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Guesses:
+class Predictions:
     """One classifier's class for each held-out word, beside the true one."""
 
     guessed: np.ndarray
     true: np.ndarray
     classes: int
 
-    def among(self, words: np.ndarray | slice) -> "Guesses":
-        return Guesses(self.guessed[words], self.true[words], self.classes)
+    def among(self, words: np.ndarray | slice) -> "Predictions":
+        return Predictions(self.guessed[words], self.true[words], self.classes)
 
     def tally(self, positive: int | None) -> Tally:
         right = np.bincount(self.true[self.guessed == self.true], minlength=self.classes)
@@ -74,8 +74,6 @@ class Guesses:
 def chosen_metric(metric: str | None, positive: int | None) -> str:
     if metric is None:
         return "accuracy" if positive is None else "f1"
-    if metric not in METRICS:
-        raise InputError(f"there is no metric '{metric}': choose from {', '.join(METRICS)}")
     if metric == "f1" and positive is None:
         raise InputError("F1 is for two classes: name one with --positive, or use another --metric")
     return metric

@@ -1,38 +1,46 @@
 """How a probe is trained and scored."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.probes.scores import ProbeMetric
 from fairseq_neurons.probing.probes.split import By, Split, make_split
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.options import Settings, option
 
-DEFAULT_HELD_OUT = 0.25
-DEFAULT_PENALTY = 1e-3
 ENOUGH_HELD_OUT = 20  # words of a class
 
 
-@dataclass(frozen=True, kw_only=True)
-class ProbeSettings:
-    split: By = "sentence"
-    held_out: float = DEFAULT_HELD_OUT
-    metric: ProbeMetric | None = None
-    equal_priors: bool = False
-    penalty: float = DEFAULT_PENALTY  # of the linear probe
-    seed: int = 1
+@dataclass(frozen=True)
+class ProbeSettings(Settings):
+    methods: Sequence[Literal["gaussian", "linear", "means"]] = option(
+        ("gaussian",), "over layers, linear (the default) or gaussian; for one store", flag="--method"
+    )
+    split: By = option("sentence", "hold out sentences, word types, or nothing")
+    held_out: float = option(0.25, "how much to hold out", metavar="SHARE")
+    metric: ProbeMetric | None = option(None, "to rank by (default: f1, or accuracy for several classes)")
+    equal_priors: bool = option(False, "treat the classes as equally common")
+    penalty: float = option(1e-3, "of the linear probe's elastic net")
+    seed: int = option(1, "of the split, the resamples and the examples", least=0)
 
     def __post_init__(self) -> None:
-        if not (math.isfinite(self.penalty) and self.penalty > 0):
-            raise InputError(
-                f"the penalty cannot be {self.penalty}: give a small positive number, such as {DEFAULT_PENALTY}"
-            )
+        super().__post_init__()
+        if self.penalty <= 0:
+            raise InputError(f"--penalty cannot be {self.penalty}: give a small positive number, such as 0.001")
+        if not 0 < self.held_out < 1:
+            raise InputError(f"--held-out cannot be {self.held_out}: give a share between 0 and 1, such as 0.25")
 
     def split_of(self, labels: Labels) -> Split:
         return make_split(labels, self.split, self.held_out, self.seed)
 
-    def recorded(self, labels: Labels) -> dict[str, Any]:
-        """What all methods share, as a result's `settings`."""
-        shared = {"split": self.split, "held_out": self.held_out, "equal_priors": self.equal_priors, "seed": self.seed}
-        return labels.settings | shared | {"labels_fingerprint": labels.fingerprint}
+    def recorded(self, labels: Labels, *without: str) -> dict[str, Any]:
+        """A result's `settings`. Its metric, which may depend on the labels, has a field of its own."""
+        own = {name: value for name, value in self.saved().items() if name not in ("metric", *without)}
+        return labels.settings | own | {"labels_fingerprint": labels.fingerprint}
+
+
+@dataclass(frozen=True)
+class LayerSettings(ProbeSettings):
+    methods: Sequence[Literal["linear", "gaussian"]] = option(("linear",), "", flag="--method")

@@ -10,7 +10,6 @@ from fairseq_neurons.probing.labels.classes import IGNORED, Labels
 from fairseq_neurons.runtime.errors import InputError
 
 By = Literal["sentence", "word", "none"]
-SPLITS = ("sentence", "word", "none")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +36,6 @@ class Split:
 
 def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
     """Whole sentences or word types are held out, drawn so that each class lies on both sides if it can."""
-    if by not in SPLITS:
-        raise InputError(f"there is no split '{by}': choose from {', '.join(SPLITS)}")
-    if not 0 < held_out < 1:
-        raise InputError(f"the held-out share cannot be {held_out}: give a number such as 0.25")
-    if seed < 0:
-        raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
     check_two_classes(labels)
     codes = labels.codes
     classes = len(labels.classes)

@@ -9,7 +9,7 @@ METHOD_TITLES = {"linear": "linear probe", "gaussian": "best neuron"}
 
 
 @dataclass(frozen=True)
-class LayerScore:
+class CurvePoint:
     store: str  # its file's stem
     model: str  # names the curve that it lies on; empty where there is only one
     site: str  # for a plain array, the store's name
