@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
-from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS
+from fairseq_neurons.erasure.settings import SweepSettings
 from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.options import add_options, given_options
 from fairseq_neurons.runtime.tables import aligned, fixed
-from fairseq_neurons.runtime.team import team
 
 if TYPE_CHECKING:
     from fairseq_neurons.erasure.results import Sweep
@@ -34,16 +34,10 @@ def _parser() -> ModelParser:
     )
     add_split_flag(parser, "--source and --reference")
     add("--output", required=True, metavar="DIR", help="the folder for the results")
-    add("--metric", metavar="NAME,...", help="bleu, chrf, loss, contrastive, contrastive-sum (default: bleu,chrf)")
-    add("--contrastive", metavar="FILE", help="sources with a right and some wrong translations: TSV or JSON")
+    add("--metric", metavar="NAME,...", help="bleu, chrf, loss, contrastive[-pairs|-sum] (default: bleu,chrf)")
+    add("--contrastive", metavar="FILE", help="sources with a right and some wrong translations: a table or JSON")
     add("--neuron-site", action="append", metavar="SITE,...", help="to erase at together; repeat it to compare sites")
-    add("--amounts", default=",".join(DEFAULT_AMOUNTS), metavar="N|P%,...", help="default: %(default)s")
-    add("--replacement", choices=["zero", "mean"], default="zero", help="what an erased neuron holds (default: zero)")
-    add("--erase-decoder-start", action="store_true", help="also erase in the states from which the decoder starts")
-    add("--random-rankings", type=int, default=5, metavar="N", help="for the random band (default: %(default)s)")
-    add("--bleu-tokenizer", metavar="NAME", help="sacreBLEU's (default: its own choice for the target language)")
-    add("--seed", type=int, default=1, metavar="N", help="of the random band and the bootstrap (default: %(default)s)")
-    add("--overwrite", action="store_true", help="replace the sweep that DIR already holds")
+    add_options(parser, SweepSettings)
     return parser
 
 
@@ -55,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         require_file_or_split(parser, args, "--reference", both_allowed=True)
     with running(parser, shared=True), owning(args.output):
         sweep = _sweep(args)
-        team().once(lambda: sweep.save_figures(args.output))
+        sweep.save_figures(args.output)
         _print(sweep)
         translations = " and translations/" if sweep.untouched.translations else ""
         print(f"Wrote erasure.json, .csv, .png, .pdf{translations} to {args.output}")
@@ -65,6 +59,7 @@ def _sweep(args: argparse.Namespace) -> "Sweep":
     from fairseq_neurons.erasure.sweep import erasure_sweep
 
     keep_freed_memory()
+    options = given_options(args, SweepSettings)
     model = load_model(args)
     source = args.source
     reference = args.reference
@@ -78,16 +73,10 @@ def _sweep(args: argparse.Namespace) -> "Sweep":
         reference,
         args.output,
         site=args.neuron_site,
-        amounts=args.amounts.split(","),
-        replacement=args.replacement,
-        decoder_start=args.erase_decoder_start,
-        random_rankings=args.random_rankings,
         metrics=args.metric,
         contrastive=args.contrastive,
-        bleu_tokenizer=args.bleu_tokenizer,
-        seed=args.seed,
-        overwrite=args.overwrite,
         progress=True,
+        **options,
     )
 
 
@@ -99,6 +88,7 @@ def _print(sweep: "Sweep") -> None:
         if scale.name in sweep.signatures:
             print(sweep.signatures[scale.name])
         print(f"\n{aligned(sweep.table(scale.name), labels=2)}\n")
+    print(*sweep.notes(), sep="\n")
 
 
 if __name__ == "__main__":  # for torchrun -m

@@ -2,90 +2,22 @@
 
 import statistics
 from collections import defaultdict
-from dataclasses import asdict, astuple, dataclass, field, fields
+from dataclasses import asdict, astuple, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from fairseq_neurons.activations.ranking_views import title
-from fairseq_neurons.erasure.plan import End
+from fairseq_neurons.erasure.points import POINT_FIELDS, Band, Curves, Point, Scale
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
-from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table, fixed
+from fairseq_neurons.scoring.tally import Tally
 
 _AMOUNT_IN_FINDINGS = "10%"
 _SITES_NAMED = 3
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A metric, as far as showing it goes."""
-
-    name: str
-    title: str
-    digits: int
-
-
-@dataclass(frozen=True)
-class Score:
-    """Its figures are attributes: for each metric, such as `bleu`, also `bleu_low`, `bleu_high` and `bleu_change`.
-
-    `_low` and `_high` bound a 95% interval. The change is from the untouched model, and has such an interval too.
-    """
-
-    figures: dict[str, float]
-
-    def __getattr__(self, name: str) -> float:
-        if name not in vars(self).get("figures", ()):
-            raise AttributeError(f"this score has no {name}")
-        return self.figures[name]
-
-    def interval(self, name: str) -> Interval:
-        return Interval(self.figures[name], self.figures[f"{name}_low"], self.figures[f"{name}_high"])
-
-
-@dataclass(frozen=True)
-class Point:
-    """One erasure and its score."""
-
-    ranking: str
-    method: str
-    unit: str  # "neurons", "heads" or "directions"
-    end: End
-    amount: str  # as it was asked for
-    count: int
-    total: int
-    score: Score
-    translations: str | None  # its file, within the output folder, if any metric needed them
-    pool: str = ""  # what its random baseline is drawn from, and where
-
-    @property
-    def percent(self) -> float:
-        return 100 * self.count / self.total
-
-    def row(self) -> dict[str, Any]:
-        own = {each.name: getattr(self, each.name) for each in fields(self)}
-        score = own.pop("score")
-        last = {name: own.pop(name) for name in ("translations", "pool")}
-        return {**own, "percent": self.percent, **score.figures, **last}
-
-
-POINT_FIELDS = {*(each.name for each in fields(Point)), "percent"}
-
-
-@dataclass(frozen=True)
-class Band:
-    """One metric over the random rankings, at one amount."""
-
-    amount: str
-    count: int
-    percent: float
-    mean: float
-    lowest: float
-    highest: float
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,6 +32,8 @@ class Sweep(Result):
     settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     metrics: tuple[Scale, ...] = (Scale("bleu", "BLEU", 1), Scale("chrf", "chrF", 1))
+    sentences: Tally = field(default_factory=Tally)  # of the source
+    examples: Tally = field(default_factory=Tally)  # of the contrastive set
 
     def __repr__(self) -> str:
         return f"Sweep({', '.join(self.rankings)}: {len(self.points)} points)"
@@ -170,7 +104,7 @@ class Sweep(Result):
                 values = {point.amount: point.score.figures[scale.name] for point in self.curve(ranking, end)}
                 rows.append([ranking, end, *(fixed(values[amount], scale.digits) for amount in amounts)])
         for pool in dict.fromkeys(point.pool for point in self.points):
-            at = f" {_where(pool)}" if self._several_sites else ""
+            at = _like(pool) + (f" {_where(pool)}" if self._several_sites else "")
             if values := {x.amount: x.score.figures[scale.name] for x in self.principal(pool) if x.end == "pca"}:
                 rows.append([f"principal components{at}", "top", *(fixed(values[x], scale.digits) for x in amounts)])
             if values := {each.amount: each.mean for each in self.band(pool, metric)}:
@@ -187,16 +121,31 @@ class Sweep(Result):
         for scale in self.shown_metrics:
             rows = [[self.titles.get(name, name), *rest] for name, *rest in self.table(scale.name)]
             signature = f" sacreBLEU: {self.signatures[scale.name]}" if scale.name in self.signatures else ""
-            note = f"Untouched: {self.untouched_text(scale)}.{self._departures}{signature}"
+            note = " ".join([f"Untouched: {self.untouched_text(scale)}.", *self.notes()]) + signature
             tables.append(Table(f"{scale.title[0].upper()}{scale.title[1:]} after erasure", rows, labels=2, note=note))
         return tables
 
-    @property
-    def _departures(self) -> str:
-        """From the paper's erasure. They can change its cost several times over."""
-        mean = " Erased values are replaced by their means." if self.settings.get("replacement") == "mean" else ""
-        start = " Erasure reaches the decoder's starting states too." if self.settings.get("decoder_start") else ""
-        return mean + start
+    def notes(self) -> list[str]:
+        """What the scores rest on, and how they depart from the paper's erasure."""
+        counts = {"sentence": self.sentences.scored, "contrastive example": self.examples.scored}
+        scored = " and ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count)
+        notes = [f"Scored on {scored}."] if scored else []
+        if self.settings.get("replacement") == "mean":
+            notes.append("Erased values are replaced by their means.")
+        if self.settings.get("decoder_start"):
+            notes.append("Erasure reaches the decoder's starting states too.")
+        return notes + self._cautions()
+
+    def _cautions(self) -> list[str]:
+        cautions = [self.sentences.note("lines"), self.examples.note("contrastive examples")]
+        for name, listed in self.settings.get("listed", {}).items():
+            point = self.curve(name, "top")[0]
+            cautions.append(
+                f"{name} lists {listed:,} of {point.total:,} {point.unit}, so its bottom is the end of that list."
+            )
+        if seen := self.settings.get("made_from_the_source"):
+            cautions.append(f"The scored text also made {', '.join(seen)}, which flatters the top.")
+        return list(filter(None, cautions))
 
     def untouched_text(self, scale: Scale) -> str:
         value, low, high = (fixed(x, scale.digits) for x in astuple(self.untouched.score.interval(scale.name)))
@@ -221,21 +170,25 @@ class Sweep(Result):
                     value = fixed(point.score.figures[scale.name], scale.digits)
                     sentence += f"; the model's own top principal components take it to {value}"
             sentences.append(f"{sentence}.")
-        return sentences
+        return sentences + self._cautions()
 
     def figures(self) -> list[Drawing]:
-        drawings = []
-        for place, scale in enumerate(self.shown_metrics):
-            caption = f"{scale.title} as more is erased from the top and the bottom of each ranking, with 95% intervals"
-            drawings.append(
-                Drawing(f"erasure.{scale.name}" if place else "erasure", caption, partial(self._draw, scale))
-            )
-        return drawings
+        return list(map(self.drawing, self.shown_metrics))
+
+    def drawing(self, scale: Scale) -> Drawing:
+        caption = f"{scale.title} as more is erased from the top and the bottom of each ranking, with 95% intervals"
+        stem = "erasure" if scale == self.scale() else f"erasure.{scale.name}"
+        return Drawing(stem, caption, partial(self._draw, scale))
 
     def _draw(self, scale: Scale) -> Any:
-        from fairseq_neurons.erasure.figure import plot_erasure
+        from fairseq_neurons.erasure.drawing import draw_curves  # matplotlib takes a second to import
 
-        return plot_erasure(self, metric=scale.name)
+        panels = []
+        for ranking, name in self.titles.items():
+            top = self.curve(ranking, "top")
+            baselines = self.principal(top[0].pool), self.band(top[0].pool, scale.name)
+            panels.append(Curves(name, self.untouched, top, self.curve(ranking, "bottom"), *baselines))
+        return draw_curves(panels, scale, self.settings)
 
     def records(self) -> list[dict[str, Any]]:
         return [point.row() for point in (self.untouched, *self.points)]
@@ -264,8 +217,13 @@ def _unit(pool: str) -> str:
     return pool.partition(" ")[0] or "neurons"
 
 
+def _like(pool: str) -> str:
+    """What tells it from the first pool of its site."""
+    return pool.rpartition(" at ")[0].removeprefix(_unit(pool))
+
+
 def _where(pool: str) -> str:
-    sites = pool.partition(" at ")[2].split(",")
+    sites = pool.rpartition(" at ")[2].split(",")
     return f"at {','.join(sites)}" if len(sites) <= _SITES_NAMED else f"at {len(sites)} sites"
 
 

@@ -6,40 +6,46 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Amount, Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
-from fairseq_neurons.erasure import record
-from fairseq_neurons.erasure.erasing import Eraser, principal_directions
-from fairseq_neurons.erasure.plan import DEFAULT_AMOUNTS, Erasure, Placed, Plan, place, plan_baselines, plan_erasures
-from fairseq_neurons.erasure.results import POINT_FIELDS, Point, Scale, Score, Sweep
+from fairseq_neurons.erasure.erasing import SweepEdits, mean_states
+from fairseq_neurons.erasure.placing import Placed, place
+from fairseq_neurons.erasure.plan import Erasure, plan_baselines, plan_erasures
+from fairseq_neurons.erasure.points import POINT_FIELDS, Point, Scale, Score
+from fairseq_neurons.erasure.results import Sweep
+from fairseq_neurons.erasure.settings import Replacement, SweepSettings
 from fairseq_neurons.interventions.operations import Operations
-from fairseq_neurons.model.identity import edit_descriptions, only_member, origin_of, preprocessing, resumable_on
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.settings import text_settings
+from fairseq_neurons.model.provenance import origin_of, resumable_on
 from fairseq_neurons.model.state import working
+from fairseq_neurons.runtime.calls import AtLeast
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, distinct_names, lines_fingerprint, write_text
-from fairseq_neurons.runtime.folders import owning, replacing
+from fairseq_neurons.runtime.files import AnyPath, distinct_names, write_text
+from fairseq_neurons.runtime.folders import claim, replacing, writes
 from fairseq_neurons.runtime.intervals import RESAMPLES, Interval
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.tables import fixed
 from fairseq_neurons.runtime.team import team
-from fairseq_neurons.scoring.evaluation import Examiner, ModelOutputs, read_material, warn_if_swapped
-from fairseq_neurons.scoring.metrics import Metrics, make_metrics
-from fairseq_neurons.scoring.metrics.base import Material, Metric
+from fairseq_neurons.scoring.evaluation import read_material
+from fairseq_neurons.scoring.examiner import Examiner, ModelOutputs
+from fairseq_neurons.scoring.metrics import Metrics
 from fairseq_neurons.text.examples import Examples
 from fairseq_neurons.text.reading import Text, TextLike
 from fairseq_neurons.text.references import References
 
 logger = logging.getLogger(__name__)
 
-_Outputs = Callable[[Erasure], ModelOutputs]
+_OutputsOf = Callable[[Erasure], ModelOutputs]
 
 
+@writes()
 def erasure_sweep(
     model: GeneratorHubInterface,
     rankings: Sequence[Ranking | AnyPath],
@@ -48,14 +54,14 @@ def erasure_sweep(
     output: AnyPath,
     *,
     site: str | Sequence[str] | None = None,
-    amounts: Sequence[Amount] = DEFAULT_AMOUNTS,
-    replacement: Literal["zero", "mean"] = "zero",
-    decoder_start: bool = False,
-    random_rankings: int = 5,
+    amounts: Sequence[Amount] = SweepSettings.amounts,
+    replacement: Replacement = SweepSettings.replacement,
+    decoder_start: bool = SweepSettings.decoder_start,
+    random_rankings: int = SweepSettings.random_rankings,
     metrics: Metrics | None = None,
     contrastive: Examples | None = None,
-    bleu_tokenizer: str | None = None,
-    seed: int = 1,
+    bleu_tokenizer: str | None = SweepSettings.bleu_tokenizer,
+    seed: int = SweepSettings.seed,
     overwrite: bool = False,
     progress: bool = False,
     **generation: Any,
@@ -66,67 +72,99 @@ def erasure_sweep(
     site, several to erase together ("a,b"), or a list to compare. The mean is that of the words of `source`, or in the
     decoder of its translation. Other keywords are fairseq's generation settings, such as beam=1.
     """
-    asked = list(dict.fromkeys(str(amount).strip() for amount in amounts))
-    plan = Plan(asked, replacement, decoder_start, random_rankings, seed)
+    if output is None:
+        raise InputError("a sweep keeps its translations in a folder: give one as its output")
+    settings = SweepSettings(amounts, replacement, decoder_start, random_rankings, bleu_tokenizer, seed)  # type: ignore[arg-type]
     material = read_material(model, source, reference, contrastive, bleu_tokenizer)
-    chosen = _checked(make_metrics(metrics, material))
-    placed = place(_load(rankings, material.source), site)
-    with working(model), owning(output):
-        run = _Run(Examiner(model, material, generation), placed, plan, chosen)
-        return run.into(Path(output), overwrite=overwrite, progress=progress)
+    placed = place(_loaded(rankings), site)
+    seen = _made_from(material.translated, placed)
+    if seen and not text_settings(model).skip_text_checks:
+        raise InputError(
+            f"{seen[0]} was made from {material.translated.name}, which would flatter it: score on other text, "
+            "or pass --skip-text-checks"
+        )
+    with working(model):
+        run = _SweepRun(Examiner(model, material, metrics, **generation), placed, settings, seen)
+        return run.into(Path(output), progress=progress)
 
 
 @dataclass(frozen=True)
-class _Measured:
+class _Scores:
     resampled: dict[str, np.ndarray]  # by metric: the score, and that of each resample
     extras: dict[str, float]
     translated: bool
 
 
-class _Run:
-    def __init__(self, examiner: Examiner, rankings: list[Placed], plan: Plan, metrics: list[Metric]) -> None:
+class _SweepRun:
+    """`seen` names the rankings that were made from the scored text."""
+
+    def __init__(self, examiner: Examiner, rankings: list[Placed], settings: SweepSettings, seen: list[str]) -> None:
+        for metric in examiner.metrics:
+            if metric.name in POINT_FIELDS | {"figures", "interval"}:
+                raise InputError(f"a metric cannot be called {metric.name}, which a sweep uses: rename the function")
         self._examiner = examiner
+        self._material = examiner.material
         self._model = examiner.model
         self._rankings = rankings
-        self._plan = plan
-        self._metrics = metrics
+        self._settings = settings
+        self._seen = seen
         checks = Operations(only_member(self._model.models))
         for placed in rankings:
             for site in placed.sites:
                 checks.check_ranking(placed.ranking, site)
         self._sites = {site: checks.sites[site] for placed in rankings for site in placed.sites}
-        self._erasures = plan_erasures(rankings, self._sites, plan)
-        self._origin = origin_of(self._model, examiner.source, ",".join(self._sites))
+        self._erasures = plan_erasures(rankings, self._sites, settings) + plan_baselines(
+            rankings, self._sites, settings
+        )
+        self._origin = origin_of(self._model, self._material.translated, ",".join(self._sites))
 
-    def into(self, folder: Path, *, overwrite: bool, progress: bool) -> Sweep:
-        run = self._identity()
-        if not overwrite:
-            record.check_same_run(folder, run)
-        eraser = Eraser(self._examiner.translator, self._sites, self._plan)
-        with resumable_on(self._model, folder / "progress", run | {"site": None}, lasting=True) as parts:
-            principal = partial(principal_directions, self._examiner.translator, parts)
-            self._erasures += plan_baselines(self._rankings, self._sites, self._plan, principal)
-            outputs = partial(self._outputs, eraser, parts)
-            # First, because it meets whatever is wrong with the texts.
-            (untouched,) = team().map(lambda erasure: self._measure(outputs(erasure), 0), self._erasures[:1])
-            team().once(lambda: record.write_record(folder, run))
-            measured = self._measure_the_rest(outputs, progress) | {0: untouched}
-            points = [_point(erasure, measured[number], untouched) for number, erasure in enumerate(self._erasures)]
-            signatures = {metric.name: metric.signature for metric in self._metrics if metric.signature}
-            scales = tuple(Scale(metric.name, metric.title, metric.digits) for metric in self._metrics)
-            sweep = Sweep(points[0], tuple(points[1:]), signatures, self._settings(run), self._origin, scales)
-            team().once(lambda: self._save(sweep, folder, run, outputs))
+    def into(self, folder: Path, *, progress: bool) -> Sweep:
+        self._claim()
+        settings = self._settings
+        source = self._material.translated
+        job = [source.lines, self._examiner.decoding.settings, settings.replacement, settings.decoder_start]
+        with resumable_on(self._model, folder / ".erasure.parts", job, lasting=True) as parts:
+            edits = SweepEdits(self._model, self._sites, self._means(parts), decoder_start=settings.decoder_start)
+
+            def outputs(erasure: Erasure) -> ModelOutputs:
+                return ModelOutputs(self._examiner, partial(edits.erasing, erasure), parts, erasure.key)
+
+            sweep = self._result(self._measure_all(outputs, progress))
+            team().once(lambda: self._save(sweep, folder, outputs))
         return sweep
 
-    def _outputs(self, eraser: Eraser, parts: Parts, erasure: Erasure) -> ModelOutputs:
-        return ModelOutputs(self._examiner, partial(eraser.erasing, erasure), parts, erasure.key)
+    def _claim(self) -> None:
+        """A later run into the same folder may add rankings, amounts, metrics and a contrastive set."""
+        material = self._material
+        examples = material.contrastive
+        claim(
+            "erasure.json",
+            "erasure.csv",
+            *(erasure.translations_file for erasure in self._erasures),
+            rankings=AtLeast(each.ranking for each in self._rankings),
+            site=AtLeast(dict.fromkeys(each.sites for each in self._rankings)),
+            source=material.source and material.source.lines,
+            reference=[reference.lines for reference in material.references],
+            contrastive=AtLeast([(examples.sources.lines, examples.translations.lines)] if examples else []),
+            amounts=AtLeast(self._settings.amounts),
+            random_rankings=AtLeast(range(self._settings.random_rankings)),
+            metrics=AtLeast(metric.identity for metric in self._examiner.metrics),
+        )
 
-    def _measure_the_rest(self, outputs: _Outputs, progress: bool) -> dict[int, _Measured]:
+    def _means(self, parts: Parts) -> dict[str, np.ndarray]:
+        if self._settings.replacement != "mean":
+            return {}
+        (means,) = parts.map(
+            partial(mean_states, self._examiner), [list(self._sites)], key=lambda sites: ["means", sites]
+        )
+        return means
+
+    def _measure_all(self, outputs: _OutputsOf, progress: bool) -> dict[int, _Scores]:
         alike = defaultdict(list)  # one process takes all the erasures of the same thing
-        for number, erasure in enumerate(self._erasures[1:], 1):
+        for number, erasure in enumerate(self._erasures):
             alike[erasure.key].append(number)
 
-        def measure(numbers: list[int]) -> dict[int, _Measured]:
+        def measure(numbers: list[int]) -> dict[int, _Scores]:
             found = {number: self._measure(outputs(self._erasures[number]), number) for number in numbers}
             bar.update(team().size)
             return found
@@ -134,73 +172,53 @@ class _Run:
         with progress_bar("erasing", len(alike), "points", wanted=progress) as bar:
             return dict(ChainMap(*team().map(measure, list(alike.values()))))
 
-    def _measure(self, outputs: ModelOutputs, number: int) -> _Measured:
+    def _measure(self, outputs: ModelOutputs, number: int) -> _Scores:
         resampled = {}
         extras: dict[str, float] = {}
-        for metric in self._metrics:
-            resampled[metric.name] = metric.resampled(outputs, self._plan.seed)
+        for metric in self._examiner.metrics:
+            resampled[metric.name] = metric.resampled(outputs, self._settings.seed)
             extras |= metric.extras(outputs)
-        if outputs.translated and not number:
-            warn_if_swapped(self._examiner.material, outputs.translations)
-        first = self._metrics[0]
+        first = self._examiner.metrics[0]
         score = f"{first.title} {fixed(resampled[first.name][0], first.digits)}"
         reused = "" if outputs.computed else " (reused)"
         logger.info(f"[{number + 1}/{len(self._erasures)}] {self._erasures[number]}: {score}{reused}")
-        return _Measured(resampled, extras, outputs.translated)
+        return _Scores(resampled, extras, outputs.translated)
 
-    def _save(self, sweep: Sweep, folder: Path, run: dict[str, Any], outputs: _Outputs) -> None:
-        listed = [f"translations/{name}" for name in record.listed_translations(folder)]
-        with replacing(folder, [*sweep.superseded_in(folder), *listed]) as staging:
+    def _result(self, measured: dict[int, _Scores]) -> Sweep:
+        metrics = self._examiner.metrics
+        untouched, *points = (_point(each, measured[number], measured[0]) for number, each in enumerate(self._erasures))
+        signatures = {metric.name: metric.signature for metric in metrics if metric.signature}
+        scales = tuple(Scale(metric.name, metric.title, metric.digits) for metric in metrics)
+        tallies = self._material.sentences, self._material.examples
+        return Sweep(untouched, tuple(points), signatures, self._saved_settings(), self._origin, scales, *tallies)
+
+    def _saved_settings(self) -> dict[str, Any]:
+        material = self._material
+        examples = material.contrastive
+        listing_part = [each for each in self._rankings if len(each.ranking) < each.total(self._sites)]
+        return {
+            **self._settings.saved(),
+            "generation_settings": self._examiner.decoding.settings,
+            "site": self._origin.site,
+            "source": _described(material.translated),
+            "references": list(map(_described, material.references)),
+            "contrastive": examples and _described(examples.translations),
+            "rankings": {each.ranking.name: asdict(each.ranking.origin) for each in self._rankings},
+            "listed": {each.ranking.name: len(each.ranking) for each in listing_part},
+            "made_from_the_source": self._seen,
+            "resamples": RESAMPLES,
+        }
+
+    def _save(self, sweep: Sweep, folder: Path, outputs: _OutputsOf) -> None:
+        with replacing(folder, sweep.superseded_in(folder)) as staging:
             for erasure, point in zip(self._erasures, (sweep.untouched, *sweep.points), strict=True):
                 if point.translations:
                     lines = outputs(erasure).translations
                     write_text(staging / point.translations, "".join(f"{line}\n" for line in lines))
-            record.write_record(staging, run)
             sweep.write(staging)
 
-    def _identity(self) -> dict[str, Any]:
-        """What two sweeps must share for the second to take the first one's folder."""
-        model = self._model
-        translator = self._examiner.translator
-        pieces: dict[int, str] = {}
-        for batch in translator.batches:
-            pieces |= {line: " ".join(sentence.pieces) for line, sentence in batch.rows if sentence}
-        return {
-            "model": self._origin.model,
-            "edits": edit_descriptions(model) or None,
-            "source_text": lines_fingerprint(self._examiner.source.lines),  # blank lines too: they shift rows
-            "preprocessing": {**preprocessing(model), "post_process": model.cfg.common_eval.post_process},
-            "tokens": lines_fingerprint([*(pieces[line] for line in sorted(pieces)), *model.tgt_dict.symbols]),
-            "precision": str(next(model.models[0].parameters()).dtype),
-            "generation_settings": translator.settings,
-            "replacement": self._plan.replacement,
-            "decoder_start": self._plan.decoder_start,
-            "site": None if self._origin.site == "encoder" else self._origin.site,
-            "language_tags": translator.tags or None,
-        }
 
-    def _settings(self, run: dict[str, Any]) -> dict[str, Any]:
-        material: Material = self._examiner.material
-        references = [_described(reference) for reference in material.references]
-        examples = material.contrastive
-        return {
-            **run,
-            "checkpoint": self._origin.checkpoint,
-            "site": self._origin.site,
-            "source": _described(self._examiner.source),
-            "reference": references[0] if references else None,
-            "references": references,
-            "contrastive": examples and _described(examples.translations) | {"examples": len(examples.starts)},
-            "sentences": len(material.scored_lines("")) if references else len(examples.starts if examples else ()),
-            "rankings": {placed.ranking.name: asdict(placed.ranking.origin) for placed in self._rankings},
-            "amounts": list(self._plan.amounts),
-            "random_rankings": self._plan.random_rankings,
-            "resamples": RESAMPLES,
-            "seed": self._plan.seed,
-        }
-
-
-def _point(erasure: Erasure, measured: _Measured, untouched: _Measured) -> Point:
+def _point(erasure: Erasure, measured: _Scores, untouched: _Scores) -> Point:
     figures = {}
     for name, values in measured.resampled.items():
         for ending, each in (("", values), ("_change", values - untouched.resampled[name])):
@@ -216,9 +234,9 @@ def _point(erasure: Erasure, measured: _Measured, untouched: _Measured) -> Point
         end=erasure.end,
         amount=erasure.amount,
         count=len(erasure.selection),
-        total=len(ranking),
+        total=erasure.total,
         score=Score(figures | measured.extras),
-        translations=f"translations/{erasure.file_name}" if measured.translated else None,
+        translations=erasure.translations_file if measured.translated else None,
         pool=erasure.placed.pool,
     )
 
@@ -227,18 +245,17 @@ def _described(text: Text) -> dict[str, Any]:
     return {"name": Path(text.name).name, "text": text.fingerprint}
 
 
-def _checked(metrics: list[Metric]) -> list[Metric]:
-    for metric in metrics:
-        if metric.name in POINT_FIELDS | {"figures", "interval"}:
-            raise InputError(f"a metric cannot be called {metric.name}, which a sweep uses: rename the function")
-    return metrics
-
-
-def _load(given: Sequence[Ranking | AnyPath], source: Text | None) -> list[Ranking]:
+def _loaded(given: Sequence[Ranking | AnyPath]) -> list[Ranking]:
+    if isinstance(given, Ranking | str | Path):
+        given = [given]
     if not given:
         raise InputError("there is nothing to erase: give at least one ranking")
     rankings = [each if isinstance(each, Ranking) else load_ranking(each) for each in given]
-    if source and source.fingerprint in {ranking.origin.text for ranking in rankings}:
-        logger.warning(f"the rankings were made from {source.name} itself: for a fair test, score on other text")
     names = distinct_names([Path(f"{each.name}.json" if isinstance(each, Ranking) else each) for each in given])
     return [replace(ranking, name=name) for ranking, name in zip(rankings, names, strict=True)]
+
+
+def _made_from(source: Text, rankings: Sequence[Placed]) -> list[str]:
+    """A random order has learned nothing from its text."""
+    fitted = [each.ranking for each in rankings if each.ranking.method != "random"]
+    return [ranking.name for ranking in fitted if ranking.origin.text == source.fingerprint]

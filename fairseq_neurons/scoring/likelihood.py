@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import torch
+from fairseq.data import Dictionary
 from fairseq.hub_utils import GeneratorHubInterface
 
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.running.forced_pass import Followed
-from fairseq_neurons.model.running.pairs import paired
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.scoring.ensemble import EnsemblePass
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.words import Sentence
 
@@ -45,14 +46,19 @@ def score_translations(
         raise InputError(f"there cannot be {alternatives} alternatives: give 0 to {len(model.tgt_dict):,}")
     with working(model), torch.no_grad():
         decoding = Decoding(model)
-        lines, batches = paired(decoding, source, target)
-        scored = [Scored(line) for line in range(lines)]
-        for batch, targets in batches:
-            followed = decoding.follow(batch, targets)
+        text = ParallelText(model, source, target)
+        scored = [Scored(line) for line in range(len(text.source.lines))]
+        for line in text.filled:  # until it is scored, as one that is skipped for its length never is
+            scored[line] = Scored(line, log_probabilities=np.array([np.nan]))
+        for batch in decoding.batches(text.sources.items()):
+            targets = text.targets(batch, decoding.search)
+            followed = EnsemblePass(decoding, batch, targets)
             rows = followed.log_probabilities().double().cpu().numpy()
             for row, (line, own) in enumerate(zip(batch.lines, targets, strict=True)):
                 pieces = [*own.pieces, model.tgt_dict.eos_word]
-                others = _likeliest(followed, row, len(pieces), alternatives) if alternatives else []
+                others = []
+                if alternatives:
+                    others = _likeliest(followed.log_distributions(row, len(pieces)), alternatives, model.tgt_dict)
                 scored[line] = Scored(line, own.line.split(), pieces, _word_of(own), rows[row, : len(pieces)], others)
     return scored
 
@@ -64,11 +70,8 @@ def _word_of(target: Sentence) -> list[int | None]:
     return [*words, None]
 
 
-def _likeliest(followed: Followed, row: int, steps: int, count: int) -> list[list[tuple[str, float]]]:
-    features = followed.decoded.features[row : row + 1, followed.start - 1 :][:, :steps]
-    logits = followed.decoded.project(features)
-    best = followed.member.get_normalized_probs((logits, None), log_probs=True)[0].topk(count)
-    dictionary = followed.member.decoder.dictionary
+def _likeliest(distributions: torch.Tensor, count: int, dictionary: Dictionary) -> list[list[tuple[str, float]]]:
+    best = distributions.topk(count)
     found = []
     for tokens, scores in zip(best.indices.tolist(), best.values.tolist(), strict=True):
         found.append([(dictionary[token], score) for token, score in zip(tokens, scores, strict=True)])

@@ -1,13 +1,14 @@
 """Contrastive test sets: for each source, a right translation and one or more wrong ones."""
 
 import itertools
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.examples import ExampleRow, Examples, ExampleSet, RowShape, as_table, examples_in
-from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.reading import Text, canonical
 from fairseq_neurons.text.table import TextTable
 
 _SHAPE = RowShape(
@@ -24,6 +25,9 @@ class ContrastiveSet:
     """The two texts have a line for each translation. An example's right one comes first."""
 
     examples: ExampleSet
+    error_types: Mapping[tuple[int, str], str] = field(
+        default_factory=dict
+    )  # by a row's number and a wrong translation
 
     @cached_property
     def sources(self) -> Text:
@@ -42,11 +46,21 @@ class ContrastiveSet:
 def read_contrastive(given: Examples) -> ContrastiveSet:
     """From a table, from a list of rows, or from the JSON of a published set."""
     table = as_table(given, _SHAPE)
-    if any(isinstance(row.record, dict) and {"errors", "true_ind"} & row.record.keys() for row in table.rows):
+    records = {row.number: row.record for row in table.rows if isinstance(row.record, dict)}
+    if any({"errors", "true_ind"} & record.keys() for record in records.values()):
         table = _published(table)
     examples = examples_in(table, _SHAPE)
     examples = replace(examples, rows=tuple(map(_without_copies, examples.rows)))
-    return ContrastiveSet(examples.without(_has_no_rival))
+    return ContrastiveSet(examples.without(_has_no_rival), _error_types(records))
+
+
+def _error_types(records: Mapping[int, dict[str, Any]]) -> dict[tuple[int, str], str]:
+    types = {}
+    for number, record in records.items():
+        for error in record.get("errors") or ():
+            if isinstance(error, dict) and error.get("contrastive") and error.get("type"):
+                types[number, " ".join(canonical(error["contrastive"]).split())] = str(error["type"])
+    return types
 
 
 def _without_copies(row: ExampleRow) -> ExampleRow:

@@ -12,8 +12,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 from scipy.optimize import linear_sum_assignment
 
 from fairseq_neurons import BUNDLE, Ranking, erasure_sweep, extract, load_model, rank
-from fairseq_neurons.model.inputs.batches import make_batches, tokenise
-from fairseq_neurons.text.reading import as_text
+from fairseq_neurons.model.inputs.parallel import ParallelText
 
 LONGEST_OUTPUT = {"short": 30, "long": 70}
 RANDOM_RANKINGS = 3
@@ -32,7 +31,7 @@ def load_seeds(work: Path, condition: str, length: str) -> dict[str, GeneratorHu
 def by_cell_size(model: GeneratorHubInterface, text: Path) -> Ranking:
     """By the root mean square of the top layer's last cell state, which has no bound and needs no second model."""
     cells = []
-    for batch in make_batches(model, tokenise(model, as_text(text))):
+    for batch in ParallelText(model, text).batches():
         _, _, by_layer, _ = model.models[0].encoder.forward_torchscript(batch.sample["net_input"])
         cells.append(by_layer[-1])
     sizes = torch.cat(cells).square().mean(dim=0).sqrt().cpu().numpy()

@@ -11,7 +11,7 @@ import numpy as np
 from erase import AMOUNT
 
 from fairseq_neurons import Ranking, Store, Sweep, load_ranking
-from fairseq_neurons.erasure.results import Score
+from fairseq_neurons.erasure.points import Score
 from fairseq_neurons.probing.explaining.variance import variance_explained
 
 _FEWEST_WORDS_AT_A_POSITION = 5

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -26,8 +27,11 @@ from fairseq_neurons import (
     load_ranking,
     load_result,
     plot_erasure,
+    rank,
 )
 from fairseq_neurons.cli.erase import main
+from fairseq_neurons.model.inputs.settings import TextSettings
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.shortlist import best_columns
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.text.reading import as_text
@@ -94,20 +98,20 @@ def test_the_table_and_figures_are_written(finished):
 
 @pytest.mark.slow
 def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_path, capsys, monkeypatch):
-    arguments, calls, translate = [str(part) for part in [*command, "--output", tmp_path]], [], Translator.translate
+    arguments, calls, translate = [str(part) for part in [*command, "--output", tmp_path]], [], Decoding.search
 
-    def terminated_at_the_fifth(self):
+    def terminated_at_the_fifth(self, batch):
         calls.append(self)
         if len(calls) == 5:
             signal.raise_signal(signal.SIGTERM)
-        return translate(self)
+        return translate(self, batch)
 
-    monkeypatch.setattr(Translator, "translate", terminated_at_the_fifth)
+    monkeypatch.setattr(Decoding, "search", terminated_at_the_fifth)
     with pytest.raises(SystemExit, match="130"):
         main(arguments)
     assert capsys.readouterr().err.endswith("interrupted\n")
-    assert not (tmp_path / "erasure.json").exists() and not list(tmp_path.rglob(".*"))
-    _principal_directions, untouched, *_ = sorted(tmp_path.glob("progress/*"), key=lambda path: path.stat().st_mtime_ns)
+    assert not (tmp_path / "erasure.json").exists() and not list(tmp_path.rglob("*.partial"))
+    untouched, *_ = sorted(tmp_path.glob(".erasure.parts/*"), key=lambda path: path.stat().st_mtime_ns)
     untouched.write_text("damaged\n")
     main(arguments)
     steps = [line for line in capsys.readouterr().err.splitlines() if line.startswith("[")]
@@ -115,23 +119,31 @@ def test_an_interrupted_sweep_resumes_to_the_same_result(command, finished, tmp_
     assert (tmp_path / "erasure.json").read_text() == (finished[0] / "erasure.json").read_text()
 
 
-def test_only_the_same_edit_of_the_same_run_is_reused(model, rankings, sample, tmp_path, monkeypatch):
-    calls, translate = [], Translator.translate
-    monkeypatch.setattr(Translator, "translate", lambda self: calls.append(1) or translate(self))
+def test_a_sweep_is_added_to_and_never_replaced_unasked(model, rankings, sample, tmp_path, monkeypatch):
+    calls, search = [], Decoding.search
+    monkeypatch.setattr(Decoding, "search", lambda self, batch: calls.append(1) or search(self, batch))
 
-    def translations_needed(method, **options):
+    def translations_needed(*methods, **options):
         calls.clear()
-        ranking = shutil.copy(rankings / f"model1.{method}.json", tmp_path / "mine.json")
-        erasure_sweep(model, [ranking], sample[0][:5], sample[1][:5], tmp_path, **QUICK | options)
+        files = [rankings / f"model1.{method}.json" for method in methods]
+        erasure_sweep(model, files, sample[0][:5], sample[1][:5], tmp_path, **QUICK | options)
         return len(calls)
 
-    assert [translations_needed("maxcorr"), translations_needed("maxcorr"), translations_needed("random")] == [3, 0, 2]
-    assert translations_needed("random", amounts=["30%", 3]) == 2
-    with pytest.raises(InputError, match="differs in its generation settings.*--overwrite"):
-        translations_needed("random", beam=2)
-    with pytest.raises(InputError, match="no tokenizer"):
-        translations_needed("random", overwrite=True, bleu_tokenizer="moses")
-    assert translations_needed("random") == 0  # the refused command discarded nothing
+    assert [translations_needed("maxcorr") for _ in range(2)] == [3, 0]
+    both = "maxcorr", "random"
+    more = {"amounts": ["30%", 3], "metrics": "bleu,chrf,loss"}
+    assert [translations_needed(*both), translations_needed(*both, **more)] == [2, 4]
+    first = (tmp_path / "erasure.json").read_bytes()
+    for methods, options, message in [
+        (["variance"], more, "rankings that this run leaves out"),
+        (both, more | {"amounts": [3]}, "amounts that this run leaves out"),
+        (both, more | {"beam": 2}, "beam 1, not 2.*--overwrite"),
+        (both, more | {"overwrite": True, "bleu_tokenizer": "moses"}, "no tokenizer"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            translations_needed(*methods, **options)
+        assert not calls and (tmp_path / "erasure.json").read_bytes() == first
+    assert translations_needed(*both, **more) == 0  # the refused commands discarded nothing
     assert translations_needed("random", beam=2, overwrite=True) == len(list(tmp_path.glob("translations/*"))) == 3
 
 
@@ -153,7 +165,13 @@ def test_blank_and_over_long_lines_shift_nothing(spare_model, rankings, sample, 
     gappy = erasure_sweep(spare_model, files, ["", *source, " "], ["", *reference], tmp_path / "gappy", **QUICK)
     assert [point.score for point in gappy.points] == [point.score for point in clean.points]
     spare_model.cfg.dataset.skip_invalid_size_inputs_valid_test = True
-    erasure_sweep(spare_model, files, ["la " * 2000, "", *source], ["la", "", *reference], tmp_path / "long", **QUICK)
+    texts = ["the " * 2000, "", *source], ["la " * 2000, "", *reference]
+    long = erasure_sweep(spare_model, files, *texts, tmp_path / "long", **QUICK)
+    assert [point.score for point in long.points] == [point.score for point in clean.points]
+    assert (
+        "1 of 7 lines is left out: 1 because a sentence is too long"
+        in load_result(tmp_path / "long/erasure.json").findings()[-1]
+    )
     for point in clean.points:
         assert lines(tmp_path / "long" / point.translations) == [
             "",
@@ -170,9 +188,9 @@ def test_a_rerun_leaves_one_result_and_the_users_files(model, rankings, sample, 
     sweep("maxcorr").save_figures(tmp_path)
     mine = [write_lines(tmp_path / name, ["mine"]) for name in ("notes.txt", "translations/mine.txt")]
     second = sweep("variance", beam=2, overwrite=True)
-    expected = {*mine, *(tmp_path / name for name in ("erasure.json", "erasure.csv", "progress.json"))}
+    expected = {*mine, *(tmp_path / name for name in ("erasure.json", "erasure.csv"))}
     expected |= {tmp_path / point.translations for point in (second.untouched, *second.points)}
-    assert {path for path in tmp_path.rglob("*.*") if path.parent.name != "progress"} == expected
+    assert {path for path in tmp_path.rglob("[!.]*.*") if path.parent.name != ".erasure.parts"} == expected
     assert load_result(tmp_path / "erasure.json") == second
 
 
@@ -180,8 +198,10 @@ def test_directions_stand_beside_principal_components_and_random_ones(model, ran
     source, reference = (side[:40] for side in sample)
     options = {"amounts": [5], "random_rankings": 1, "metrics": "loss"}
     sweep = erasure_sweep(model, [rankings / "model1.svcca.model2.json"], source, reference, tmp_path, **options)
-    components = PCA(5, svd_solver="full").fit(extract(model, source, tmp_path / "a.store").activations).components_
-    with intervene(model, ProjectOut(components)):
+    ranked = Store(rankings / "model1.store").activations  # and not the states of the scored text
+    components = PCA(svd_solver="full").fit(np.array(ranked, dtype=float)).components_
+    kept = sweep.points[0].total
+    with intervene(model, ProjectOut(np.vstack([components[:5], components[kept:]]))):
         expected = evaluate(model, source, reference, metrics="loss")["loss"].value
     (principal,), (band,) = sweep.principal("directions at encoder"), sweep.random_band
     assert principal.score.loss == pytest.approx(expected, abs=1e-3) and band.count == 5 and band.mean < expected
@@ -189,6 +209,43 @@ def test_directions_stand_beside_principal_components_and_random_ones(model, ran
     own = load_ranking(rankings / "model1.pca.json")
     stock = PCA(3, svd_solver="full").fit(Store(rankings / "model1.store").activations)
     assert own.scores[:3] == pytest.approx(stock.explained_variance_, rel=1e-3)
+
+
+def test_directions_that_were_fitted_apart_get_baselines_of_their_own(model, rankings, sample, tmp_path):
+    stores = [rankings / f"model{number}.store" for number in (1, 2)]
+    fewer = replace(rank(stores, methods="svcca", kept_variance=0.9)["model1.svcca.model2"], name="fewer")
+    given = [rankings / "model1.svcca.model2.json", rankings / "model1.pca.json", fewer]
+    options = {"amounts": ["10%"], "random_rankings": 1, "metrics": "loss"}
+    sweep = erasure_sweep(model, given, sample[0][:5], sample[1][:5], tmp_path, **options)
+    first, other = (sweep.curve(name, "top")[-1] for name in ("model1.svcca.model2", "fewer"))
+    for point, principal in ((first, "model1.pca"), (other, "pca2")):
+        beside = sweep.principal(point.pool)[-1]
+        assert (beside.ranking, beside.count, sweep.band(point.pool)[0].count) == (principal, point.count, point.count)
+    assert other.count < first.count and sweep.table()[-1][0] == "random directions like fewer"
+
+
+def test_an_amount_is_a_share_of_the_site_however_few_neurons_are_listed(model, sample, tmp_path):
+    def sweep(amounts):
+        ranking = Ranking(name="mine", method="mine", neurons=np.arange(30), scores=np.zeros(30))
+        options = {"amounts": amounts, "random_rankings": 1, "metrics": "loss"}
+        return erasure_sweep(model, [ranking], sample[0][:3], sample[1][:3], tmp_path, **options)
+
+    found = sweep(["10%", 30])
+    assert {(point.amount, point.count, point.total) for point in found.points} == {("10%", 19, 192), ("30", 30, 192)}
+    assert max(plot_erasure(found).axes[0].lines[0].get_xdata()) == 100 * 30 / 192
+    assert "mine lists 30 of 192 neurons" in found.findings()[-1]
+    with pytest.raises(InputError, match="20% is 38 of the 192 neurons, and mine lists only 30"):
+        sweep(["20%"])
+
+
+def test_a_ranking_is_not_scored_on_its_own_text_unasked(spare_model, sample, tmp_path):
+    source, reference = (side[:30] for side in sample)
+    (ranking,) = rank([extract(spare_model, source, tmp_path / "a.store")], methods="variance").values()
+    with pytest.raises(InputError, match="a.variance was made from the source.*--skip-text-checks"):
+        erasure_sweep(spare_model, [ranking], source, reference, tmp_path, **QUICK)
+    spare_model.text_settings = TextSettings(skip_text_checks=True)
+    sweep = erasure_sweep(spare_model, [ranking], source, reference, tmp_path, metrics="loss", **QUICK)
+    assert sweep.origin.unchecked and "also made a.variance" in sweep.findings()[-1]
 
 
 def test_a_sweep_under_an_edit_is_never_the_untouched_models(model, rankings, sample, tmp_path):
@@ -200,7 +257,7 @@ def test_a_sweep_under_an_edit_is_never_the_untouched_models(model, rankings, sa
         with intervene(model, Erase(range(170), site="encoder.0")):
             damaged = sweep()
     assert damaged.origin.edits and damaged.untouched.score.bleu < 5
-    with pytest.raises(InputError, match="differs in its edits"):
+    with pytest.raises(InputError, match="a difference in the edits"):
         sweep()
     assert sweep(overwrite=True).untouched.score.bleu > 15
 
@@ -233,7 +290,7 @@ def test_ctrl_c_while_a_figure_is_drawn_gets_one_line(command, tmp_path, capsys,
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", interrupted)
     with pytest.raises(SystemExit, match="130"):
         main(list(map(str, [*command, "--amounts", 1, "--random-rankings", 0, "--beam", 1, "--output", tmp_path])))
-    assert capsys.readouterr().err.endswith("interrupted\n") and not list(tmp_path.glob(".*"))
+    assert capsys.readouterr().err.endswith("interrupted\n") and not list(tmp_path.glob("*.partial"))
 
 
 def test_a_rankings_name_stays_text(model, rankings, sample, tmp_path):

@@ -11,7 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import USER_DIR, blocks, printed, run, write_lines
 
-from fairseq_neurons import Erase, InputError, Ranking, erasure_sweep, evaluate, intervene, score_translations
+from fairseq_neurons import (
+    BUNDLE,
+    Erase,
+    InputError,
+    Ranking,
+    erasure_sweep,
+    evaluate,
+    intervene,
+    load_model,
+    score_translations,
+)
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.scoring import metrics
 from fairseq_neurons.scoring.metrics import Bleu, ChrF, Material
@@ -127,3 +137,66 @@ def test_the_metric_that_the_architecture_page_adds(model, sample, tmp_path, mon
     expected = 100 * np.mean(["<unk>" in line for line in model.translate(sample[0][:20], beam=1)])
     assert sweep.untouched.score.unknown == pytest.approx(expected) != 0
     assert "with <unk>" in sweep.findings()[0] and "unknown_high" in (tmp_path / "erasure.csv").read_text()
+
+
+def test_every_metric_scores_the_same_lines_and_says_how_many(model, sample):
+    source, reference = (side[:12] for side in sample)
+    blank = {1, 6, 11}
+    options = {"metrics": ["bleu", "chrf", "loss", lambda sources, *_: len(sources)], "beam": 1}
+    kept = [[line for number, line in enumerate(side) if number not in blank] for side in (source, reference)]
+    found = evaluate(
+        model, source, ["" if number in blank else line for number, line in enumerate(reference)], **options
+    )
+    assert found == evaluate(model, *kept, **options) and found["metric"].value == 9
+    assert (found.sentences.scored, found.sentences.left_out) == (9, {"the reference is blank": 3})
+
+
+def test_a_reference_too_long_for_the_loss_is_left_out_of_bleu_too(spare_model, sample):
+    spare_model.cfg.dataset.skip_invalid_size_inputs_valid_test = True
+    source, reference = (side[:4] for side in sample)
+    options = {"metrics": "bleu,loss", "beam": 1}
+    texts = [*source, "The house."], [*reference, "la " * 2000]
+    assert evaluate(spare_model, *texts, **options) == evaluate(spare_model, source, reference, **options)
+    assert math.isnan(score_translations(spare_model, *texts)[-1].total)
+
+
+def test_pairs_are_counted_as_lingeval97_counts_them(transformer, tmp_path):
+    source, right, *wrong = EXAMPLES[0]
+    turned = {"source": source, "reference": wrong[0]}  # it loses to the right one, and beats nonsense
+    rivals = [("gender", right), ("order", "Cansado ella está está."), ("order", "Está ella cansado cansado el.")]
+    entries = [turned | {"errors": [{"type": kind, "contrastive": text} for kind, text in rivals]}]
+    entries.append({"source": EXAMPLES[2][0], "reference": EXAMPLES[2][1], "errors": []})
+    entries.append(entries[1] | {"errors": [{"type": "gender", "contrastive": EXAMPLES[2][2]}]})
+    ranking = Ranking(name="mine", method="mine", neurons=np.arange(3), scores=np.zeros(3))
+    options = {
+        "contrastive": write_lines(tmp_path / "set", [json.dumps(entries)]),
+        "amounts": [1],
+        "random_rankings": 0,
+    }
+    sweep = erasure_sweep(transformer, [ranking], None, None, tmp_path, **options)
+    figures = sweep.untouched.score.figures
+    assert (figures["contrastive"], figures["contrastive_pairs"]) == (50, 75)
+    assert (figures["contrastive_pairs.gender"], figures["contrastive_pairs.order"]) == (50, 100)
+    assert sweep.findings()[-2] == "1 of 3 contrastive examples is left out: 1 because a translation is missing."
+
+
+def test_candidates_that_differ_only_in_unknown_words_are_left_out(model):
+    unknown = ["I have a harpsichord.", "Tengo un clavicémbalo.", "Tengo un clavicémbala."]
+    found = evaluate(model, contrastive=[unknown, EXAMPLES[2], [*unknown, "Tengo una un."]])
+    assert found["contrastive"].value == 100 and list(found) == ["contrastive"]
+    assert found.examples.left_out == {"the translations differ only in words that the model does not know": 1}
+
+
+def test_an_ensemble_is_scored_as_fairseq_scores_it(sample):
+    ensemble = load_model(BUNDLE, f"{BUNDLE}/model1.pt:{BUNDLE}/model2.pt", tokenizer="moses", beam=2)
+    source = sample[0][:3]
+    found = [best for best, *_ in ensemble.generate(list(map(ensemble.encode, source)), beam=2)]
+    for scored, expected in zip(score_translations(ensemble, source, alternatives=2), found, strict=True):
+        np.testing.assert_allclose(scored.log_probabilities, expected["positional_scores"], atol=1e-4)
+        assert scored.alternatives[-1][0] == ("</s>", pytest.approx(scored.log_probabilities[-1], abs=1e-5))
+    scores = evaluate(ensemble, source, sample[1][:3], metrics="bleu,loss")
+    given = np.concatenate([each.log_probabilities for each in score_translations(ensemble, source, sample[1][:3])])
+    assert scores["loss"].value == pytest.approx(-given.mean() / math.log(2))
+    assert scores["bleu"].value == pytest.approx(
+        sacrebleu.corpus_bleu(ensemble.translate(source, beam=2), [sample[1][:3]]).score
+    )

@@ -6,7 +6,7 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.scoring.metrics.base import Material, Metric
 from fairseq_neurons.scoring.metrics.bleu import Bleu
 from fairseq_neurons.scoring.metrics.chrf import ChrF
-from fairseq_neurons.scoring.metrics.contrastive import Contrastive, ContrastiveSum
+from fairseq_neurons.scoring.metrics.contrastive import Contrastive, ContrastivePairs, ContrastiveSum
 from fairseq_neurons.scoring.metrics.function import Function, FunctionMetric
 from fairseq_neurons.scoring.metrics.loss import Loss
 
@@ -15,6 +15,7 @@ METRICS: list[type[Metric]] = [
     ChrF,
     Loss,
     Contrastive,
+    ContrastivePairs,
     ContrastiveSum,
 ]
 Metrics = str | Function | Sequence[str | Function]
@@ -22,14 +23,8 @@ Metrics = str | Function | Sequence[str | Function]
 
 def make_metrics(asked: Metrics | None, material: Material) -> list[Metric]:
     """By default BLEU and chrF of any references, and the accuracy on any contrastive examples."""
-    if asked is None:
-        asked = ["bleu", "chrf"] if material.references or not material.contrastive else []
-        asked = [*asked, "contrastive"] if material.contrastive else asked
-    elif callable(asked):
-        asked = [asked]
-    elif isinstance(asked, str):
-        asked = asked.split(",")
-    metrics = [FunctionMetric(material, each) if callable(each) else _named(each)(material) for each in asked]
+    listed = _by_default(material) if asked is None else _listed(asked)
+    metrics = [FunctionMetric(material, each) if callable(each) else _named(each)(material) for each in listed]
     names = [metric.name for metric in metrics]
     if not names or len(set(names)) < len(names):
         raise InputError(f"the metrics are {', '.join(names) or 'none'}: give at least one, each with its own name")
@@ -38,6 +33,26 @@ def make_metrics(asked: Metrics | None, material: Material) -> list[Metric]:
     if material.bleu_tokenizer and Bleu.name not in names:
         raise InputError("--bleu-tokenizer is for BLEU: add bleu to --metric, or leave it out")
     return metrics
+
+
+def follows_references(asked: Metrics | None) -> bool:
+    return asked is not None and any(_named(each).follows_references for each in _listed(asked) if not callable(each))
+
+
+def _by_default(material: Material) -> list[str | Function]:
+    """Published sets differ in how they count an example with several wrong translations, so that gets both ways."""
+    examples = material.contrastive
+    names: list[str | Function] = [Bleu.name, ChrF.name] if material.references or not examples else []
+    if examples:
+        several = any(len(row.translations) > 2 for row in examples.examples.rows)
+        names += [Contrastive.name, ContrastivePairs.name] if several else [Contrastive.name]
+    return names
+
+
+def _listed(asked: Metrics) -> list[str | Function]:
+    if callable(asked):
+        return [asked]
+    return list(asked.split(",") if isinstance(asked, str) else asked)
 
 
 def _named(name: str) -> type[Metric]:

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.intervals import resampled_sums
+from fairseq_neurons.scoring.tally import Tally
 from fairseq_neurons.text.contrastive import ContrastiveSet
+from fairseq_neurons.text.left_out import LeftOut
 from fairseq_neurons.text.reading import Text
 
 
@@ -22,6 +24,37 @@ class Material:
     contrastive: ContrastiveSet | None = None
     language: str | None = None  # of the translations
     bleu_tokenizer: str | None = None
+    left_out: LeftOut = field(default_factory=LeftOut)  # lines that were made blank
+
+    @property
+    def translated(self) -> Text:
+        """The source, or without one, the sources of the contrastive examples."""
+        text = self.source or (self.contrastive and self.contrastive.sources)
+        if not text:
+            raise InputError("there is nothing to score: give a source and its reference, or a contrastive set")
+        return text
+
+    @property
+    def sentences(self) -> Tally:
+        return Tally(len(self.scored_lines("a score")), self.left_out.counts) if self.references else Tally()
+
+    @property
+    def examples(self) -> Tally:
+        examples = self.contrastive and self.contrastive.examples
+        return Tally(len(examples.rows), examples.left_out.counts) if examples else Tally()
+
+    def notes(self) -> list[str]:
+        """A line for each file of which something is left out."""
+        notes = []
+        if self.source and self.left_out:
+            notes.append(
+                f"{self.source.name}: scoring {self.sentences.scored:,} lines, and leaving out {self.left_out}"
+            )
+        if self.contrastive and (examples := self.contrastive.examples).left_out:
+            notes.append(
+                f"{examples.name}: scoring {len(examples.rows):,} examples, and leaving out {examples.left_out}"
+            )
+        return notes
 
     def scored_lines(self, metric: str) -> list[int]:
         """Those with a source and a reference."""
@@ -53,9 +86,15 @@ class Metric(ABC):
     title: str  # for people
     digits = 1
     signature: str | None = None
+    follows_references = False  # it asks for their likelihoods, so they must fit the model
 
     def __init__(self, material: Material) -> None:
         self.material = material
+
+    @property
+    def identity(self) -> object:
+        """What tells its scores from another metric's."""
+        return self.name
 
     @abstractmethod
     def statistics(self, outputs: Outputs) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -28,6 +30,10 @@ class FunctionMetric(Metric):
         self.name = re.sub(r"\W", "_", self.title)
         self._lines = material.scored_lines(self.title)
 
+    @property
+    def identity(self) -> object:
+        return self._function if isinstance(self._function, FunctionType | partial) else self.name
+
     def resampled(self, outputs: Outputs, seed: int) -> np.ndarray:
         scores = self.statistics(outputs)
         if scores.ndim:
@@ -43,8 +49,7 @@ class FunctionMetric(Metric):
 
     def _call(self, outputs: Outputs, lines: list[int]) -> np.ndarray:
         material = self.material
-        assert material.source is not None
-        sources = [material.source.lines[line] for line in lines]
+        sources = [material.translated.lines[line] for line in lines]
         translations = [outputs.translations[line] for line in lines]
         references = [material.references_of(line) for line in lines]
         returned = self._function(sources, translations, references if material.references[1:] else _firsts(references))

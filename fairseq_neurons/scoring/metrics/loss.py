@@ -11,14 +11,14 @@ class Loss(Metric):
     name = "loss"
     title = "loss (bits a token)"
     digits = 3
+    follows_references = True
 
     def __init__(self, material: Material) -> None:
         super().__init__(material)
         self._lines = material.scored_lines("the loss")
 
     def statistics(self, outputs: Outputs) -> np.ndarray:
-        source = self.material.source
-        assert source is not None
+        source = self.material.translated
         each = [outputs.likelihoods(source, reference) for reference in self.material.references]
         return np.sum(each, axis=0)[self._lines]
 

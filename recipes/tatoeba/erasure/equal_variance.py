@@ -18,8 +18,8 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons import Apply, extract, intervene
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.intervals import Interval
-from fairseq_neurons.scoring.evaluation import Examiner, ModelOutputs, read_material
-from fairseq_neurons.scoring.metrics import make_metrics
+from fairseq_neurons.scoring.evaluation import read_material
+from fairseq_neurons.scoring.examiner import Examiner, ModelOutputs
 from recipes.tatoeba.bundled import lstm, transformer, untrained_lstm
 from recipes.tatoeba.erasure.directions import ERASED, SEARCH
 from recipes.tatoeba.erasure.subspaces import Components, even_subspace, shared_covariance
@@ -56,9 +56,9 @@ def subspaces(coordinates: np.ndarray, partner: Subject, untrained: Subject) -> 
 
 def scorer(model: GeneratorHubInterface, text: Path) -> Callable[..., np.ndarray]:
     """It gives BLEU under some edits, and then that of each resample. The resamples are always the same."""
-    material = read_material(model, text / "test.en", text / "test.es", None, None)
-    (metric,) = make_metrics("bleu", material)
-    examiner = Examiner(model, material, SEARCH)
+    material = read_material(model, text / "test.en", text / "test.es")
+    examiner = Examiner(model, material, "bleu", **SEARCH)
+    (metric,) = examiner.metrics
 
     def bleu(*edits: Apply) -> np.ndarray:
         with intervene(model, edits), working(model):
