@@ -1,10 +1,9 @@
 """What follows the # in the name of a file: test.tsv#3, test.jsonl#translation.en, test.de#unmarked."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from fairseq_neurons.runtime.files import STANDARD_INPUT, AnyPath
+from fairseq_neurons.runtime.files import AnyPath, split_choice
 
 AS_IS = "as-is"
 UNMARKED = "unmarked"
@@ -21,11 +20,7 @@ class FileChoice:
 
     @classmethod
     def of(cls, path: AnyPath) -> "FileChoice":
-        """A file that has a # in its own name is that file."""
-        whole = os.fspath(path)
-        file, mark, after = whole.rpartition("#")
-        if not mark or exists(whole) or not exists(file):
-            return cls(whole)
+        file, after = split_choice(path)
         items = [item.strip() for item in after.split(",") if item.strip()]
         columns = tuple(item for item in items if item not in (AS_IS, UNMARKED))
         return cls(file, columns, AS_IS in items, UNMARKED in items)
@@ -34,7 +29,3 @@ class FileChoice:
     def ending(self) -> str:
         """.csv, of a.csv or A.CSV.gz."""
         return Path(self.file.lower().removesuffix(".gz")).suffix
-
-
-def exists(file: str) -> bool:
-    return file == STANDARD_INPUT or os.path.exists(file)  # noqa: PTH110  (Path raises for a name that is too long)

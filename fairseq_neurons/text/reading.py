@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fairseq_neurons.runtime.errors import InputError, MissingFile
-from fairseq_neurons.runtime.files import STANDARD_INPUT, AnyPath, lines_fingerprint, name_of, read_whole
-from fairseq_neurons.text.choice import AS_IS, UNMARKED, FileChoice, exists
+from fairseq_neurons.runtime.files import STANDARD_INPUT, AnyPath, exists, lines_fingerprint, name_of, read_whole
+from fairseq_neurons.text.choice import AS_IS, UNMARKED, FileChoice
 from fairseq_neurons.text.conllu import holds_trees, read_trees
+from fairseq_neurons.text.correspondence import find_shift
 from fairseq_neurons.text.layouts import table_in
 from fairseq_neurons.text.layouts.marks import MARKS_LOOKED_AT, first_mark, without_marks
 from fairseq_neurons.text.table import TableRow, TextTable
@@ -98,7 +99,8 @@ class TextFile:
 
     @property
     def is_conllu(self) -> bool:
-        return not self.choice.as_is and is_conllu(self.choice.file, self.lines)
+        """By its name, or by its first word line."""
+        return not self.choice.as_is and (self.choice.ending == ".conllu" or holds_trees(self.lines))
 
     def table(self, *, expected: bool = False) -> TextTable | None:
         """With the chosen columns only. None for plain text, and for a treebank."""
@@ -166,11 +168,6 @@ class TextFile:
             )
 
 
-def is_conllu(path: AnyPath, lines: Sequence[str] = ()) -> bool:
-    """By its name, or by its first word line."""
-    return FileChoice.of(path).ending == ".conllu" or holds_trees(lines)
-
-
 def as_text(text: TextLike, name: str = "the text", *, as_written: bool = False) -> Text:
     """A file (a `str` is a path), a column of one (test.tsv#3), or a list of sentences.
 
@@ -211,12 +208,6 @@ def column_text(table: TextTable, column: int, name: str) -> Text:
     return replace(text_of(table.column(column), name), places=tuple(map(table.place, table.rows)))
 
 
-def read_text_file(path: AnyPath) -> list[str]:
-    """The lines of a treebank, or else the sentences of a text."""
-    file = TextFile.read(path)
-    return file.lines if file.is_conllu else list(file.text().lines)
-
-
 def text_of(lines: Sequence[str], name: str) -> Text:
     for number, line in enumerate(lines, 1):
         if not isinstance(line, str):
@@ -235,7 +226,8 @@ def as_parallel(source: TextLike, reference: TextLike, *, blanks_must_match: boo
     count = min(len(left.lines), len(right.lines))
     if any(left.lines[count:] + right.lines[count:]):
         raise InputError(
-            f"{left.name} has {len(left.lines):,} lines but {right.name} has {len(right.lines):,}: "
+            f"{left.name} has {len(left.lines):,} lines but {right.name} has {len(right.lines):,}"
+            f"{_where_they_part(left, right)}: "
             "give one reference line for each source line, blank lines included"
         )
     left = replace(left, lines=left.lines[:count])
@@ -243,5 +235,13 @@ def as_parallel(source: TextLike, reference: TextLike, *, blanks_must_match: boo
     lopsided = [index for index in range(count) if bool(left.lines[index]) != bool(right.lines[index])]
     if lopsided and blanks_must_match:
         blank, other = (right, left) if left.lines[lopsided[0]] else (left, right)
-        raise InputError(f"{blank.where(lopsided[0])} is blank, but not in {other.name}: make the files line up")
+        raise InputError(
+            f"{blank.where(lopsided[0])} is blank, but not in {other.name}{_where_they_part(left, right)}: "
+            "make the files line up"
+        )
     return left, right
+
+
+def _where_they_part(source: Text, translation: Text) -> str:
+    shift = find_shift(source.lines, translation.lines)
+    return f"; {shift.describe(source.place)}" if shift else ""

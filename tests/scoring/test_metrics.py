@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import sacrebleu
+from fairseq.models.lstm import LSTMModel
 from hypothesis import given
 from hypothesis import strategies as st
 from support import USER_DIR, blocks, printed, run, write_lines
@@ -19,7 +20,6 @@ from fairseq_neurons import (
     erasure_sweep,
     evaluate,
     intervene,
-    load_model,
     score_translations,
 )
 from fairseq_neurons.runtime.intervals import Interval
@@ -188,7 +188,7 @@ def test_candidates_that_differ_only_in_unknown_words_are_left_out(model):
 
 
 def test_an_ensemble_is_scored_as_fairseq_scores_it(sample):
-    ensemble = load_model(BUNDLE, f"{BUNDLE}/model1.pt:{BUNDLE}/model2.pt", tokenizer="moses", beam=2)
+    ensemble = LSTMModel.from_pretrained(str(BUNDLE), "model1.pt:model2.pt", tokenizer="moses", beam=2).eval()
     source = sample[0][:3]
     found = [best for best, *_ in ensemble.generate(list(map(ensemble.encode, source)), beam=2)]
     for scored, expected in zip(score_translations(ensemble, source, alternatives=2), found, strict=True):
