@@ -1,5 +1,6 @@
 """Imported models against `transformers`: the tokens, the states, the probabilities and the greedy translations."""
 
+import json
 import os
 import shutil
 
@@ -112,10 +113,12 @@ def written(ours, sources, oracle):
 @pytest.mark.parametrize("name", SMALL)
 def test_a_small_model_of_each_family(hub, name):
     ours, oracle = hub.ours(name), Oracle(hub, name)
-    check_tokens_and_states(ours, oracle, SOURCES, TARGETS)
-    wanted = oracle.greedy(SOURCES, 13 - len(oracle.start))
+    # transformers takes T5's id for <unk> to be 2, which is MADLAD's end-of-sentence.
+    sources = [*SOURCES[:9], *SOURCES[:2], *SOURCES[11:]] if name == "madlad" else SOURCES
+    check_tokens_and_states(ours, oracle, sources, TARGETS)
+    wanted = oracle.greedy(sources, 13 - len(oracle.start))
     assert len({tuple(row) for row in wanted}) >= 3
-    for tokens, ids in zip(written(ours, SOURCES, oracle), wanted, strict=True):
+    for tokens, ids in zip(written(ours, sources, oracle), wanted, strict=True):
         names = [ours.tgt_dict[token] for token in tokens]
         assert len(names) == len(ids)
         assert all(a == b or a.startswith("<unused") for a, b in zip(names, oracle.symbols(ids, True), strict=True))
@@ -126,6 +129,10 @@ def test_a_small_model_of_each_family(hub, name):
 @pytest.mark.parametrize("name", ["t5", "madlad", "nllb", "mbart", "mbart50", "bart"])
 def test_without_tokenizer_json_as_older_models_are_published(hub, name, tmp_path):
     folder = shutil.copytree(hub.folder(name), tmp_path / name, ignore=shutil.ignore_patterns("tokenizer.json"))
+    if name == "nllb":  # as transformers 4 listed them
+        added = json.loads((hub.folder(name) / "tokenizer.json").read_text("utf-8"))["added_tokens"]
+        listed = {"added_tokens_decoder": {token.pop("id"): token for token in added}}
+        (folder / "tokenizer_config.json").write_text(json.dumps(listed))
     older, newer = load_model(folder, source_lang="en", target_lang="es", cpu=True), hub.ours(name)
     assert older.src_dict.symbols == newer.src_dict.symbols
     assert [each.pieces for each in read_states(older, SOURCES)] == [

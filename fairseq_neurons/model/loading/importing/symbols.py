@@ -83,7 +83,7 @@ def with_added_tokens(pieces: Pieces, repository: Repository) -> Pieces:
     """Without tokenizer.json, they are listed beside the codes. Only tags can be honoured, since codes cannot grow."""
     listed = repository.tokenizer_config.get("added_tokens_decoder", {})
     added = repository.optional_json("added_tokens.json") | {each["content"]: int(row) for row, each in listed.items()}
-    special = {each["content"] for each in listed.values() if each.get("special")} | set(extra_special(repository))
+    special = {each["content"] for each in listed.values() if each.get("special")} | set(_extra_special(repository))
     new = {token: row for token, row in added.items() if token not in SPECIAL and pieces.ids.get(token) != row}
     words = [token for token in new if token not in special and token not in pieces.tags]
     if words:
@@ -94,7 +94,7 @@ def with_added_tokens(pieces: Pieces, repository: Repository) -> Pieces:
     return Pieces(pieces.codes, pieces.ids | new, list(dict.fromkeys([*pieces.tags, *new])))
 
 
-def extra_special(repository: Repository) -> list[str]:
+def _extra_special(repository: Repository) -> list[str]:
     config = repository.tokenizer_config
     tokens = config.get("additional_special_tokens") or config.get("extra_special_tokens") or []
     return [token if isinstance(token, str) else token["content"] for token in tokens]

@@ -12,6 +12,7 @@ from fairseq_neurons.model.loading.importing.conversion import (
 )
 from fairseq_neurons.model.loading.importing.record import Imported, Tagging
 from fairseq_neurons.model.loading.importing.repository import Repository
+from fairseq_neurons.runtime.errors import InputError
 
 TOKENIZERS = ("M2M100Tokenizer", "NllbTokenizer")
 
@@ -57,10 +58,9 @@ def _nllb(repository: Repository) -> tuple[symbols.Pieces, list[str], Tagging]:
         pieces = symbols.from_tokenizer_file(repository)
     else:
         pieces = symbols.with_added_tokens(symbols.from_fairseqs_sentencepiece(repository), repository)
-        pieces = pieces.with_tags(symbols.extra_special(repository))
     languages = sorted(filter(_NLLB_TAG.fullmatch, pieces.tags))
     if not languages:
-        raise KeyError("its language tags")
+        raise InputError(f"{repository.name} does not number its language tags: save {symbols.TOKENIZER} beside it")
     if repository.tokenizer_config.get("legacy_behaviour"):
         return pieces, languages, Tagging(after_source=["{source}"], before_target=["{target}"])
     return pieces, languages, Tagging(before_source=["{source}"], before_target=["{target}"])
