@@ -10,6 +10,7 @@ from torch import Tensor
 
 from fairseq_neurons.model.architectures import Site, architecture_of
 from fairseq_neurons.model.architectures.decoders import returning_attention
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch
 from fairseq_neurons.model.running.decoding import Decoding, source_starts
 from fairseq_neurons.model.running.forced_pass import Followed
@@ -42,7 +43,7 @@ def source_attention(
     are under `OWN`: a Transformer's are its last layer's. With `every_layer` they are under the name of each site of
     cross-attention, if there are any. Heads are averaged.
     """
-    (member,) = decoding.model.models
+    member = only_member(decoding.model.models)
     known = architecture_of(member).sites() if every_layer else {}
     sites = {name: site for name, site in known.items() if name.endswith("cross_heads") and site.attention}
     with state_of(member).lock, returning_attention(member), head_weights(sites) as shown:

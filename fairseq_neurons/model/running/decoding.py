@@ -1,10 +1,10 @@
 """Running a model's decoder through its own task: searching for a translation, or following a given one."""
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,17 +18,18 @@ from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.architectures.decoders import at_beam, can_follow, returning_attention
-from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos
-from fairseq_neurons.model.inputs.tokens import first_piece, token_ids
+from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos, written
+from fairseq_neurons.model.inputs.tokens import data_source_tags, first_piece, token_ids
 from fairseq_neurons.model.running.forced_pass import Followed, run_decoder
 from fairseq_neurons.model.running.search_settings import depends_on_batch, generation_settings
 from fairseq_neurons.model.running.shortlist import shortlisting
 from fairseq_neurons.model.state import reading, state_of
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.text.reading import canonical
 from fairseq_neurons.text.words import Sentence
 
 _TRANSLATIONS_REMEMBERED = 100_000
+_MOST_HYPOTHESES = 4000  # in one search; each has a score for every word at every step
 
 
 class Decoding:
@@ -39,7 +40,8 @@ class Decoding:
         settings = generation_settings(model, generation)
         self.settings: Any = OmegaConf.to_container(settings, resolve=True, enum_to_str=True)
         self._generator = model.task.build_generator(model.models, settings)
-        self._as_text = functools.lru_cache(maxsize=_TRANSLATIONS_REMEMBERED)(self._detokenise)
+        self._data_sources = data_source_tags(model.tgt_dict)
+        self._as_text = lru_cache(maxsize=_TRANSLATIONS_REMEMBERED)(lambda pieces: written(model, pieces, "").line)
 
     def batches(self, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
         """Batches that `search` need not split."""
@@ -57,7 +59,7 @@ class Decoding:
         hypotheses = self._hypotheses(batch)
         dictionary = self.model.tgt_dict
         tags = getattr(self._generator, "symbols_to_strip_from_output", ())
-        unprinted = {dictionary.bos(), dictionary.eos(), *tags}
+        unprinted = {dictionary.bos(), dictionary.eos(), *tags, *self._data_sources}
 
         def translation(source: Sentence, tokens: Tensor) -> Sentence:
             pieces = tuple(dictionary[token] for token in tokens.tolist() if token not in unprinted)
@@ -70,9 +72,9 @@ class Decoding:
 
     def _hypotheses(self, batch: Batch) -> list[Any]:
         """For each row, what fairseq finds for that sentence alone."""
-        lengths = [len(sentence.pieces) for sentence in batch.sentences]
-        if len(set(lengths)) > 1 and depends_on_batch(self.settings):
-            return self._hypotheses_by_length(batch, lengths)
+        groups = self._searched_together(batch)
+        if len(groups) > 1:
+            return self._hypotheses_by_group(batch, groups)
         models = self.model.models
         generator = self._generator
         forced = {}
@@ -82,19 +84,26 @@ class Decoding:
         with self._running(batch, generator.beam_size), shortlisting(generator):
             return self.model.task.inference_step(generator, models, batch.sample, **forced)
 
-    def _hypotheses_by_length(self, batch: Batch, lengths: list[int]) -> list[Any]:
+    def _searched_together(self, batch: Batch) -> list[list[int]]:
+        """The rows, in groups that one search can take."""
+        by_length = defaultdict(list)
+        for row, sentence in enumerate(batch.sentences):
+            by_length[len(sentence.pieces) if depends_on_batch(self.settings) else None].append(row)
+        size = max(_MOST_HYPOTHESES // self.settings["beam"], 1)
+        return [rows[first : first + size] for rows in by_length.values() for first in range(0, len(rows), size)]
+
+    def _hypotheses_by_group(self, batch: Batch, groups: list[list[int]]) -> list[Any]:
         found: dict[int, Any] = {}
-        for length in set(lengths):
-            rows = [(row, sentence) for row, sentence in enumerate(batch.sentences) if lengths[row] == length]
-            for part in make_batches(self.model, rows):
+        for rows in groups:
+            for part in make_batches(self.model, [(row, batch.sentences[row]) for row in rows]):
                 lines = [batch.lines[row] for row in part.lines]
                 found.update(zip(part.lines, self._hypotheses(replace(part, lines=lines)), strict=True))
-        return [found[row] for row in range(len(lengths))]
+        return [found[row] for row in range(len(batch.lines))]
 
-    def follow(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
-        """Feed the decoder one target for each row."""
-        (member,) = self.model.models
-        if not can_follow(member):
+    def follow(self, batch: Batch, targets: Sequence[Sentence], *, member: int | None = None) -> Followed:
+        """Feed the decoder one target for each row. An ensemble needs the number of a `member`."""
+        chosen = _member_of(self.model, member)
+        if not can_follow(chosen):
             raise InputError(
                 "a non-autoregressive decoder cannot follow a given translation: study this model's encoder"
             )
@@ -102,9 +111,9 @@ class Decoding:
         dictionary = self.model.tgt_dict
         pieces = [token_ids(target.pieces, dictionary) for target in targets]
         with self._running(batch, beam=1):
-            encoded = run_encoder(self.model, batch)
-            decoded = run_decoder(member.decoder, self._padded([start + row for row in pieces]), encoded)
-        return Followed(member, decoded, len(start), self._padded([[*row, dictionary.eos()] for row in pieces]))
+            encoded = run_encoder(self.model, batch, member=member)
+            decoded = run_decoder(chosen.decoder, self._padded([start + row for row in pieces]), encoded)
+        return Followed(chosen, decoded, len(start), self._padded([[*row, dictionary.eos()] for row in pieces]))
 
     @contextmanager
     def _running(self, batch: Batch, beam: int) -> Iterator[None]:
@@ -147,10 +156,6 @@ class Decoding:
         start = self.model.task.inference_step(recorder, self.model.models, batch.sample)
         return [*start, self.model.tgt_dict.bos()] if starts_with_bos(self.model) else start
 
-    def _detokenise(self, pieces: tuple[str, ...]) -> str:
-        joined = data_utils.post_process(" ".join(pieces), self.model.cfg.common_eval.post_process)
-        return canonical(self.model.detokenize(self.model.remove_bpe(joined)))
-
 
 class _StartRecorder:
     """Stands in for a generator, and returns the tokens with which the task asks it to start."""
@@ -163,11 +168,15 @@ class _StartRecorder:
         return [self._eos if bos_token is None else bos_token, *prefix]
 
 
-def run_encoder(model: GeneratorHubInterface, batch: Batch) -> Any:
+def run_encoder(model: GeneratorHubInterface, batch: Batch, *, member: int | None = None) -> Any:
     """The encoder alone, with its output as the decoder takes it."""
-    (member,) = model.models
-    with reading([member], batch.rows):
-        return member.encoder.forward_torchscript(batch.sample["net_input"])
+    chosen = _member_of(model, member)
+    with reading([chosen], batch.rows):
+        return chosen.encoder.forward_torchscript(batch.sample["net_input"])
+
+
+def _member_of(model: GeneratorHubInterface, number: int | None) -> BaseFairseqModel:
+    return only_member(model.models) if number is None else model.models[number]
 
 
 def source_starts(member: BaseFairseqModel, batch: Batch) -> list[int]:

@@ -44,7 +44,7 @@ def _unchanged(logits: Tensor) -> Tensor:
     return logits
 
 
-class Guesses(NamedTuple):
+class StepScores(NamedTuple):
     """Each is rows × steps, with zeros for padding. The last two have one more axis, the likeliest first."""
 
     given: Tensor  # the log-probability of the target's token
@@ -97,14 +97,14 @@ class Followed:
             return self._padded([score(*part) for part in parts])
 
     @torch.no_grad()
-    def guesses(self, count: int) -> Guesses:
+    def guesses(self, count: int) -> StepScores:
         """How `tokens` fare, and the `count` likeliest at each step, from one pass over the vocabulary."""
         found = []
         for features, tokens in self._in_parts():
             scores = self.log_distributions(features)
             given = scores.gather(1, tokens[:, None])
             found.append((given[:, 0], (scores > given).sum(dim=1), *scores.topk(min(count, scores.size(1)))))
-        return Guesses(*(self._padded(list(parts)) for parts in zip(*found, strict=True)))
+        return StepScores(*(self._padded(list(parts)) for parts in zip(*found, strict=True)))
 
     @property
     def _real(self) -> Tensor:

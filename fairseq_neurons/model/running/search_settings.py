@@ -12,6 +12,8 @@ from fairseq_neurons.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+MAX_BEAM = 1000  # the widest that studies of search have used
+
 # They would be ignored, or make a resumed run differ from a whole one.
 _UNSUPPORTED = ("score_reference", "replace_unk", "constraints", "lm_path", "lm_weight", "prefix_size")
 _RANDOM = ("sampling", "retain_dropout", "retain_dropout_modules")
@@ -40,8 +42,8 @@ def check_search(settings: Mapping[str, Any]) -> None:
     """What fairseq finds out by a failed assertion, some of it only while it searches."""
     beam = settings["beam"]
     groups = settings["diverse_beam_groups"]
-    if beam < 1:
-        raise InputError(f"--beam {beam}: give 1 or more")
+    if not 1 <= beam <= MAX_BEAM:
+        raise InputError(f"--beam {beam}: give 1 or more, up to {MAX_BEAM:,}")
     if not settings["temperature"] > 0:
         raise InputError(f"--temperature {settings['temperature']}: give more than 0; for greedy search, use --beam 1")
     if groups > 0 and beam % groups:

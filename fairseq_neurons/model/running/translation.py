@@ -6,7 +6,8 @@ from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.inputs.batches import Batch, as_sentence, empty_batch, tokenise
+from fairseq_neurons.model.inputs.batches import Batch, as_sentence, empty_batch
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
@@ -96,7 +97,7 @@ class Translator:
         self._lines = len(text.lines)
         self.decoding = Decoding(model, **generation)
         self.settings = self.decoding.settings
-        self.batches = self.decoding.batches(tokenise(model, text))
+        self.batches = self.decoding.batches(ParallelText(model, text).sources.items())
 
     @property
     def tags(self) -> list[str]:
