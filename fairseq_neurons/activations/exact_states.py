@@ -10,10 +10,10 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.identity import only_member
-from fairseq_neurons.model.inputs.batches import Batch, make_batches
+from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.inputs.tokens import first_piece
 from fairseq_neurons.model.running.decoding import Decoding, run_encoder
-from fairseq_neurons.model.running.pairs import paired, sources_of
 from fairseq_neurons.model.running.recording import recorded
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
@@ -30,7 +30,7 @@ class States:
     line: int  # from 0
     site: str
     words: list[str]
-    pieces: list[str]  # all that the model read, end-of-sentence and language tags included
+    pieces: list[str]  # all that the model read, end-of-sentence, language tags and a task's prefix included
     word_of: list[int | None]  # for each piece
     values: np.ndarray  # pieces × neurons, or words × neurons
     per: Per = "piece"
@@ -81,16 +81,17 @@ def _read(
 ) -> tuple[int, int, Iterator[tuple[States, Sentence]]]:
     """The number of lines, the site's width, and the states of the lines that are not blank."""
     width = site_named(architecture_of(only_member(model.models)).sites(), site).width
-    if in_decoder(site):
-        decoding = Decoding(model)
-        lines, batches = paired(decoding, text, target)
-        found = (each for batch, targets in batches for each in _of_decoder(decoding, site, batch, targets))
-    elif target is None:
-        lines, sources = sources_of(model, text)
-        found = (each for batch in make_batches(model, sources.items()) for each in _of_encoder(model, site, batch))
-    else:
+    if target is not None and not in_decoder(site):
         raise InputError(f"a target is read only at decoder sites, and {site} is not one: leave it out")
-    return lines, width, found
+    parallel = ParallelText(model, text, target)
+    decoding = Decoding(model) if in_decoder(site) else None
+
+    def of_batch(batch: Batch) -> Iterator[tuple[States, Sentence]]:
+        if decoding is None:
+            return _of_encoder(model, site, batch)
+        return _of_decoder(decoding, site, batch, parallel.targets(batch, decoding.search))
+
+    return len(parallel.source.lines), width, (each for batch in parallel.batches() for each in of_batch(batch))
 
 
 def _of_encoder(model: GeneratorHubInterface, site: str, batch: Batch) -> Iterator[tuple[States, Sentence]]:

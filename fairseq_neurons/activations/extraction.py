@@ -4,118 +4,99 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
+from fairseq_neurons.activations.extraction_settings import ExtractionSettings, Precision
 from fairseq_neurons.activations.store import Store, StoreWriter, site_path, write_store
 from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, matching_sites
-from fairseq_neurons.model.identity import (
-    languages,
-    only_member,
-    origin_of,
-    resumable_on,
-)
-from fairseq_neurons.model.inputs.batches import (
-    Batch,
-    as_sentence,
-    even_batches,
-    lines_to_read,
-    make_batches,
-    nothing_to_read,
-    report_too_long,
-    token_limit,
-    tokenise_lines,
-)
-from fairseq_neurons.model.inputs.checks import check_fit
+from fairseq_neurons.model.identity import languages, only_member
+from fairseq_neurons.model.inputs.batches import even_batches
+from fairseq_neurons.model.inputs.parallel import ParallelText, nothing_to_read
+from fairseq_neurons.model.provenance import origin_of, resumable_on
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import claim, writes
 from fairseq_neurons.runtime.jobs import Parts, packed, unpacked
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.runtime.team import team
-from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
-from fairseq_neurons.text.words import Pool, Sentence
+from fairseq_neurons.text.reading import Text, TextLike
+from fairseq_neurons.text.words import Pool
 
 _WORDS_IN_MEMORY = 25_000  # enough to sort into batches with little padding
 _NUMBERS_IN_MEMORY = 1 << 26  # the limit where many wide sites are read at once
 _LETTERS_A_WORD = 8  # at most, in counting a run: unsegmented text has many tokens to a word
 
 Run = dict[str, np.ndarray]  # the rows of each site, and "lines": those that were read, each with its target
-Precision = Literal["float32", "float16"]
 
 
+@writes(file=True)
 def extract(
     model: GeneratorHubInterface,
     text: TextLike,
     output: AnyPath,
     *,
     site: str = "encoder",
-    pool: Pool = "last",
+    pool: Pool = ExtractionSettings.pool,
     target: TextLike | None = None,
-    dtype: Precision = "float32",
+    dtype: Precision = ExtractionSettings.dtype,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Store:
     """Write the state of every word of `text` (a file, or a list of sentences) to a store.
 
     At a decoder site the words are those of `target`, or else of the model's own translation.
     """
-    return _extract(model, text, {site: Path(output)}, pool, target, dtype, progress)[site]
+    return _extract(model, text, {site: Path(output)}, ExtractionSettings(pool, dtype), target, progress)[site]
 
 
+@writes(file=True)
 def extract_sites(
     model: GeneratorHubInterface,
     text: TextLike,
     output: AnyPath,
     sites: str | Sequence[str],
     *,
-    pool: Pool = "last",
+    pool: Pool = ExtractionSettings.pool,
     target: TextLike | None = None,
-    dtype: Precision = "float32",
+    dtype: Precision = ExtractionSettings.dtype,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> dict[str, Store]:
     """As `extract`, for several sites in one pass. With the output a.store, encoder.0 goes to a.encoder.0.store."""
     names = matching_sites(architecture_of(only_member(model.models)).sites(), sites)
     paths = {name: site_path(Path(output), name) for name in names}
-    return _extract(model, text, paths, pool, target, dtype, progress)
+    return _extract(model, text, paths, ExtractionSettings(pool, dtype), target, progress)
 
 
 def _extract(
     model: GeneratorHubInterface,
     text: TextLike,
     paths: dict[str, Path],
-    pool: Pool,
+    settings: ExtractionSettings,
     target: TextLike | None,
-    dtype: Precision,
     progress: bool,
 ) -> dict[str, Store]:
-    if dtype not in ("float32", "float16"):
-        raise InputError(f"a store cannot hold {dtype}: use float32 or float16")
-    reader = StateReader(model, list(paths), pool)
+    reader = StateReader(model, list(paths), settings.pool)
     if target is not None and not reader.needs_targets:
         raise InputError("a target is read only at decoder sites: add --neuron-site decoder, or leave it out")
-    if target is None:
-        source = as_text(text)
-        given = None
-    else:
-        source, given = as_parallel(text, target, blanks_must_match=True)
-    if given:
-        check_fit(model, given, target=True)
-    runs = _Runs(model, reader, source, given, dtype)
+    for site, path in paths.items():  # a store is the same whichever function made it, and with whichever others
+        claim(path.name, function="extract", sites=None, site=site, target=target if in_decoder(site) else None)
+    parallel = ParallelText(model, text, target)
+    runs = _Runs(parallel, reader, settings.dtype)
     first = next(iter(paths.values()))
-    job = [list(paths), pool, dtype, runs.decoding and runs.decoding.settings]
     with (
         working(model),
-        owning(first.parent, file=first.name),
-        resumable_on(model, first.parent / f".{first.name}.parts", job) as parts,
+        resumable_on(model, first.parent / f".{first.name}.parts", [list(paths), settings.saved()]) as parts,
         ExitStack() as files,
     ):
         writers = {
-            name: files.enter_context(write_store(path, reader.sites[name].width, np.dtype(dtype)))
+            name: files.enter_context(write_store(path, reader.sites[name].width, np.dtype(settings.dtype)))
             for name, path in paths.items()
             if team().leads
         }
@@ -125,20 +106,15 @@ def _extract(
                 writer.append(run[name])
             targets.update(unpacked(run["lines"]))
         if writers:
-            _finish(model, writers, source, given, targets, pool)
+            _finish(parallel, writers, targets, settings.pool)
     return {name: Store(path) for name, path in paths.items()}
 
 
-def _finish(
-    model: GeneratorHubInterface,
-    writers: dict[str, StoreWriter],
-    source: Text,
-    given: Text | None,
-    targets: dict[int, str],
-    pool: Pool,
-) -> None:
+def _finish(text: ParallelText, writers: dict[str, StoreWriter], targets: dict[int, str], pool: Pool) -> None:
     """`targets` has every line that was read, with the words that the decoder read for it."""
-    source = source.keeping(targets)
+    model = text.model
+    given = text.target
+    source = text.source.keeping(targets)
     target_name = given.name if given else f"the translation of {Path(source.name).name}"
     read = Text(target_name, tuple(targets.get(index, "") for index in range(len(source.lines))))
     if any(map(in_decoder, writers)) and not any(read.lines):
@@ -158,18 +134,14 @@ def _finish(
 class _Runs:
     """The text in runs of lines. They do not depend on the number of processes, so neither do the batches."""
 
-    def __init__(
-        self, model: GeneratorHubInterface, reader: StateReader, source: Text, given: Text | None, dtype: Precision
-    ) -> None:
-        self._model = model
+    def __init__(self, text: ParallelText, reader: StateReader, dtype: Precision) -> None:
+        self._text = text
         self._reader = reader
-        self._source = source
-        self._given = given
         self._dtype = dtype
-        self.decoding = Decoding(model) if reader.needs_targets else None
+        self._decoding = Decoding(text.model) if reader.needs_targets else None
         numbers_a_word = sum(site.width for site in reader.sites.values())
         size = min(_WORDS_IN_MEMORY, _NUMBERS_IN_MEMORY // numbers_a_word)
-        self._runs = _in_runs(source, lines_to_read(model, source), size)
+        self._runs = _in_runs(text.source, text.filled, size)
 
     def in_order(self, parts: Parts, progress: bool) -> Iterator[Run]:
         """For the leader, which also makes any run that it cannot find. Other processes only save their share."""
@@ -181,19 +153,12 @@ class _Runs:
                 team().wait()
                 bar.reset()
             for lines in self._runs if team().leads else ():
-                saved = parts.load(self._key(lines)) if team().size > 1 else None
+                saved = parts.load(self._text.key(lines)) if team().size > 1 else None
                 yield saved or self._kept(parts, lines)
                 bar.update()
 
-    def _key(self, lines: list[int]) -> list[Any]:
-        """With a sample of the pieces, which other subword codes would change."""
-        pieces = [as_sentence(self._model, self._source.lines[line], "").pieces for line in lines[:20]]
-        sources = [self._source.lines[line] for line in lines]
-        targets = self._given and [self._given.lines[line] for line in lines]
-        return [lines, pieces, sources, targets]
-
     def _kept(self, parts: Parts, lines: list[int]) -> Run:
-        key = self._key(lines)
+        key = self._text.key(lines)
         if (run := parts.find(key)) is None:
             run = self._read(lines)
             if team().size > 1 or lines is not self._runs[-1]:  # a lone process ends with its last run
@@ -201,25 +166,19 @@ class _Runs:
         return run
 
     def _read(self, lines: list[int]) -> Run:
-        sentences = dict(tokenise_lines(self._model, self._source, lines))
-        given = _given_targets(self._model, self._given, sentences) if self._given else None
-        items = [(line, sentence) for line, sentence in sentences.items() if given is None or line in given]
-        batches = make_batches(self._model, items) if self.decoding else even_batches(self._model, items)
+        part = self._text.part(lines)
+        decoding = self._decoding
+        batches = part.batches() if decoding else even_batches(part.model, part.sources.items())
         decoder_read: dict[int, str] = {}
         rows: dict[str, dict[int, np.ndarray]] = {name: {} for name in self._reader.sites}
         for batch in batches:
-            targets = self._targets(batch, given)
-            for name, states in self._reader.read(batch, self.decoding, targets).items():
+            targets = part.targets(batch, decoding.search) if decoding else []
+            for name, states in self._reader.read(batch, decoding, targets).items():
                 rows[name].update(zip(batch.lines, states, strict=True))
             for row, line in enumerate(batch.lines):
                 decoder_read[line] = " ".join(targets[row].line.split()) if targets else ""
         run = {name: self._joined(own) for name, own in rows.items()}
         return run | {"lines": packed(list(decoder_read.items()))}
-
-    def _targets(self, batch: Batch, given: dict[int, Sentence] | None) -> list[Sentence]:
-        if self.decoding is None:
-            return []
-        return self.decoding.search(batch) if given is None else [given[line] for line in batch.lines]
 
     def _joined(self, rows: dict[int, np.ndarray]) -> np.ndarray:
         def fits(states: np.ndarray) -> bool:  # false of NaN too
@@ -229,7 +188,9 @@ class _Runs:
         if not fits(joined):
             line = next(line for line in sorted(rows) if not fits(rows[line]))
             cure = "use --dtype float32" if np.isfinite(rows[line]).all() else "check the checkpoint, or drop --fp16"
-            raise InputError(f"{self._source.where(line)}: the activations are not finite in {self._dtype}; {cure}")
+            raise InputError(
+                f"{self._text.source.where(line)}: the activations are not finite in {self._dtype}; {cure}"
+            )
         return joined.astype(self._dtype, copy=False)
 
 
@@ -244,15 +205,3 @@ def _in_runs(source: Text, lines: Iterable[int], size: int) -> list[list[int]]:
         runs[-1].append(line)
         words += max(source.lines[line].count(" ") + 1, len(source.lines[line]) // _LETTERS_A_WORD)
     return runs
-
-
-def _given_targets(model: GeneratorHubInterface, target: Text, lines: Iterable[int]) -> dict[int, Sentence]:
-    limit = token_limit(model, target=True)
-    sentences = {}
-    for index in lines:
-        sentence = as_sentence(model, target.lines[index], target.where(index), target=True)
-        if sentence.line.count(" ") >= limit or len(sentence.pieces) > limit:
-            report_too_long(model, sentence.where, limit)
-        else:
-            sentences[index] = sentence
-    return sentences

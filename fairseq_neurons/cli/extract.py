@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from fairseq_neurons.activations.extraction_settings import ExtractionSettings
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
+from fairseq_neurons.runtime.options import add_options, given_options
 from fairseq_neurons.text.reading import as_text
-from fairseq_neurons.text.words import POOLS
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -17,8 +18,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     add("--neuron-site", action="append", metavar="SITE,...", help="names, patterns such as 'encoder.?', or all")
     add("--target", metavar="TEXT", help="what decoder sites read (default: the model's own translation)")
     add("--split-target", action="store_true", help="decoder sites read the target side of --gen-subset")
-    add("--pool", choices=POOLS, default="last", help="which of a word's pieces stand for it (default: last)")
-    add("--dtype", choices=["float32", "float16"], default="float32", help="default: %(default)s")
+    add_options(parser, ExtractionSettings)
     args = parser.parse(argv)
     require_file_or_split(parser, args, "--input")
     if args.split_target and (args.target or not args.gen_subset):
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if args.split_target:
             target = split_text(model, args, target=True)
         sites = ",".join(args.neuron_site or ["encoder"]).strip().lower()
-        options = {"pool": args.pool, "target": target, "dtype": args.dtype, "progress": True}
+        options = {**given_options(args, ExtractionSettings), "target": target, "progress": True}
         if sites == "all" or set(sites) & set(",*?["):
             stores = list(extract_sites(model, text, args.output, sites, **options).values())
         else:

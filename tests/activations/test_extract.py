@@ -5,7 +5,7 @@ import pytest
 import torch
 from support import SENTENCES, refusal, run, write_lines
 
-from fairseq_neurons import BUNDLE, Erase, InputError, Store, extract, intervene, load_model
+from fairseq_neurons import BUNDLE, Erase, InputError, Store, extract, extract_sites, intervene, load_model
 from fairseq_neurons.activations import extraction
 from fairseq_neurons.cli.extract import main
 
@@ -57,7 +57,7 @@ def test_extraction_sees_edits(model, tmp_path):
 
 
 def test_an_over_long_line_is_refused_or_blanked_but_never_shifts(model, tmp_path, capsys):
-    text = write_lines(tmp_path / "text", ["Hello.", "la, " * 600, "Go home."])
+    text = write_lines(tmp_path / "text", ["Hello.", "yes, " * 600, "Go home."])
     arguments = [*MODEL, "--input", text, "--output", tmp_path / "s.store"]
     assert "text, line 2 is longer than the model's limit of 1,023 tokens" in refusal(main, arguments, capsys)
     assert list(tmp_path.iterdir()) == [text]
@@ -73,8 +73,21 @@ def test_a_failure_keeps_the_old_store(spare_model, tmp_path):
     before = path.read_bytes()
     spare_model.models[0].encoder.lstm.bias_ih_l1.data[0] = float("nan")
     with pytest.raises(InputError, match="line 2: the activations are not finite"):
-        extract(spare_model, ["", "Hello."], path)
-    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
+        extract(spare_model, ["", "Hello."], path, overwrite=True)
+    assert path.read_bytes() == before and {*tmp_path.iterdir()} == {path, tmp_path / ".fairseq-neurons"}
+
+
+def test_only_the_same_extraction_replaces_a_store_unasked(model, tmp_path):
+    mine = tmp_path / "mine.npy"
+    np.save(mine, np.ones((2, 3)))
+    with pytest.raises(InputError, match="mine.npy exists, and no run has recorded it"):
+        extract(model, ["Hello."], mine)
+    assert np.load(mine).shape == (2, 3)
+    path = extract(model, ["Hello."], tmp_path / "s.encoder.store").path
+    extract_sites(model, ["Hello."], tmp_path / "s.store", "encoder,encoder.0")
+    with pytest.raises(InputError, match="holds a different result, made with pool last, not mean"):
+        extract(model, ["Hello."], path, pool="mean")
+    assert extract(model, ["Hello."], path, pool="mean", overwrite=True).origin.settings["pool"] == "mean"
 
 
 def test_every_truncation_is_noticed(model, tmp_path):
@@ -95,7 +108,7 @@ def test_bad_input_gets_one_line(toy_data, stock_lstm, tmp_path, capsys):
 
     assert "empty is empty" in refused("--input", empty)
     assert "nowhere: no such file" in refused("--input", tmp_path / "nowhere")
-    assert "text exists and is not a store" in refused("--output", text)
+    assert "text is an input of this run" in refused("--output", text)
     assert "is a folder" in refused("--output", tmp_path)
     assert "no such checkpoint" in refused("--path", tmp_path / "nowhere.pt")
     assert "text: not a fairseq checkpoint" in refused("--path", text)

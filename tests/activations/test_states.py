@@ -157,7 +157,7 @@ def test_threads_edit_one_model_at_once(transformer):
 def test_a_store_records_the_edits_that_it_was_made_under(model, tmp_path):
     def recorded(edits):
         with intervene(model, edits):
-            return extract(model, LINES, tmp_path / "a.store").origin.edits
+            return extract(model, LINES, tmp_path / "a.store", overwrite=True).origin.edits
 
     assert recorded([]) == [] and recorded(Erase([3], words=[0]))[0].startswith("Erase 3 at encoder, words 0 (#")
     assert recorded(SetNeurons({1: 2.0})) == recorded(SetNeurons({1: 2.0})) != recorded(SetNeurons({1: 2.5}))

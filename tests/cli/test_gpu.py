@@ -78,7 +78,7 @@ def run_on_gpu(tmp_path, monkeypatch):
     """The model is loaded only once, since that is slow."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("fairseq_neurons.control.defaults.MIN_TRIALS", 1)
-    monkeypatch.setattr(Drawing, "save", lambda self, folder: None)  # slow, and never on a GPU
+    monkeypatch.setattr(Drawing, "save", lambda self, folder, overwrite=False: None)  # slow, and never on a GPU
     write_lines(tmp_path / "a.en", SOURCES)
     write_lines(tmp_path / "a.es", TARGETS)
     for part, ends in {"test": ["new"], "dev": ["big"], "train": ["white", "black"]}.items():
@@ -187,7 +187,7 @@ def test_the_stand_in_finds_a_batch_that_was_left_on_the_cpu(run_on_gpu, monkeyp
 
 
 def test_the_stand_in_finds_states_that_were_left_on_the_gpu(run_on_gpu, monkeypatch):
-    monkeypatch.setattr(states._Pooling, "apply", lambda self, steps: steps[0].numpy())
+    monkeypatch.setattr(states._Pooling, "apply", lambda self, states: states.numpy())
     with pytest.raises(TypeError, match="cuda"):
         run_on_gpu("extract --input a.en --output a.store", "transformer", "")
 
