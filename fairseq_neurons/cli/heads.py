@@ -4,12 +4,14 @@ After an interruption, the same command carries on where it stopped.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
 from fairseq_neurons.runtime.folders import owning
-from fairseq_neurons.runtime.tables import aligned, fixed
+from fairseq_neurons.runtime.tables import Table, fixed
 from fairseq_neurons.text.reading import as_text
+from fairseq_neurons.text.references import read_references
 
 _HEADS_PRINTED = 10
 
@@ -21,7 +23,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     add = parser.add_argument
     add("--source", "--input", metavar="TEXT", help="a sentence a line")
     add_split_flag(parser, "--source and --reference")
-    add("--reference", "--target", metavar="TEXT", help="its translation, not tokenised; the ranking needs it")
+    add(
+        "--reference",
+        "--target",
+        action="append",
+        type=Path,
+        metavar="TEXT",
+        help="its translation, not tokenised; the ranking needs it, and may have several",
+    )
     add("--output", required=True, metavar="DIR", help="the folder for the results")
     add(
         "--neuron-site",
@@ -38,27 +47,33 @@ def main(argv: Sequence[str] | None = None) -> None:
         parser.error("--attention takes a number of sentences")
     if not (args.reference or args.gen_subset or args.attention):
         parser.error("give --reference to rank the heads, or --attention N to see where they look")
-    with running(parser), owning(args.output):
+    with running(parser, shared=True), owning(args.output):
+        source = args.source and as_text(args.source, as_written=bool(args.reference))
+        references = args.reference
+        if source and references:
+            source, references = read_references(source, references)
         from fairseq_neurons.heads.attention import attention_weights
         from fairseq_neurons.heads.importance import rank_heads
-        from fairseq_neurons.model.running.following import read_sides
 
-        source = args.source and as_text(args.source)
-        target = args.reference and as_text(args.reference)
         model = load_model(args)
         if args.gen_subset:
-            source = split_text(model, args)
-            target = target or split_text(model, args, target=True)
-        source, target = read_sides(source, target)
-        if args.attention:
-            first = set([line for line, words in enumerate(source.lines) if words][: args.attention])
-            texts = source.keeping(first), target and target.keeping(first)
-            attention_weights(model, *texts, args.output, sites=args.neuron_site).save_figures(args.output)
-            print(f"Wrote attention.json, .csv and figures to {args.output}")
-        if target is not None:
-            ranking = rank_heads(model, source, target, args.output, sites=args.neuron_site, progress=True)
+            source, references = read_references(
+                split_text(model, args), references or split_text(model, args, target=True)
+            )
+        if references:
+            ranking = rank_heads(model, source, references, args.output, sites=args.neuron_site, progress=True)
             assert ranking.sites is not None and ranking.neurons is not None
             best = zip(ranking.sites[:_HEADS_PRINTED], ranking.neurons, ranking.scores, strict=False)
             rows = [[site, str(head), fixed(score, 1)] for site, head, score in best]
-            print(aligned([["site", "head", "importance"], *rows], labels=1))
+            print(Table("The most important heads", [["site", "head", "importance"], *rows], 1))
             print(f"\nWrote the ranking of all {len(ranking)} heads, {ranking.name}.json, to {args.output}")
+        if args.attention:
+            first = set([line for line, words in enumerate(source.lines) if words][: args.attention])
+            target = references[0].keeping(first) if references else None
+            attention = attention_weights(model, source.keeping(first), target, args.output, sites=args.neuron_site)
+            attention.save_figures(args.output)
+            print(f"Wrote attention.json, .csv and figures to {args.output}")
+
+
+if __name__ == "__main__":  # for torchrun -m
+    main()

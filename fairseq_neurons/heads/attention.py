@@ -1,56 +1,63 @@
 """`attention_weights`: where each head of each layer looks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
-from fairseq_neurons.heads.results import MAX_SAVED_WEIGHTS, Attention, SentenceAttention, looks_across
+from fairseq_neurons.heads.results import MAX_SAVED_WEIGHTS, Attention
 from fairseq_neurons.heads.sites import sites_with_heads
+from fairseq_neurons.heads.texts import with_each_reference
+from fairseq_neurons.heads.weights import SentenceAttention, looks_across
 from fairseq_neurons.model.architectures import Site, architecture_of, in_decoder
-from fairseq_neurons.model.identity import only_member, origin_of
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.provenance import origin_of
 from fairseq_neurons.model.running.attention import head_weights
-from fairseq_neurons.model.running.decoding import source_starts
-from fairseq_neurons.model.running.following import Following, read_sides
+from fairseq_neurons.model.running.decoding import Decoding, source_starts
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import writes
 from fairseq_neurons.text.reading import TextLike
+from fairseq_neurons.text.references import References
+from fairseq_neurons.text.words import Sentence
 
 
+@writes("attention.json", "attention.csv")
 def attention_weights(
     model: GeneratorHubInterface,
     source: TextLike,
-    target: TextLike | None = None,
+    target: References | None = None,
     output: AnyPath | None = None,
     *,
     sites: str | Iterable[str] = "all",
+    overwrite: bool = False,
     **generation: Any,
 ) -> Attention:
-    """Token by token, while the decoder follows `target`, or else its own translation.
+    """Token by token, while the decoder follows `target` (the first of several), or else its own translation.
 
     `generation` overrides the model's settings for that translation, by fairseq's names: beam=1.
     """
-    source_text, target_text = read_sides(source, target)
-    if target_text is not None and generation:
+    if target is not None and generation:
         raise InputError(f"{next(iter(generation))} is for the model's own translation: leave it or the target out")
-    with owning(output), working(model):
+    with working(model):
         chosen = sites_with_heads(architecture_of(only_member(model.models)).sites(), sites)
-        following = Following(model, source_text, target_text, **generation)
+        text = ParallelText(model, source) if target is None else with_each_reference(model, source, target)[0]
+        decoding = Decoding(model, **generation)
         sentences: list[SentenceAttention] = []
-        for batch in following.batches:
-            sentences += _attention_in(model, chosen, following, batch)
+        for batch in text.batches():
+            sentences += _attention_in(decoding, chosen, batch, text.targets(batch, decoding.search))
             if output is not None and sum(sentence.size for sentence in sentences) > MAX_SAVED_WEIGHTS:
                 raise InputError(
                     f"a file holds up to {MAX_SAVED_WEIGHTS:,} attention weights: give fewer lines or sites"
                 )
         result = Attention(
-            origin=origin_of(model, source_text),
-            settings={"sites": list(chosen), "target": target_text and target_text.fingerprint},
+            origin=origin_of(model, text.source),
+            settings={"sites": list(chosen), "target": text.target and text.target.fingerprint},
             sentences=sorted(sentences, key=lambda sentence: sentence.line),
         )
         if output is not None:
@@ -60,13 +67,13 @@ def attention_weights(
 
 @torch.no_grad()
 def _attention_in(
-    model: GeneratorHubInterface, sites: dict[str, Site], following: Following, batch: Batch
+    decoding: Decoding, sites: dict[str, Site], batch: Batch, targets: Sequence[Sentence]
 ) -> Iterator[SentenceAttention]:
+    model = decoding.model
     member = only_member(model.models)
-    targets = following.targets(batch)
     with head_weights(sites) as shown:
-        following.decoding.follow(batch, targets)
-    start = [model.tgt_dict[token] for token in following.decoding.start(batch)]
+        decoding.follow(batch, targets)
+    start = [model.tgt_dict[token] for token in decoding.start(batch)]
     tokens = batch.sample["net_input"]["src_tokens"]
     for row, first_piece in enumerate(source_starts(member, batch)):
         pieces = batch.sentences[row].readable

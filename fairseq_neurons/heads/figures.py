@@ -1,36 +1,81 @@
 """Attention as a grid of matrices: a row for each layer, and a column for each head."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
+import numpy as np
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from fairseq_neurons.heads.results import SentenceAttention
+from fairseq_neurons.heads.weights import SentenceAttention
 from fairseq_neurons.runtime.figures import WIDTH, style
+from fairseq_neurons.runtime.heatmap import add_scale, draw_heatmap
 from fairseq_neurons.text.words import unescape
 
 _INCHES_A_TOKEN = 0.11
-_MOST_TOKENS_NAMED = 40
-_MOST_INCHES = 30
+_LEAST_INCHES_A_NAME = 0.06
+_MOST_INCHES = 14
+_MARGIN = 1.4  # inches, for the labels
+_POINTS_AN_INCH = 72
+
+
+@dataclass(frozen=True)
+class _Side:
+    """Of the grid: `blocks` matrices, each with a cell for every token, and a gap between them."""
+
+    tokens: Sequence[str]
+    blocks: int
+
+    @property
+    def pitch(self) -> int:
+        return len(self.tokens) + max(len(self.tokens) // 20, 1)
+
+    @property
+    def cells(self) -> int:
+        return self.span(self.blocks - 1).stop
+
+    @property
+    def named(self) -> bool:
+        return self.cells * _LEAST_INCHES_A_NAME <= _MOST_INCHES
+
+    @property
+    def inches(self) -> float:
+        wanted = self.cells * _INCHES_A_TOKEN if self.named else 0
+        return min(max(wanted, 1.1 * self.blocks), _MOST_INCHES)
+
+    def span(self, block: int) -> slice:
+        return slice(block * self.pitch, block * self.pitch + len(self.tokens))
+
+    def middle(self, block: int) -> float:
+        return block * self.pitch + (len(self.tokens) - 1) / 2
+
+    def name_tokens(self, axis: Axis, rotation: int) -> None:
+        if self.named:
+            places = [place for block in range(self.blocks) for place in range(self.cells)[self.span(block)]]
+            size = min(6.5, _POINTS_AN_INCH * self.inches / self.cells)
+            axis.set_ticks(places, list(map(unescape, self.tokens)) * self.blocks, rotation=rotation, fontsize=size)
 
 
 def draw_attention(sentence: SentenceAttention, sites: Sequence[str]) -> Figure:
-    """The sites are of one kind. Many heads or tokens make it wider than a page."""
-    heads = max(len(sentence.weights[site]) for site in sites)
+    """The sites are of one kind. The grid is a single image, since a hundred small plots are slow to lay out."""
     looking, looked_at = sentence.tokens_at(sites[0])
-    width = max(1.5 + heads * _INCHES_A_TOKEN * len(looked_at), WIDTH)
-    height = 0.8 + len(sites) * (0.35 + max(_INCHES_A_TOKEN * len(looking), 0.9))
+    down = _Side(looking, len(sites))
+    across = _Side(looked_at, max(len(sentence.weights[site]) for site in sites))
+    grid = np.full((down.cells, across.cells), np.nan, np.float32)
+    for row, site in enumerate(sites):
+        for head, weights in enumerate(sentence.weights[site]):
+            grid[down.span(row), across.span(head)] = weights
     with style():
-        figure = Figure((min(width, _MOST_INCHES), min(height, _MOST_INCHES)), layout="constrained")
-        grid = figure.subplots(len(sites), heads, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
-        for row, site in zip(grid, sites, strict=True):
-            row[0].set_ylabel(site)
-            for head, weights in enumerate(sentence.weights[site]):
-                image = row[head].imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-                row[head].set_title(f"head {head}")
-            if len(looking) <= _MOST_TOKENS_NAMED:
-                row[0].set_yticks(range(len(looking)), list(map(unescape, looking)), fontsize=6.5)
-        if len(looked_at) <= _MOST_TOKENS_NAMED:
-            for axes in grid[-1]:
-                axes.set_xticks(range(len(looked_at)), list(map(unescape, looked_at)), rotation=90, fontsize=6.5)
-        figure.colorbar(image, ax=grid, label="attention weight", aspect=40)
+        figure = Figure((max(across.inches + _MARGIN, WIDTH), down.inches + _MARGIN), layout="constrained")
+        axes = figure.subplots()
+        image = draw_heatmap(axes, grid)
+        down.name_tokens(axes.yaxis, rotation=0)
+        across.name_tokens(axes.xaxis, rotation=90)
+        for head in range(across.blocks):
+            above = axes.get_xaxis_transform()
+            axes.text(across.middle(head), 1.005, f"head {head}", transform=above, ha="center", va="bottom")
+        for row, site in enumerate(sites):
+            beside = axes.get_yaxis_transform()
+            axes.text(1.005, down.middle(row), site, transform=beside, rotation=270, va="center", fontsize=7)
+        add_scale(image, axes, "attention weight")
     return figure

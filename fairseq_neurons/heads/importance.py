@@ -10,75 +10,75 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.heads.sites import sites_with_heads
+from fairseq_neurons.heads.texts import with_each_reference
 from fairseq_neurons.model.architectures import Architecture, Site, architecture_of
-from fairseq_neurons.model.identity import only_member, origin_of, resumable_on
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch
-from fairseq_neurons.model.running.following import Following, read_sides
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.provenance import origin_of, resumable_on
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.gradients import true_gradients
 from fairseq_neurons.model.running.recording import Recording
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import writes
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.reading import TextLike
+from fairseq_neurons.text.references import References
+
+NAME = "heads.importance"
+_Task = tuple[ParallelText, Batch]
 
 
+@writes(f"{NAME}.json")
 def rank_heads(
     model: GeneratorHubInterface,
     source: TextLike,
-    target: TextLike,
+    target: References,
     output: AnyPath | None = None,
     *,
     sites: str | Iterable[str] = "all",
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Ranking:
     """A head's score is |∂loss/∂gate|, summed over the sentences, for a gate of 1 that multiplies its output.
 
-    The loss is a sentence's negative log-probability of `target`. With `output`, the ranking is saved there as
-    heads.importance.json, and an interrupted run carries on where it stopped.
+    The loss is a sentence's negative log-probability of `target`. Several targets give the mean of their scores. With
+    `output`, the ranking is saved there as heads.importance.json, and an interrupted run carries on where it stopped.
     """
-    source_text, target_text = read_sides(source, target)
-    if target_text is None:
+    if target is None:
         raise InputError("the importance of heads is measured on a loss: give the source's translation too")
-    with owning(output), working(model):
+    with working(model):
         architecture = architecture_of(only_member(model.models))
         chosen = sites_with_heads(architecture.sites(), sites)
-        following = Following(model, source_text, target_text)
-        site_of = np.repeat(list(chosen), [site.heads or 0 for site in chosen.values()])
-        head_of = np.concatenate([np.arange(site.heads or 0) for site in chosen.values()])
-        scores = np.zeros(len(site_of))
+        texts = with_each_reference(model, source, target)
+        tasks = [(text, batch) for text in texts for batch in text.batches()]
         folder = None if output is None else Path(output, ".heads.parts")
         with (
             resumable_on(model, folder, ["heads", list(chosen)]) as parts,
-            progress_bar("heads", following.sentences, "sentences", wanted=progress) as bar,
+            progress_bar("heads", len(tasks), "batches", wanted=progress) as bar,
         ):
-            for batch in following.batches:
-                key = [(line, source_text.lines[line], target_text.lines[line]) for line in batch.lines]
-                scores += parts.kept(key, partial(_importance, architecture, chosen, following, batch))
-                bar.update(len(batch.lines))
-            order = np.argsort(-scores, kind="stable")
-            ranking = Ranking(
-                name="heads.importance",
-                method="importance",
-                scores=scores[order],
-                neurons=head_of[order],
-                sites=site_of[order].tolist(),
-                heads=True,
-                origin=origin_of(model, source_text),
-                settings={"sentences": following.sentences, "target": target_text.fingerprint},
-            )
+            work = partial(_importance, architecture, chosen, Decoding(model))
+            scores = np.sum(parts.map(work, tasks, _key, bar.update), axis=0) / len(texts)
+            ranking = _ranking(scores, chosen, texts)
             if output is not None:
                 ranking.save(output)
     return ranking
 
 
-def _importance(architecture: Architecture, sites: dict[str, Site], following: Following, batch: Batch) -> list[float]:
+def _key(task: _Task) -> object:
+    text, batch = task
+    return text.key(batch.lines)
+
+
+def _importance(architecture: Architecture, sites: dict[str, Site], decoding: Decoding, task: _Task) -> list[float]:
     """The derivative by a gate is the head's output times the derivative by that output."""
+    text, batch = task
     recording = Recording(architecture, sites, sites)
     with true_gradients(architecture.model):
         with recording.listening(for_gradients=True):
-            loss = -following.decoding.follow(batch, following.targets(batch)).log_probabilities().sum()
+            loss = -decoding.follow(batch, text.targets(batch, decoding.search)).log_probabilities().sum()
         gradients = recording.gradients(loss)
     scores = []
     for name, site in sites.items():
@@ -88,3 +88,21 @@ def _importance(architecture: Architecture, sites: dict[str, Site], following: F
     if not torch.cat(scores).isfinite().all():
         raise InputError("the model's gradients are not finite: check the checkpoint, or leave out --fp16")
     return torch.cat(scores).tolist()
+
+
+def _ranking(scores: np.ndarray, sites: dict[str, Site], texts: list[ParallelText]) -> Ranking:
+    site_of = np.repeat(list(sites), [site.heads or 0 for site in sites.values()])
+    head_of = np.concatenate([np.arange(site.heads or 0) for site in sites.values()])
+    order = np.argsort(-scores, kind="stable")
+    first = texts[0]
+    references = [text.target.fingerprint for text in texts if text.target]
+    return Ranking(
+        name=NAME,
+        method="importance",
+        scores=scores[order],
+        neurons=head_of[order],
+        sites=site_of[order].tolist(),
+        heads=True,
+        origin=origin_of(first.model, first.source),
+        settings={"sentences": len(first.sources), "left_out": first.left_out, "references": references},
+    )

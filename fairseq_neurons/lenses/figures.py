@@ -1,24 +1,28 @@
 """The pictures of the lenses."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from fairseq_neurons.lenses.results import VIEWS, Lens, LensSentence
+from fairseq_neurons.lenses.scores import VIEWS, LensScore, scores_of
+from fairseq_neurons.lenses.sentences import LensSentence
 from fairseq_neurons.runtime.figures import BLUE, GREY, RED, WIDTH, style
+from fairseq_neurons.runtime.heatmap import add_scale, draw_heatmap, write_in_cell
 from fairseq_neurons.text.words import unescape
 
 _LOOKS = [(BLUE, "o-"), (RED, "s--"), (GREY, "^:")]
 _MOST_STEPS = 60
 
 
-def draw_layers(result: Lens) -> Figure:
-    sides = [side for side in VIEWS if result.scores(side, "same")]
+def draw_layers(all_scores: Sequence[LensScore]) -> Figure:
+    sides = [side for side in VIEWS if scores_of(all_scores, side, "same")]
     with style():
         figure = Figure((WIDTH, 2.6), layout="constrained")
         for axes, side in zip(figure.subplots(1, max(len(sides), 1), squeeze=False)[0], sides, strict=False):
             title, measures = VIEWS[side]
             for (measure, (heading, _)), (colour, marks) in zip(measures.items(), _LOOKS, strict=False):
-                scores = result.scores(side, measure)
+                scores = scores_of(all_scores, side, measure)
                 layers = [score.site.partition(".")[2] for score in scores]
                 axes.plot(layers, [score.value for score in scores], marks, color=colour, label=heading)
                 bounds = np.array([(score.low, score.high) for score in scores], dtype=float).reshape(-1, 2)
@@ -36,17 +40,12 @@ def draw_guesses(sentence: LensSentence) -> Figure:
     with style():
         figure = Figure((max(WIDTH, 0.8 * len(layers)), 1 + 0.2 * max(len(tokens), 6)), layout="constrained")
         axes = figure.subplots()
-        image = axes.imshow(sureness, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-        for x, layer in enumerate(layers):
-            for y, step in enumerate(layer.steps[:_MOST_STEPS]):
-                look = {
-                    "color": "white" if sureness[y, x] > 0.6 else "black",
-                    "weight": "normal" if step.rank else "bold",
-                }
-                axes.text(x, y, unescape(step.tokens[0]), look, ha="center", va="center")
-        axes.set_xticks(range(len(layers)), [layer.site.partition(".")[2] for layer in layers])
-        axes.set_yticks(range(len(tokens)), list(map(unescape, tokens)))
+        columns = [layer.site.partition(".")[2] for layer in layers]
+        image = draw_heatmap(axes, sureness, list(map(unescape, tokens)), columns)
+        for column, layer in enumerate(layers):
+            for row, step in enumerate(layer.steps[:_MOST_STEPS]):
+                write_in_cell(image, row, column, unescape(step.tokens[0]), weight="normal" if step.rank else "bold")
         axes.set(xlabel="decoder layer; a guess is bold if it is right", ylabel="the token that comes next")
         axes.set_title(sentence.source if len(sentence.source) < 90 else f"{sentence.source[:87]}...")
-        figure.colorbar(image, label="probability of the guess")
+        add_scale(image, axes, "probability of the guess")
     return figure

@@ -1,86 +1,87 @@
 """`lens`: what a model would say if its decoder, or its encoder, ended at an earlier layer."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 from pydantic import TypeAdapter
 
-from fairseq_neurons.lenses.results import KINDS, MAX_SAVED_SENTENCES, Lens, LensSentence
+from fairseq_neurons.lenses.results import MAX_SAVED_SENTENCES, Lens
+from fairseq_neurons.lenses.sentences import LensSentence
+from fairseq_neurons.lenses.settings import LensSettings
 from fairseq_neurons.lenses.summary import summarise
 from fairseq_neurons.lenses.views import DecoderLens, LogitLens
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.identity import only_member, origin_of, resumable_on
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch
-from fairseq_neurons.model.inputs.checks import check_scorable
-from fairseq_neurons.model.running.following import Following, read_sides
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.provenance import origin_of, resumable_on
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.folders import writes
 from fairseq_neurons.runtime.progress import progress_bar
-from fairseq_neurons.text.reading import TextLike
+from fairseq_neurons.text.reading import TextLike, as_text
+from fairseq_neurons.text.references import References, read_references
 
-_MOST_GUESSES = 20
 _SENTENCES = TypeAdapter(list[LensSentence])
 
 
+@writes("lens.json", "lens.csv")
 def lens(
     model: GeneratorHubInterface,
     text: TextLike,
     output: AnyPath | None = None,
     *,
-    target: TextLike | None = None,
-    kinds: str | Iterable[str] = KINDS,
-    top: int = 5,
-    seed: int = 1,
+    target: References | None = None,
+    kinds: str | Sequence[str] = LensSettings.kinds,
+    top: int = LensSettings.top,
+    seed: int = LensSettings.seed,
+    overwrite: bool = False,
     progress: bool = False,
     **generation: Any,
 ) -> Lens:
     """The "logit" lens on the decoder's layers, and the "decoder" lens (DecoderLens) on the encoder's.
 
-    The logit lens follows `target`, or else the model's own translation, and keeps each step's `top` guesses.
-    `generation` overrides the model's settings, by fairseq's names: beam=1. With `output`, an interrupted run carries
-    on where it stopped.
+    The logit lens follows `target`, or else the model's own translation, and keeps each step's `top` guesses. Of
+    several targets it follows the first, and chrF compares with all. `generation` overrides the model's settings, by
+    fairseq's names: beam=1. With `output`, an interrupted run carries on where it stopped.
     """
-    wanted = _checked_kinds(kinds)
-    if not 1 <= top <= _MOST_GUESSES:
-        raise InputError(f"cannot keep {top} guesses for each step: give from 1 to {_MOST_GUESSES}")
-    if seed < 0:
-        raise InputError(f"the seed cannot be {seed}: give a whole number from 0")
-    if generation and target is not None and "decoder" not in wanted:
+    settings = LensSettings(kinds=kinds, top=top, seed=seed)
+    translates = "decoder" in settings.kinds
+    if generation and target is not None and not translates:
         raise InputError(
             f"{next(iter(generation))} is for a search, and the logit lens on a target has none: leave it out"
         )
-    source_text, target_text = read_sides(text, target)
-    if output is not None and sum(map(bool, source_text.lines)) > MAX_SAVED_SENTENCES:
-        raise InputError(
-            f"{source_text.name} has more than the limit of {MAX_SAVED_SENTENCES:,} lines: use a part of it"
-        )
-    with owning(output), working(model):
-        following = Following(model, source_text, target_text, **generation)
-        if "decoder" in wanted and target_text is not None:
-            check_scorable(model, [target_text])
-        viewer = _Viewer(model, following, wanted, top)
-        settings = {"kinds": wanted, "top": top, "target": target_text and target_text.fingerprint}
-        settings["generation"] = following.decoding.settings
-        sentences: list[LensSentence] = []
+    with working(model):
+        parallel = _read(model, text, target, scored=translates)
+        if output is not None and len(parallel.filled) > MAX_SAVED_SENTENCES:
+            raise InputError(
+                f"{parallel.source.name} has more than the limit of {MAX_SAVED_SENTENCES:,} lines: use a part of it"
+            )
+        decoding = Decoding(model, **generation)
+        viewer = _Viewer(decoding, parallel, settings)
+        saved = settings.saved() | {
+            "target": parallel.target and parallel.target.fingerprint,
+            "references": [reference.fingerprint for reference in parallel.references],
+            "generation": decoding.settings,
+            "left_out": parallel.left_out,
+        }
+        batches = decoding.batches(parallel.sources.items())
         with (
-            resumable_on(model, None if output is None else Path(output, ".lens.parts"), settings) as parts,
-            progress_bar("lenses", following.sentences, "sentences", wanted=progress) as bar,
+            resumable_on(model, None if output is None else Path(output, ".lens.parts"), saved) as parts,
+            progress_bar("lenses", len(batches), "batches", wanted=progress) as bar,
         ):
-            for batch in following.batches:
-                key = [(line, source_text.lines[line]) for line in batch.lines]
-                sentences += _SENTENCES.validate_python(parts.kept(key, partial(viewer.look, batch)))
-                bar.update(len(batch.lines))
+            seen = parts.map(viewer.look, batches, lambda batch: parallel.key(batch.lines), bar.update)
+            sentences = _SENTENCES.validate_python([sentence for rows in seen for sentence in rows])
             sentences.sort(key=lambda sentence: sentence.line)
             result = Lens(
-                origin=origin_of(model, source_text),
-                settings=settings | {"seed": seed},
-                layers=summarise(sentences, seed),
+                origin=origin_of(model, parallel.source),
+                settings=saved,
+                layers=summarise(sentences, settings.seed),
                 sentences=sentences,
             )
             if output is not None:
@@ -88,35 +89,38 @@ def lens(
     return result
 
 
-def _checked_kinds(kinds: str | Iterable[str]) -> list[str]:
-    wanted = {kind.strip().lower() for kind in (kinds.split(",") if isinstance(kinds, str) else kinds)}
-    if not wanted or not wanted <= set(KINDS):
-        raise InputError(f"there is no lens '{min(wanted - set(KINDS), default='')}': choose from {', '.join(KINDS)}")
-    return [kind for kind in KINDS if kind in wanted]
+def _read(model: GeneratorHubInterface, text: TextLike, target: References | None, *, scored: bool) -> ParallelText:
+    if target is None:
+        return ParallelText(model, text)
+    source, targets = read_references(as_text(text, "the source", as_written=True), target)
+    if scored and len(targets) > 1:
+        return ParallelText(model, source, targets[0], references=targets)
+    return ParallelText(model, source, targets[0], scored=scored)
 
 
 class _Viewer:
-    def __init__(self, model: GeneratorHubInterface, following: Following, kinds: list[str], top: int) -> None:
-        architecture = architecture_of(only_member(model.models))
-        self._following = following
-        self._end = model.tgt_dict.eos_word
-        self._logit = LogitLens(architecture, following.decoding, top) if "logit" in kinds else None
-        self._decoder = DecoderLens(architecture, following.decoding) if "decoder" in kinds else None
+    def __init__(self, decoding: Decoding, text: ParallelText, settings: LensSettings) -> None:
+        architecture = architecture_of(only_member(decoding.model.models))
+        self._decoding = decoding
+        self._text = text
+        self._logit = LogitLens(architecture, decoding, settings.top) if "logit" in settings.kinds else None
+        self._decoder = DecoderLens(architecture, decoding) if "decoder" in settings.kinds else None
 
     def look(self, batch: Batch) -> list[dict[str, Any]]:
         """A `LensSentence` for each row, as JSON data."""
-        targets = self._following.targets(batch)
+        targets = self._text.targets(batch, self._decoding.search)
         guesses = self._logit.look(batch, targets) if self._logit else None
         translations = self._decoder.look(batch) if self._decoder else None
         sentences = []
-        for row, target in enumerate(targets):
+        for row, (line, target) in enumerate(zip(batch.lines, targets, strict=True)):
             sentence = LensSentence(
-                line=batch.lines[row],
+                line=line,
                 source=batch.sentences[row].line,
                 translation=target.line,
-                tokens=[*target.readable, self._end],
+                tokens=[*target.readable, self._decoding.model.tgt_dict.eos_word],
                 logit_lens=guesses[row] if guesses else [],
                 decoder_lens=translations[row] if translations else [],
+                references=[text.lines[line] for text in self._text.references if text.lines[line]],
             )
             sentences.append(asdict(sentence))
         return sentences

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from sacrebleu.metrics import CHRF
 
-from fairseq_neurons.lenses.results import LayerScore, LensSentence
+from fairseq_neurons.lenses.scores import LensScore
+from fairseq_neurons.lenses.sentences import LensSentence
 from fairseq_neurons.runtime.intervals import bootstrap
 
 _Ratio = tuple[float, float]  # one sentence's numerator and denominator
 
 
-def summarise(sentences: Sequence[LensSentence], seed: int) -> list[LayerScore]:
+def summarise(sentences: Sequence[LensSentence], seed: int) -> list[LensScore]:
     ratios: dict[tuple[str, str], list[_Ratio]] = {}
     chrf = CHRF()
     for sentence in sentences:
@@ -22,9 +23,10 @@ def summarise(sentences: Sequence[LensSentence], seed: int) -> list[LayerScore]:
 
 def _of_decoder_lens(sentence: LensSentence, chrf: CHRF) -> dict[tuple[str, str], _Ratio]:
     ratios: dict[tuple[str, str], _Ratio] = {}
+    references = sentence.references or [sentence.translation]
     for layer in sentence.decoder_lens:
         ratios[layer.site, "same"] = 100 * (layer.translation == sentence.decoder_lens[-1].translation), 1
-        ratios[layer.site, "chrf"] = chrf.sentence_score(layer.translation, [sentence.translation]).score, 1
+        ratios[layer.site, "chrf"] = chrf.sentence_score(layer.translation, references).score, 1
     return ratios
 
 
@@ -41,8 +43,8 @@ def _of_logit_lens(sentence: LensSentence) -> dict[tuple[str, str], _Ratio]:
     return ratios
 
 
-def _score(site: str, measure: str, ratios: np.ndarray, seed: int) -> LayerScore:
+def _score(site: str, measure: str, ratios: np.ndarray, seed: int) -> LensScore:
     if len(ratios) == 1:
-        return LayerScore(site, measure, float(ratios[0, 0] / ratios[0, 1]))
+        return LensScore(site, measure, float(ratios[0, 0] / ratios[0, 1]))
     interval = bootstrap(ratios, lambda sums: sums[:, 0] / sums[:, 1], seed)
-    return LayerScore(site, measure, interval.value, interval.low, interval.high)
+    return LensScore(site, measure, interval.value, interval.low, interval.high)

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from fairseq_neurons.lenses.results import LayerGuesses, LayerTranslation, Step
+from fairseq_neurons.lenses.sentences import LayerGuesses, LayerTranslation, Step
 from fairseq_neurons.model.architectures import Architecture
 from fairseq_neurons.model.inputs.batches import Batch
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.running.forced_pass import Guesses
+from fairseq_neurons.model.running.forced_pass import StepScores
 from fairseq_neurons.model.running.recording import Recording, writing
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
@@ -49,7 +49,7 @@ class LogitLens:
                 row.append(LayerGuesses(layer, self._steps(guesses, number, target)))
         return rows
 
-    def _steps(self, guesses: Guesses, row: int, target: Sentence) -> list[Step]:
+    def _steps(self, guesses: StepScores, row: int, target: Sentence) -> list[Step]:
         dictionary = self._decoding.model.tgt_dict
 
         def readable(token: int) -> str:

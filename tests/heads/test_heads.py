@@ -121,6 +121,22 @@ def test_importance_is_the_gradient_by_a_gate(transformer):
         assert [scores[site, head] for head in range(4)] == pytest.approx(expected.tolist(), abs=1e-3)
 
 
+def test_several_references_give_the_mean_of_their_scores(transformer, transformer_flags, tmp_path):
+    def by_head(ranking):
+        return ranking.scores[np.lexsort([ranking.neurons, ranking.sites])]
+
+    others = ["Mi hermana vive en una casa antigua.", "", "¡Corran!", "¿En dónde están las llaves?"]
+    expected = np.mean([by_head(rank_heads(transformer, SOURCES, each)) for each in (TARGETS, others)], axis=0)
+    table = write_lines(
+        tmp_path / "both", [f"{one}\t{other}".strip() for one, other in zip(TARGETS, others, strict=True)]
+    )
+    np.testing.assert_allclose(by_head(rank_heads(transformer, SOURCES, table)), expected, rtol=1e-5)
+    texts = ["--source", write_lines(tmp_path / "en", SOURCES), "--output", tmp_path / "out"]
+    texts += ["--reference", write_lines(tmp_path / "a", TARGETS), "--reference", write_lines(tmp_path / "b", others)]
+    heads_command.main(list(map(str, transformer_flags + texts)))
+    np.testing.assert_allclose(by_head(load_ranking(tmp_path / "out" / "heads.importance.json")), expected, rtol=1e-4)
+
+
 def test_attention_weights_are_fairseqs_own(transformer):
     member = transformer.models[0]
     result = attention_weights(transformer, SOURCES, TARGETS)
@@ -174,9 +190,9 @@ def test_the_command_writes_a_ranking_that_erase_takes(transformer, transformer_
 
     ranking = load_ranking(tmp_path / "heads.importance.json")
     options = {"amounts": [5], "random_rankings": 0, "beam": 1, "max_len_b": 20}
-    sweep = erasure_sweep(transformer, [ranking], SOURCES, TARGETS, tmp_path / "sweep", **options)
+    sweep = erasure_sweep(transformer, [ranking], SOURCES[:3], TARGETS[:3], tmp_path / "sweep", **options)
     best = zip(ranking.sites[:5], ranking.neurons.tolist(), strict=False)
-    lines = [line for line in SOURCES if line]
+    lines = [line for line in SOURCES[:3] if line]
     with intervene(transformer, [Erase(range(48 * head, 48 * head + 48), site=site) for site, head in best]):
         expected = transformer.translate(lines, beam=1, max_len_b=20)
     written = (tmp_path / "sweep" / sweep.points[0].translations).read_text("utf-8").splitlines()

@@ -3,6 +3,7 @@
 import copy
 
 import pytest
+import sacrebleu
 import torch
 from support import refusal, write_lines
 from zoo import BUILT_IN, LINES
@@ -13,6 +14,8 @@ from fairseq_neurons.lenses import views
 from fairseq_neurons.lenses.lens import lens
 from fairseq_neurons.lenses.results import Lens
 from fairseq_neurons.model.inputs import batches
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.running.decoding import Decoding
 
 SOURCES = ["My sister lives in a very old house.", "", "Where are the keys?"]
 TARGETS = ["Mi hermana vive en una casa muy vieja.", "", "¿Dónde están las llaves?"]
@@ -20,6 +23,17 @@ TARGETS = ["Mi hermana vive en una casa muy vieja.", "", "¿Dónde están las ll
 
 def probabilities(layer):
     return [step.probability for step in layer.steps]
+
+
+@torch.no_grad()
+def likeliest_next(model, sentence):
+    """At each step of the translation, by a stock forward pass."""
+    (batch,) = ParallelText(model, [sentence.source]).batches()
+    tokens = [model.tgt_dict.index(token) for token in sentence.tokens]
+    read = torch.tensor([Decoding(model).start(batch) + tokens[:-1]])
+    given = batch.sample["net_input"]
+    logits = model.models[0](given["src_tokens"], given["src_lengths"], read)[0][0, -len(tokens) :]
+    return [model.tgt_dict[token] for token in logits.argmax(dim=1)]
 
 
 @pytest.mark.slow
@@ -32,7 +46,8 @@ def test_the_last_layer_of_each_lens_is_the_model(zoo, kind):
         expected = best["positional_scores"].exp().tolist()[-len(sentence.tokens) :]
         assert probabilities(sentence.logit_lens[-1]) == pytest.approx(expected, abs=1e-4)
         assert sentence.decoder_lens[-1].translation == model.decode(best["tokens"]).removeprefix("__es__ ")
-    assert result.scores("decoder", "same")[-1].value == result.scores("encoder", "chrf")[-1].value == 100
+        assert sentence.logit_lens[-1].best_guesses == likeliest_next(model, sentence)
+    assert result.scores("encoder", "chrf")[-1].value == 100
 
 
 @pytest.mark.slow
@@ -64,6 +79,21 @@ def test_the_summary_counts_what_the_sentences_show(transformer):
     assert copied[0] > 50 > copied[-1]  # the output layer shares the embeddings
 
 
+def test_several_references_are_scored_as_sacrebleu_scores_them(transformer, tmp_path):
+    others = ["Mi hermana vive en una casa muy antigua.", "", "¿En dónde están las llaves?"]
+    table = write_lines(
+        tmp_path / "es", [f"{one}\t{other}".strip() for one, other in zip(TARGETS, others, strict=True)]
+    )
+    result = lens(transformer, SOURCES, target=table, beam=1)
+    assert [each.translation for each in result.sentences] == TARGETS[::2]
+    scores = [
+        sacrebleu.sentence_chrf(transformer.translate(SOURCES[line], beam=1), [TARGETS[line], others[line]]).score
+        for line in (0, 2)
+    ]
+    assert result.scores("encoder", "chrf")[-1].value == pytest.approx(sum(scores) / 2)
+    assert lens(transformer, SOURCES, target=[TARGETS, others], beam=1).layers == result.layers
+
+
 def test_an_interrupted_run_carries_on(transformer, tmp_path, monkeypatch):
     look, looked = views.LogitLens.look, []
 
@@ -86,8 +116,9 @@ def test_an_interrupted_run_carries_on(transformer, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"kinds": "tuned"}, "no lens 'tuned'"),
-        ({"top": 0}, "cannot keep 0 guesses"),
+        ({"kinds": "tuned"}, "--lens cannot be 'tuned'"),
+        ({"top": 0}, "--top cannot be 0"),
+        ({"beam": 100_000}, "--beam 100000: give 1 or more, up to 1,000"),
         ({"kinds": "logit", "target": TARGETS, "beam": 2}, "beam is for a search"),
         ({"target": TARGETS[:1]}, "has 3 lines"),
     ],
@@ -104,4 +135,4 @@ def test_the_command(transformer, transformer_flags, tmp_path, capsys):
     assert f"encoder.2           {transformer.translate(SOURCES[2])}" in capsys.readouterr().out
     assert {path.stem for path in (tmp_path / "out").glob("*.pdf")} == {"lens-layers", "lens-1", "lens-3"}
     target = write_lines(tmp_path / "es", ["a", "b", "c"])
-    assert "en, line 2 is blank" in refusal(lens_command.main, [*command, "--target", target], capsys)
+    assert "en, line 2 is blank" in refusal(lens_command.main, [*command, "--target", target, "--overwrite"], capsys)
