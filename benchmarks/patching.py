@@ -78,7 +78,7 @@ def main() -> None:
     for module in stock.modules():
         if hasattr(module, "skip_embed_dim_check"):  # or the fused attention would skip the hooks
             module.skip_embed_dim_check = True
-    pairs = [pair.sentences for pair in as_pairs(TRANSFORMER / "gender.tsv").pairs]
+    pairs = [row.sources + row.translations for row in as_pairs(TRANSFORMER / "gender.tsv").rows]
     sites = list(hooked_modules(stock.models[0]))
     # The plain loop cannot match words of unequal length.
     chosen = [pair for pair in pairs if len(model.encode(pair[0])) == len(model.encode(pair[1]))][:PAIRS]

@@ -6,15 +6,18 @@ from typing import Any
 import numpy as np
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.patching.results import ACROSS_SITES, Effect, NeuronEffect, ranking_name
+from fairseq_neurons.patching.effects import Effect, NeuronEffect
+from fairseq_neurons.patching.results import ACROSS_SITES, ranking_name
 from fairseq_neurons.patching.shares import shares
 from fairseq_neurons.runtime.origin import Origin
 
 _RANDOM_SETS = 5
 
+NeuronSet = tuple[str, list[int]]  # a site, and neurons of it that are patched together
 
-class Candidates:
-    """The neurons of all sites are numbered through, as *units*."""
+
+class NeuronCandidates:
+    """By the estimates of some pairs. The neurons of all sites are numbered through, as *units*."""
 
     def __init__(self, estimates: dict[str, np.ndarray], ranking_site: str, count: int, seed: int) -> None:
         self._ranking_site = ranking_site
@@ -27,13 +30,12 @@ class Candidates:
         self._of_one_site = self._of_all_sites[self._site_of[self._of_all_sites] == ranking_site]
         self._singles = np.union1d(self._of_all_sites[:count], self._of_one_site[:count])
 
-    @property
-    def sets(self) -> list[tuple[str, list[int]]]:
-        """What to patch: each candidate alone, the ranking site's together, and as many random ones of that site."""
+    def sets(self, choosing: "NeuronCandidates") -> list[NeuronSet]:
+        """What to patch: each candidate alone; the best neuron and the best set of `choosing`; and random sets."""
         if not self._count:
             return []
-        singles = [(str(self._site_of[unit]), [int(self._neuron_of[unit])]) for unit in self._singles]
-        best = self._neuron_of[self._of_one_site[: self._count]]
+        singles = [self._alone(unit) for unit in (*self._singles, choosing._of_all_sites[0])]
+        best = self._neuron_of[choosing._of_one_site[: self._count]]
         random = np.random.default_rng(self._seed)
         drawn = [random.choice(len(self._of_one_site), len(best), replace=False) for _ in range(_RANDOM_SETS)]
         return singles + [(self._ranking_site, neurons.tolist()) for neurons in (best, *drawn)]
@@ -44,13 +46,17 @@ class Candidates:
         scores = self._estimates.copy()
         if self._count:
             columns = np.column_stack([gains[:, :-_RANDOM_SETS], gains[:, -_RANDOM_SETS:].mean(axis=1)])
-            *alone, together, random = shares(columns, differences, self._seed).values()
+            *alone, best, together, random = shares(columns, differences, self._seed).values()
             scores[self._singles] = [share["effect"] for share in alone]
             neurons = map(self._neuron_effect, self._singles, alone)
             fields["neurons"] = sorted(neurons, key=lambda neuron: -neuron.effect)
+            fields["best_neuron"] = Effect(site=ACROSS_SITES, **best)
             fields["together"] = Effect(site=self._ranking_site, **together)
             fields["random"] = Effect(site=self._ranking_site, **random)
         return fields | self._rankings(scores, origin)
+
+    def _alone(self, unit: int) -> NeuronSet:
+        return str(self._site_of[unit]), [int(self._neuron_of[unit])]
 
     def _neuron_effect(self, unit: int, share: dict[str, Any]) -> NeuronEffect:
         site = str(self._site_of[unit])

@@ -1,16 +1,18 @@
 """The result of activation patching."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.patching.effects import Effect, HeadEffect, NeuronEffect, OffsetEffect, ScoredPair, WordEffect
 from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table, fixed
+from fairseq_neurons.text.left_out import left_out_note
 
 ACROSS_SITES = "all-sites"
 
@@ -19,58 +21,9 @@ def ranking_name(site: str) -> str:
     return f"patching.{site}"
 
 
-@dataclass(frozen=True)
-class ScoredPair:
-    """A preference is log p(`other_token`) − log p(`token`), after the pieces that both translations begin with."""
-
-    line: int  # of its file, from 0
-    source: str
-    other_source: str
-    translation: str
-    other_translation: str
-    token: str
-    other_token: str
-    preference: float  # given the source
-    other_preference: float  # given the other source
-
-
-@dataclass(frozen=True, kw_only=True)
-class Effect:
-    """The share of the difference between the two preferences that a patch restores: 0 is none of it, and 1 all."""
-
-    site: str
-    effect: float
-    low: float | None = None  # of the 95% interval, which one pair does not have
-    high: float | None = None
-    pairs: int
-
-    @property
-    def interval(self) -> str:
-        return "" if self.low is None or self.high is None else f"{fixed(self.low, 2)} to {fixed(self.high, 2)}"
-
-    def __str__(self) -> str:
-        return fixed(self.effect, 2) + (f" ({self.interval})" if self.interval else "")
-
-
-@dataclass(frozen=True, kw_only=True)
-class WordEffect(Effect):
-    word: int | None  # of the source, or at a decoder site of the translation; None for the tokens that are no word
-
-
-@dataclass(frozen=True, kw_only=True)
-class OffsetEffect(Effect):
-    offset: int  # in words, from the first at which the sources differ
-
-
-@dataclass(frozen=True, kw_only=True)
-class HeadEffect(Effect):
-    head: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class NeuronEffect(Effect):
-    neuron: int
-    estimate: float  # of the effect, from the gradient
+def ranking_files(ranking_site: str | None) -> list[str]:
+    """None stands for a run that ranked no neurons."""
+    return [f"{ranking_name(site)}.json" for site in (ranking_site, ACROSS_SITES)] if ranking_site else []
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -87,19 +40,23 @@ class Patching(Result):
     words: list[WordEffect]
     offsets: list[OffsetEffect]
     neurons: list[NeuronEffect]  # those that were really patched, best first
-    together: Effect | None = None  # of the ranking site's confirmed neurons, patched at once
+    best_head: Effect | None = None
+    best_neuron: Effect | None = None  # of any site
+    together: Effect | None = None  # of the ranking site's best neurons, patched at once
     random: Effect | None = None  # of as many random neurons of that site
+    held_out: bool = False  # whether the best were chosen on one half of the pairs and scored on the other, both ways
     pairs: list[ScoredPair]
+    left_out: dict[str, int] = field(default_factory=dict)  # how many more pairs were given, by why they are of no use
     # They have files of their own, so a result that was read from its file has None here.
     ranking: Ranking | None = field(default=None, compare=False)
     ranking_across_sites: Ranking | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        if not (self.pairs and self.sites):
+        if not (self.pairs and (self.sites or self.heads or self.words or self.settings.get("ranking_site"))):
             raise ValueError(f"it has no pairs or no sites; {self.cure()}")
 
     def __repr__(self) -> str:
-        return f"Patching({len(self.pairs)} pairs, {len(self.sites)} sites)"
+        return f"Patching({len(self.pairs)} pairs, {len(self.settings.get('sites', self.sites))} sites)"
 
     @property
     def heading(self) -> str:
@@ -113,26 +70,37 @@ class Patching(Result):
             f"The model prefers each source's own translation in {told_apart:,} of {count:,} pairs. "
             f"Changing the source moves its preference by {fixed(difference, 1)} nats on average."
         ]
-        if self.heads:
-            best = max(self.heads, key=lambda head: head.effect)
-            mean = sum(head.effect for head in self.heads) / len(self.heads)
-            found.append(f"Head {best.head} of {best.site} restores {best} of that; the mean head, {fixed(mean, 2)}.")
-        if self.together and self.random:
-            confirmed = sum(neuron.site == self.together.site for neuron in self.neurons)
-            site = self.together.site
-            best_ones = (
-                f"{confirmed} neurons of {site} together restore" if confirmed > 1 else f"neuron of {site} restores"
-            )
-            found.append(
-                f"The best {best_ones} "
-                f"{self.together} on the pairs that chose them; as many random ones, {self.random}."
-            )
-        return found
+        found += [left_out_note(count, self.left_out, "pairs"), self._of_heads(), self._of_neurons()]
+        return list(filter(None, found))
+
+    @property
+    def _scored_on(self) -> str:
+        return "on pairs that had no part in the choice" if self.held_out else "on the pairs that made the choice"
+
+    def _of_heads(self) -> str:
+        if not self.heads:
+            return ""
+        best = max(self.heads, key=lambda head: head.effect)
+        mean = sum(head.effect for head in self.heads) / len(self.heads)
+        return (
+            f"The best head restores {self.best_head or best} of that, {self._scored_on}; the mean head, "
+            f"{fixed(mean, 2)}. Over all pairs, the best is head {best.head} of {best.site}."
+        )
+
+    def _of_neurons(self) -> str:
+        if not (self.together and self.random):
+            return ""
+        site = self.together.site
+        count = min(self.settings.get("confirm", 1), sum(neuron.site == site for neuron in self.neurons))
+        best = f"{count} neurons of {site} together restore" if count > 1 else f"neuron of {site} restores"
+        alone = f" The best neuron of any site restores {self.best_neuron}." if self.best_neuron else ""
+        return f"The best {best} {self.together}, {self._scored_on}; as many random ones, {self.random}.{alone}"
 
     def tables(self) -> list[Table]:
         note = "An effect is the share of the difference that the patch restores. Intervals resample the pairs."
         rows = [[each.site, fixed(each.effect, 2), each.interval] for each in self.sites]
-        tables = [Table("Patching a whole site", [["site", "effect", "95% interval"], *rows], 1, note)]
+        tables = [Table("Patching a whole site", [["site", "effect", "95% interval"], *rows], 1, note)] if rows else []
+        note += " The top rows were chosen on the pairs that score them, which flatters them."
         if self.heads:
             ranked = sorted(self.heads, key=lambda head: -head.effect)
             rows = [[each.site, str(each.head), fixed(each.effect, 2), each.interval] for each in ranked]
@@ -149,15 +117,16 @@ class Patching(Result):
     def figures(self) -> list[Drawing]:
         from fairseq_neurons.patching import figures
 
-        plans = [
+        draw_words = partial(figures.draw_words, self.pairs)
+        plans: list[tuple[str, str, Callable[..., Any], Sequence[Effect]]] = [
             ("sites", "The effect of patching each site whole.", figures.draw_sites, self.sites),
-            ("words", "The effect of patching one word at each site.", figures.draw_words, self.words),
+            ("words", "The effect of patching one word at each site.", draw_words, self.words),
             ("offsets", "The effect by distance from the word that differs.", figures.draw_offsets, self.offsets),
             ("heads", "The effect of patching each attention head.", figures.draw_heads, self.heads),
             ("neurons", "The best neurons' estimates, and their real effects.", figures.draw_neurons, self.neurons),
         ]
         return [
-            Drawing(f"patching-{name}", caption, partial(draw, self)) for name, caption, draw, shown in plans if shown
+            Drawing(f"patching-{name}", caption, partial(draw, shown)) for name, caption, draw, shown in plans if shown
         ]
 
     def records(self) -> list[dict[str, Any]]:
@@ -174,8 +143,7 @@ class Patching(Result):
         return records
 
     def files(self) -> list[str]:
-        names = map(ranking_name, [self.settings.get("ranking_site", ACROSS_SITES), ACROSS_SITES])
-        return [*super().files(), *(f"{name}.json" for name in names)]
+        return [*super().files(), *ranking_files(self.settings.get("ranking_site"))]
 
     def write(self, folder: Path) -> None:
         super().write(folder)

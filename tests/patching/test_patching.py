@@ -16,8 +16,9 @@ from fairseq_neurons.cli import patch as patch_command
 from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.patching import patch
-from fairseq_neurons.patching.contrast import counterparts
+from fairseq_neurons.patching import study
+from fairseq_neurons.patching.counterparts import counterparts
+from fairseq_neurons.patching.halves import halves_of
 from fairseq_neurons.patching.pairs import as_pairs
 from fairseq_neurons.patching.patch import patch_activations
 from fairseq_neurons.patching.results import Patching
@@ -122,8 +123,9 @@ def test_effects_are_those_of_a_plain_loop_and_estimates_are_its_slopes(zoo, kin
         assert each.effect == pytest.approx(share(plains, each.site, weight), **close), each
     for each in result.neurons:
         assert each.effect == pytest.approx(share(plains, each.site, neurons_in([each.neuron])), **close), each
-    together = neurons_in(result.ranking.top(2))
-    assert result.together.effect == pytest.approx(share(plains, "encoder", together), **close)
+    together = neurons_in(patch_activations(model, pairs[:1], sites="encoder", confirm=0).ranking.top(2))
+    alone = patch_activations(model, pairs[:1], sites="encoder", confirm=2).together
+    assert alone.effect == pytest.approx(share(plains[:1], "encoder", together), abs=2e-4 / abs(plains[0].difference))
 
     ranking = patch_activations(model, pairs, confirm=0).ranking_across_sites
     for site in plains[0].sites:
@@ -153,6 +155,48 @@ def test_a_word_is_patched_at_all_its_pieces_and_nowhere_else(zoo, kind):
         assert each.effect == pytest.approx(expected, abs=1e-4 / abs(plain.difference), rel=2e-3), each
     by_word = {(each.site, each.word): each.effect for each in result.words}
     assert all(each.effect == by_word[each.site, each.offset + 1] for each in result.offsets)
+
+
+def test_the_best_are_chosen_on_one_half_and_scored_on_the_other(transformer):
+    pairs = [*GENDER[:2], ("I see a dog.", "I see a cat.", "Veo un perro.", "Veo un gato.")]
+    options = {"sites": "encoder,decoder.1.cross_heads", "confirm": 3}
+    result = patch_activations(transformer, pairs, **options)
+    halves = halves_of([pair[:2] for pair in pairs], seed=1)
+    gains = np.zeros(3)
+    for half in (0, 1):
+        choosing = [pair for pair, own in zip(pairs, halves, strict=True) if own == half]
+        chosen = patch_activations(transformer, choosing, **options | {"confirm": 0})
+        head = max(chosen.heads, key=lambda each: each.effect)
+        across = chosen.ranking_across_sites
+        patches = [
+            (head.site, range(48 * head.head, 48 * head.head + 48)),
+            (across.sites[0], across.neurons[:1]),
+            ("encoder", chosen.ranking.top(3)),
+        ]
+        for plain in (Plain(transformer, pair) for pair in pairs if pair not in choosing):
+            gains += [plain.gain(site, neurons_in(list(neurons))) for site, neurons in patches]
+    difference = sum(pair.other_preference - pair.preference for pair in result.pairs)
+    found = [result.best_head.effect, result.best_neuron.effect, result.together.effect]
+    assert found == pytest.approx(gains / difference, abs=1e-4)
+    assert result.best_neuron.effect < result.neurons[0].effect  # which the pairs that chose it flatter
+    assert "on pairs that had no part in the choice" in result.findings()[-1]
+    assert "on the pairs that made the choice" in patch_activations(transformer, pairs[:1], **options).findings()[-1]
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcdefgh"), st.sampled_from("abcdefgh")), min_size=1), st.integers(0, 9))
+def test_no_source_is_in_both_halves(pairs, seed):
+    halves = halves_of(pairs, seed)
+    first, second = ({source for pair in np.array(pairs)[halves == half] for source in pair} for half in (0, 1))
+    assert not first & second
+
+
+def test_patching_by_one_unit_gives_that_part_of_the_whole(transformer):
+    whole = patch_activations(transformer, GENDER, sites="encoder.1*,decoder.1*", confirm=0)
+    for unit, kept in {"site": "sites", "head": "heads", "word": "words"}.items():
+        part = patch_activations(transformer, GENDER, sites="encoder.1*,decoder.1*", by=unit)
+        found, expected = ([each.effect for each in getattr(result, kept)] for result in (part, whole))
+        assert found == pytest.approx(expected, abs=1e-5)
+        assert len(part.records()) == len(found) + len(part.offsets) and part.ranking is None
 
 
 def test_the_whole_encoder_of_a_transformer_restores_exactly_one(transformer):
@@ -268,12 +312,19 @@ def test_a_share_is_a_ratio_of_sums_and_its_interval_is_scipys():
 ROW = ['He said "hi".', "She left, sadly.", "Él salió.", "Ella salió."]
 
 
+def sentences_in(path):
+    return [[*row.sources, *row.translations] for row in as_pairs(path).rows]
+
+
 @pytest.mark.parametrize(
     "saved",
     [
         "\t".join(ROW),
         "\ufeff" + "\t".join(ROW) + "\t\r\n\r\n",
         "source\tother source\ttranslation\tother translation\n\n" + "\t".join(ROW),
+        "clean\tcorrupted\tcorrect\tincorrect\n" + "\t".join(ROW),
+        "source\ttranslation\tother source\tother translation\n" + "\t".join(ROW[::2] + ROW[1::2]),
+        '"He said ""hi"".","She left, sadly.",Él salió.,Ella salió.\n',
         "src1\tsrc2\ttgt1\ttgt2\n" + "\t".join(ROW).replace("É", "E\u0301"),
         '"He said ""hi""."\t"She left, sadly."\tÉl salió.\tElla salió.\n',
         '"He said ""hi""."\t"She left, sadly."\t"Él salió."\t"Ella salió."\n',
@@ -281,31 +332,51 @@ ROW = ['He said "hi".', "She left, sadly.", "Él salió.", "Ella salió."]
 )
 def test_files_as_people_save_them(saved, tmp_path):
     (tmp_path / "pairs.tsv").write_bytes(saved.encode())
-    assert [list(pair.sentences) for pair in as_pairs(tmp_path / "pairs.tsv").pairs] == [ROW]
+    assert sentences_in(tmp_path / "pairs.tsv") == [ROW]
 
 
 def test_quotation_marks_of_a_sentence_stay(tmp_path):
     rows = [['"Go!" he said.', '"Go!" she said.', '"Vete', '"Idos"'], ["a", "b", "c", "d"]]
     path = write_lines(tmp_path / "pairs.tsv", map("\t".join, rows))
-    assert [list(pair.sentences) for pair in as_pairs(path).pairs] == rows
+    assert sentences_in(path) == rows
 
 
 @pytest.mark.parametrize(
-    ("row", "message"),
+    ("row", "reason"),
     [
-        ("He ran.\tHe  ran.\tCorrió.\tCorría.", "line 2: the two sources are equal"),
-        ("He ran.\tHe ran .\tCorrió.\tCorría.", "line 2: the two sources are equal as the model reads them"),
-        ("He ran.\tShe ran.\tCorrió.\tCorrió.", "line 2: the two translations are equal"),
-        ("He ran.\tShe ran.\t你\t好", "line 2: the two translations are equal as the model reads them"),
-        ("He ran.,She ran.,Él corrió.,Ella corrió.", "line 2 has 1 column, not 4"),
-        ("He ran.\t\tÉl corrió.\tElla corrió.", "line 2: the other source is blank"),
-        ("He ran.\tShe ran.\tÉl corrió.\t" + "no " * 1030, "line 2 is longer than the model's limit"),
+        ("He ran.\tHe  ran.\tCorrió.\tCorría.", "the two sources are equal"),
+        ("He ran.\tHe ran .\tCorrió.\tCorría.", "the model reads the two sources alike"),
+        ("He ran.\tShe ran.\tCorrió.\tCorrió.", "the two translations are equal"),
+        ("He ran.\tShe ran.\tCorrió 你\tCorrió 好", "the model reads the two translations alike"),
+        ("He ran.\tShe ran.\tCorrió él\tCorrió 好", "the translations part at a word that the model does not know"),
+        ("He ran.\t\tÉl corrió.\tElla corrió.", "a source is blank"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
-def test_bad_pairs_are_refused_by_their_line(transformer, row, message, tmp_path):
-    path = write_lines(tmp_path / "pairs.tsv", ["\t".join(GENDER[0]), row])
-    with pytest.raises(InputError, match=f"pairs.tsv, {message}"):
+def test_a_pair_that_poses_no_choice_is_left_out_and_counted(transformer, row, reason, tmp_path):
+    path = write_lines(tmp_path / "pairs.tsv", ["\t".join(GENDER[0]), row, "\t".join(GENDER[1])])
+    options = {"sites": "decoder.1.cross_heads", "by": "head"}
+    result = patch_activations(transformer, path, **options)
+    assert result.heads == patch_activations(transformer, GENDER[:2], **options).heads
+    assert ([pair.line for pair in result.pairs], result.left_out) == ([0, 2], {reason: 1})
+    assert f"1 of 3 pairs is left out: 1 because {reason}." in result.findings()
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([*GENDER, ["He ran.,She ran.,Él corrió.,Ella corrió."]], "pairs.tsv, line 5 has 1 column"),
+        (
+            [*GENDER, ["He ran.", "She ran.", "Él corrió.", "no " * 1030]],
+            "pairs.tsv, line 5 is longer than the model's",
+        ),
+        ([pair[::2] + pair[1::2] for pair in GENDER], "columns . and . are nearly the same sentences"),
+    ],
+    ids=range(3),
+)
+def test_bad_pairs_are_refused(transformer, rows, message, tmp_path):
+    path = write_lines(tmp_path / "pairs.tsv", map("\t".join, rows))
+    with pytest.raises(InputError, match=message):
         patch_activations(transformer, path, tmp_path / "out")
     assert not (tmp_path / "out").exists()
 
@@ -321,17 +392,17 @@ def test_pairs_without_a_difference_or_the_wrong_way_round(transformer, caplog):
 
 def test_an_interrupted_run_carries_on(transformer, tmp_path, monkeypatch):
     options = {"sites": "encoder,decoder.1.cross_heads", "confirm": 2}
-    survey, surveyed = patch.survey, []
+    survey, surveyed = study.survey, []
 
-    def interrupted(subject, group, sites):
+    def interrupted(group, *more):
         if len(surveyed) == 1:
             surveyed.append(None)
             raise KeyboardInterrupt
-        surveyed.append(group.contrasts[0].pair.line)
-        return survey(subject, group, sites)
+        surveyed.append(group.pairs[0].line)
+        return survey(group, *more)
 
     whole = patch_activations(transformer, GENDER, **options)
-    monkeypatch.setattr(patch, "survey", interrupted)
+    monkeypatch.setattr(study, "survey", interrupted)
     with pytest.raises(KeyboardInterrupt):
         patch_activations(transformer, GENDER, tmp_path, **options)
     assert not (tmp_path / "patching.json").exists()
@@ -341,7 +412,7 @@ def test_an_interrupted_run_carries_on(transformer, tmp_path, monkeypatch):
         == Patching.read(tmp_path / "patching.json")
     )
     assert len(surveyed) == len(set(surveyed)) > 2
-    assert not list(tmp_path.glob(".*"))
+    assert not list(tmp_path.glob(".*.parts"))
 
 
 @pytest.mark.slow
@@ -352,7 +423,7 @@ def test_the_command_and_its_rankings(transformer, transformer_flags, tmp_path, 
     assert "own translation in 4 of 4 pairs" in capsys.readouterr().out
     saved = json.loads((tmp_path / "out" / "patching.json").read_text("utf-8"))
     assert [each["site"] for each in saved["sites"]] == ["encoder", "decoder.1.cross_heads"]
-    assert saved["together"]["effect"] > 1.5 * saved["random"]["effect"] > 0
+    assert saved["together"]["effect"] > 1.3 * saved["random"]["effect"] > 0 and saved["held_out"]
     assert len(list((tmp_path / "out").glob("patching-*.pdf"))) == 5
 
     rankings = [load_ranking(tmp_path / "out" / f"patching.{name}.json") for name in ("encoder", "all-sites")]
@@ -363,8 +434,8 @@ def test_the_command_and_its_rankings(transformer, transformer_flags, tmp_path, 
         sweep = erasure_sweep(transformer, [ranking], sources, references, tmp_path / ranking.name, **options)
         assert sweep.points[0].score.chrf < sweep.untouched.score.chrf / 2
 
-    patch_activations(transformer, GENDER, tmp_path / "out", sites="encoder.0", confirm=0)
-    left = {path.name for path in (tmp_path / "out").iterdir()}
+    patch_activations(transformer, GENDER, tmp_path / "out", sites="encoder.0", confirm=0, overwrite=True)
+    left = {path.name for path in (tmp_path / "out").glob("[!.]*")}
     assert left == {"patching.json", "patching.csv", "patching.encoder.0.json", "patching.all-sites.json"}
     write_lines(pairs, ["He ran.\tHe ran.\tCorrió.\tCorría."])
-    assert "pairs.tsv, line 1: the two sources are equal" in refusal(patch_command.main, command, capsys)
+    assert "1 because the two sources are equal (first at line 1)" in refusal(patch_command.main, command, capsys)
