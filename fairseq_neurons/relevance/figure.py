@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from matplotlib import font_manager, rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
@@ -12,6 +11,7 @@ from matplotlib.image import AxesImage
 from fairseq_neurons.relevance.sentence_results import Shares, Trace
 from fairseq_neurons.runtime.figures import RED, save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.heatmap import add_scale, draw_heatmap
 
 _CELL = 0.19  # inches
 _LARGEST_MATRIX = 12  # inches
@@ -27,7 +27,7 @@ class _Panel:
     shares: Shares
 
 
-def plot_relevance(trace: Trace, output: AnyPath | None = None) -> Figure:
+def plot_relevance(trace: Trace, output: AnyPath | None = None, *, overwrite: bool = False) -> Figure:
     """A row of matrices for the output words, and one for any contrast and each state. Flagged words are red.
 
     With `output`, a folder, it also writes line-N.png and line-N.pdf there, counting lines from 1.
@@ -39,18 +39,19 @@ def plot_relevance(trace: Trace, output: AnyPath | None = None) -> Figure:
     width = max(cell * sum(widths), 3.6) + 1.7
     height = cell * sum(heights) + 1.05 * len(panels) + 0.1
     points = _POINTS_FOR_AN_INCH_OF_CELL * cell
-    with style(), rc_context({"font.family": _fonts(), "xtick.labelsize": points, "ytick.labelsize": points}):
+    with style():
         figure = Figure(figsize=(width, height), layout="constrained")
         grid = figure.subplots(len(panels), 3, squeeze=False, width_ratios=widths, height_ratios=heights)
         for row, panel in zip(grid, panels, strict=True):
-            _draw_panel(row, panel, trace)
+            _draw_panel(row, panel, trace, points)
         first, _, last = grid[0]
-        image = _matrix(last, trace.attention, (), trace.source, "attention")
-        figure.colorbar(image, ax=last, ticks=[-1, 0, 1], aspect=16).outline.set_visible(False)
+        image = _matrix(last, trace.attention, (), trace.source, "attention", points)
+        add_scale(image, last, ticks=[-1, 0, 1], aspect=16)
         for flag in trace.flags:
             labels = first.get_xticklabels() if flag.side == "source" else first.get_yticklabels()
-            labels[flag.word].set(color=RED, fontweight="bold")
-        save_figure(figure, output, f"line-{trace.line + 1}")
+            if labels:  # a very long sentence has none
+                labels[flag.word].set(color=RED, fontweight="bold")
+        save_figure(figure, output, f"line-{trace.line + 1}", overwrite=overwrite)
     return figure
 
 
@@ -68,28 +69,20 @@ def _panels(trace: Trace) -> list[_Panel]:
     return panels + [_Panel(name, trace.rows_of(name), shares) for name, shares in trace.states.items()]
 
 
-def _fonts() -> list[str]:
-    chinese = sorted({font.name for font in font_manager.fontManager.ttflist if "Sans CJK" in font.name})
-    return ["DejaVu Sans", *chinese[:1]]
-
-
-def _draw_panel(row: Sequence[Axes], panel: _Panel, trace: Trace) -> None:
+def _draw_panel(row: Sequence[Axes], panel: _Panel, trace: Trace, points: float) -> None:
     left, middle, right = row
-    _matrix(left, panel.shares.source, panel.words, trace.source, "from the source")
+    _matrix(left, panel.shares.source, panel.words, trace.source, "from the source", points)
     left.set_ylabel(panel.name)
     if panel.words is trace.source:  # the encoder never sees the translation
         middle.set_visible(False)
     else:
-        _matrix(middle, panel.shares.target, (), trace.target, "from the target")
+        _matrix(middle, panel.shares.target, (), trace.target, "from the target", points)
     right.set_visible(panel.shares is trace.output)
 
 
-def _matrix(axes: Axes, values: np.ndarray, rows: Sequence[str], columns: Sequence[str], title: str) -> AxesImage:
-    shown = values if values.size else np.zeros([max(side, 1) for side in values.shape])
-    image = axes.imshow(shown, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
-    axes.set_xticks(range(len(columns)), [word[:24] for word in columns], rotation=90)
-    axes.set_yticks(range(len(rows)), [word[:48] for word in rows])
-    axes.tick_params(length=0)
-    axes.spines[:].set(visible=True, linewidth=0.4)
+def _matrix(
+    axes: Axes, values: np.ndarray, rows: Sequence[str], columns: Sequence[str], title: str, points: float
+) -> AxesImage:
     axes.set_title(title, fontsize=7.5)
-    return image
+    shortened = [word[:24] for word in columns]
+    return draw_heatmap(axes, values, rows, shortened, signed=True, turned=True, label_size=points)

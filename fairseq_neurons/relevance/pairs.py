@@ -34,7 +34,7 @@ class Segments:
 
 
 @dataclass(frozen=True)
-class Rival:
+class RivalToken:
     """The first token at which another translation parts from the one explained."""
 
     piece: int  # its place
@@ -44,11 +44,11 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class Pair:
+class ExplainedPair:
     line: int  # from 0
     source: Sentence
     target: Sentence
-    rival: Rival | None = None
+    rival: RivalToken | None = None
 
     @cached_property
     def source_segments(self) -> Segments:

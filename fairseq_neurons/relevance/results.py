@@ -22,8 +22,11 @@ if TYPE_CHECKING:
 
 FILE = "relevance.jsonl"
 PICTURES = 5
-_SUSPICION = "suspicion.csv"
+SUSPICION = "suspicion.csv"
+NOT_CHECKED = "not checked"  # the setting `negations`, if there was no list to go by
 _ROWS_IN_A_TABLE = 20
+_WITHOUT_A_TOTAL = ("occlusion", "gradient")  # older files hold a conservation error for them too, which means nothing
+_NO_NEGATIONS = "Negation was not checked, since these languages have no built-in list: give --negations."
 
 
 def ranking_name(origin: Origin) -> str:
@@ -59,18 +62,30 @@ class Relevance(Result):
         traces = self.by_suspicion()
         flagged = sum(bool(trace.flags) for trace in traces)
         counted = f"{flagged:,} of {len(traces):,} sentences are flagged, by the method {self.method}."
-        return [f"{counted} A flag is a hint, not a verdict.", *self._on_conservation(traces)]
+        return [f"{counted} A flag is a hint, not a verdict.", *self._on_gaps(), *self._on_conservation(traces)]
+
+    def _on_gaps(self) -> list[str]:
+        sentences = [_NO_NEGATIONS] if self.settings.get("negations") == NOT_CHECKED else []
+        if lines := self.settings.get("lines_left_out"):
+            sentences.append(f"Lines left out for their length: {lines:,}.")
+        if contrasts := self.settings.get("contrasts_left_out"):
+            sentences.append(
+                f"Contrasts left out, as they have the translation's own tokens or a word that the model lacks: "
+                f"{contrasts:,}."
+            )
+        return sentences
 
     def _on_conservation(self, traces: Sequence[Trace]) -> list[str]:
-        """Only for the methods that set out to share a value among the words."""
-        if not traces or not {"biases", "steps"} & {*self.settings}:
+        """Only for the methods that can miss their total."""
+        errors = [error for trace in traces if (error := trace.output.conservation_error) is not None]
+        if not errors or not {"biases", "steps"} & {*self.settings}:
             return []
-        errors = [trace.output.conservation_error for trace in traces]
         sentence = f"Relative conservation error: median {median(errors):.2g}, largest {max(errors):.2g}."
         if "steps" in self.settings:
             return [f"{sentence} More --steps make it smaller."]
         if self.settings["biases"] == "conserve":
-            return [sentence]
+            cure = " Where inputs nearly cancel, this rule gives them huge shares of either sign: prefer absorb."
+            return [sentence + cure if max(errors) > 1 else sentence]
         return [
             f"{sentence} That is no fault: biases and epsilon keep a part, which in a deep model can be many times "
             "the logit. Compare the words of a row with each other, and do not read them as parts of the logit."
@@ -80,7 +95,8 @@ class Relevance(Result):
         rows = [["line", "source", "translation", "flags", "suspicion"]]
         for record in self.records()[:_ROWS_IN_A_TABLE]:
             rows.append([*(str(record[column]) for column in rows[0][:-1]), fixed(record["suspicion"], 2)])
-        return [Table("The most suspicious sentences", rows, labels=4, note="Lines count from 1.")]
+        note = " ".join(["Lines count from 1.", *self._on_gaps()])
+        return [Table("The most suspicious sentences", rows, labels=4, note=note)]
 
     def figures(self, count: int = PICTURES) -> list[Drawing]:
         """Of the most suspicious sentences."""
@@ -108,7 +124,7 @@ class Relevance(Result):
 
     def files(self) -> list[str]:
         """Any line may have been drawn."""
-        names = [FILE, _SUSPICION]
+        names = [FILE, SUSPICION]
         if self.method == "lrp":
             names.append(f"{ranking_name(self.origin)}.json")
         return names + [f"{_picture(trace)}.{suffix}" for trace in self.traces for suffix in FORMATS]
@@ -119,7 +135,7 @@ class Relevance(Result):
         with atomic_write(folder / FILE) as file:
             for trace in self.traces:
                 file.write(json.dumps(head | trace.to_json() | made_by).encode() + b"\n")
-        write_csv(folder / _SUSPICION, self.table())
+        write_csv(folder / SUSPICION, self.table())
         if self.ranking:
             self.ranking.write(folder)
 
@@ -140,7 +156,8 @@ class Relevance(Result):
 
     @classmethod
     def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:
-        return {"traces": [trace_fields(fields)], "origin": fields["origin"], "settings": fields["settings"]}
+        adds_up = fields["conservation_error"] is not None and fields["settings"].get("method") not in _WITHOUT_A_TOTAL
+        return {"traces": [trace_fields(fields, adds_up)], "origin": fields["origin"], "settings": fields["settings"]}
 
 
 def load_relevance(path: AnyPath) -> Relevance:

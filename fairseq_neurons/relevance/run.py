@@ -1,49 +1,46 @@
 """Attribution over a text: each sentence's matrices and flags, and the neurons that carried the translations."""
 
-import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
+from pydantic import TypeAdapter
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.model.identity import origin_of, resumable_on
-from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.provenance import origin_of, resumable_on
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import translate_sentences
 from fairseq_neurons.model.state import working
-from fairseq_neurons.relevance.attributing import Traced, Tracer
-from fairseq_neurons.relevance.effects import Effects
-from fairseq_neurons.relevance.inputs import Corpus, Sentences, Texts
-from fairseq_neurons.relevance.methods import DEFAULT
-from fairseq_neurons.relevance.pairs import Pair
-from fairseq_neurons.relevance.request import Request, negation_words, options_for
-from fairseq_neurons.relevance.results import Relevance, ranking_name
+from fairseq_neurons.relevance.attributing import Attributor
+from fairseq_neurons.relevance.contrasts import OtherTranslations
+from fairseq_neurons.relevance.neuron_effects import NeuronEffects
+from fairseq_neurons.relevance.pairs import ExplainedPair
+from fairseq_neurons.relevance.results import FILE, NOT_CHECKED, SUSPICION, Relevance, ranking_name
 from fairseq_neurons.relevance.sentence_results import Trace
-from fairseq_neurons.relevance.settings import MAX_TOKENS
+from fairseq_neurons.relevance.settings import MAX_SENTENCES, MAX_TOKENS, RelevanceSettings
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint
-from fairseq_neurons.runtime.folders import owning
+from fairseq_neurons.runtime.files import AnyPath
+from fairseq_neurons.runtime.folders import claim, writes
 from fairseq_neurons.runtime.jobs import Parts
-from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.words import Sentence
 
-logger = logging.getLogger(__name__)
-
-PARTS = "relevance.parts"
-SENTENCES_IN_A_PART = 100
+_PARTS = ".relevance.parts"
+_TRACES = TypeAdapter(list[Trace])
 
 
+@writes()
 def trace_relevance(
     model: GeneratorHubInterface,
     text: TextLike,
     output: AnyPath | None = None,
     *,
-    method: str = DEFAULT,
+    method: str | None = None,
     target: TextLike | None = None,
     contrast: TextLike | None = None,
     states: Sequence[str] | str = (),
@@ -55,7 +52,9 @@ def trace_relevance(
     epsilon: float | None = None,
     steps: int | None = None,
     negations: Sequence[str] | str = (),
+    overwrite: bool = False,
     progress: bool = False,
+    before_saving: Callable[[], None] | None = None,
     **generation: Any,
 ) -> Relevance:
     """Trace each word of `target`, or else of the model's own translation, back to the words that caused it.
@@ -64,148 +63,153 @@ def trace_relevance(
     the first word that differs is traced against it. lrp also traces `states`, and `neuron` of `site` (default:
     encoder), and ranks that site's neurons by their relevance to the `output_words` (default: all).
 
-    Edits apply inside `intervene`. With `output`, a run that was stopped resumes. Other keywords are fairseq's
-    generation settings, such as beam=1.
+    Edits apply inside `intervene`. With `output`, a run that was stopped resumes, and nothing is saved if
+    `before_saving` raises. Other keywords are fairseq's generation settings, such as beam=1.
     """
-    keywords = {
-        "contrast": contrast,
-        "states": states or None,
-        "site": site,
-        "neuron": neuron,
-        "output_words": output_words,
-        "gate_rule": gate_rule,
-        "bias_rule": bias_rule,
-        "epsilon": epsilon,
-        "steps": steps,
-    }
-    request = Request(method, options_for(method, keywords), negation_words(negations), generation, progress)
-    return trace_texts(model, Texts.read(text, target, contrast), request, None if output is None else Path(output))
-
-
-def trace_texts(
-    model: GeneratorHubInterface,
-    texts: Texts,
-    request: Request,
-    output: Path | None,
-    check_edits: Callable[[], None] | None = None,
-) -> Relevance:
-    """Nothing is saved if `check_edits` raises InputError, once the model has read all the text."""
-    with working(model), owning(output):
-        job = _Job(model, texts, request, keeps_parts=output is not None)
-        if output is None:
-            return job.run(Parts(None, None))
-        with resumable_on(model, output / PARTS, job.key) as parts:
+    settings = RelevanceSettings.of(
+        method=method,
+        contrast=contrast is not None,
+        negations=negations,
+        states=states or None,
+        site=site,
+        neuron=neuron,
+        output_words=output_words,
+        gate_rule=gate_rule,
+        bias_rule=bias_rule,
+        epsilon=epsilon,
+        steps=steps,
+    )
+    with working(model):
+        decoding = Decoding(model, **generation)
+        attributor = Attributor(decoding, settings)
+        job = _Job(decoding, attributor, settings, _read(model, text, target), contrast, progress)
+        claim(*job.files, **settings.saved(), before_saving=None)
+        with resumable_on(model, None if output is None else Path(output, _PARTS), job.key) as parts:
             result = job.run(parts)
-            try:
-                if check_edits and not parts.resumed:  # an edit may have acted in a part that was kept
-                    check_edits()
-            except InputError as error:
-                refusal = error  # raised below, or a rerun would resume from these parts and pass
-            else:
+            if before_saving:
+                before_saving()
+            if output is not None:
                 result.save(output)
-                return result
-        raise refusal
+            return result
+
+
+def _read(model: GeneratorHubInterface, source: TextLike, target: TextLike | None) -> ParallelText:
+    text = ParallelText(model, source, target, limit=MAX_TOKENS)
+    if (count := len(text.filled)) > MAX_SENTENCES:
+        raise InputError(
+            f"{text.source.name} has {count:,} sentences, and the limit is {MAX_SENTENCES:,}: use a part of it"
+        )
+    for sentence in [*text.sources.values(), *text.given.values()]:
+        sentence.spans  # noqa: B018  (it raises if the pieces cannot be traced back to the words)
+    return text
 
 
 class _Job:
-    def __init__(self, model: GeneratorHubInterface, texts: Texts, request: Request, *, keeps_parts: bool) -> None:
-        self._keeps_parts = keeps_parts
-        self._model = model
-        self._texts = texts
-        self._request = request
-        self._decoding = Decoding(model, **request.generation)
-        self._tracer = Tracer(self._decoding, request)
-        self._corpus = Corpus(model, texts)
+    def __init__(
+        self,
+        decoding: Decoding,
+        attributor: Attributor,
+        settings: RelevanceSettings,
+        text: ParallelText,
+        contrast: TextLike | None,
+        progress: bool,
+    ) -> None:
+        self._decoding = decoding
+        self._attributor = attributor
+        self._settings = settings
+        self._text = text
+        self._others = None if contrast is None else OtherTranslations(text, contrast)
+        self._progress = progress
+        self._ranks = "site" in attributor.method.keywords
+        self._origin = origin_of(decoding.model, text.source, settings.site if self._ranks else None)
+
+    @property
+    def files(self) -> list[str]:
+        return [FILE, SUSPICION, f"{ranking_name(self._origin)}.json"] if self._ranks else [FILE, SUSPICION]
 
     @property
     def key(self) -> list[Any]:
         """All that decides the parts, besides the model and its edits."""
-        request = self._request
-        texts = [text and lines_fingerprint(text.lines) for text in vars(self._texts).values()]
-        return [texts, request.method, asdict(request.options), request.negations, self._decoding.settings]
+        texts = [each and each.fingerprint for each in (self._text.source, self._text.target, self._others)]
+        return [texts, self._settings.saved(), self._decoding.settings]
 
     def run(self, parts: Parts) -> Relevance:
-        pairs = self._corpus.pairs(self._corpus.targets or self._translations(parts))
+        pairs = self._pairs(self._text.given or self._translations(parts))
         self._check_output_words(pairs)
         pairs.sort(key=lambda pair: len(pair.source.pieces))  # so that a batch has little padding
-        traced = Traced([], None)
-        with progress_bar("tracing", len(pairs), "sentences", wanted=self._request.progress) as bar:
-            for first in range(0, len(pairs), SENTENCES_IN_A_PART):
-                traced.extend(self._part(parts, pairs[first : first + SENTENCES_IN_A_PART], bar.update))
-        return self._result(traced)
+        size = self._attributor.method.sentences_a_part
+        groups = [pairs[first : first + size] for first in range(0, len(pairs), size)]
+        with progress_bar("tracing", len(groups), "batches", wanted=self._progress) as bar:
+            found = parts.map(self._traced, groups, key=_key_of, advance=bar.update)
+        traces = _TRACES.validate_python([trace for part in found for trace in part["traces"]])
+        effects = NeuronEffects.total([NeuronEffects(**part["effects"]) for part in found if part["effects"]])
+        return self._result(traces, effects)
+
+    def _translations(self, parts: Parts) -> dict[int, Sentence]:
+        if len(self._text.sources) > 1:
+            self._try_out()
+        found = translate_sentences(self._decoding, self._text.sources, parts, shared=True, progress=self._progress)
+        for translation in found.values():
+            if len(translation.pieces) > MAX_TOKENS:
+                raise InputError(
+                    f"{translation.where} is longer than this command's limit of {MAX_TOKENS} tokens: lower --max-len-b"
+                )
+        return found
 
     def _try_out(self) -> None:
         """Some options can be refused only once the method has run. That should not wait for a whole translation."""
-        line, source = min(self._corpus.sources.items(), key=lambda item: len(item[1].pieces))
-        (batch,) = self._decoding.batches([(line, source)])
-        (translation,) = self._decoding.search(batch)
+        line, source = min(self._text.sources.items(), key=lambda item: len(item[1].pieces))
+        translation = translate_sentences(self._decoding, {line: source})[line]
         if len(translation.pieces) <= MAX_TOKENS:  # a longer one is refused later, with its cure
-            list(self._tracer.attributed([Pair(line, source, translation)]))
+            self._attributor.method.try_on(ExplainedPair(line, source, translation))
 
-    def _translations(self, parts: Parts) -> Sentences:
-        if len(self._corpus.sources) > 1:
-            self._try_out()
-        batches = self._decoding.batches(self._corpus.sources.items())
-        found = {}
-        with progress_bar("translating", len(batches), "batches", wanted=self._request.progress) as bar:
-            for batch in batches:
-                kept = parts.kept(["translated", batch.lines], lambda: _spelled(self._decoding.search(batch)))  # noqa: B023
-                for line, (words, where, pieces) in zip(batch.lines, kept, strict=True):
-                    found[line] = as_sentence(self._model, words, where, pieces, target=True)
-                bar.update()
-        return found
+    def _pairs(self, targets: Mapping[int, Sentence]) -> list[ExplainedPair]:
+        rivals = self._others.rivals(targets) if self._others else {}
+        sources = self._text.sources.items()
+        return [ExplainedPair(line, source, targets[line], rivals.get(line)) for line, source in sources]
 
-    def _check_output_words(self, pairs: Sequence[Pair]) -> None:
-        words = self._request.options.insides.output_words
+    def _check_output_words(self, pairs: Sequence[ExplainedPair]) -> None:
+        words = self._settings.output_words
         longest = max(len(pair.target.spans) for pair in pairs)
-        if words is not None and not any(0 <= word < longest for word in words):
+        if words is not None and not any(word < longest for word in words):
             raise InputError(f"no translation has the output words {list(words[:9])}: count them from 0")
 
-    def _part(self, parts: Parts, pairs: Sequence[Pair], advance: Callable[[int], object]) -> Traced:
-        key = ["traced", [(pair.line, pair.target.pieces) for pair in pairs]]
-        if (found := parts.find(key)) is not None:
-            advance(len(pairs))
-            return Traced.from_arrays(found)
-        traced = self._tracer.trace(pairs, advance)
-        if self._keeps_parts:
-            parts.save(key, traced.to_arrays())
-        return traced
+    def _traced(self, pairs: Sequence[ExplainedPair]) -> dict[str, Any]:
+        traces, effects = self._attributor.trace(pairs)
+        return {"traces": list(map(asdict, traces)), "effects": effects and asdict(effects)}
 
-    def _result(self, traced: Traced) -> Relevance:
-        by_line = {trace.line: trace for trace in traced.traces}
-        traces = [by_line.get(line) or Trace.blank(line) for line in range(len(self._texts.source.lines))]
-        site = self._request.options.insides.site if traced.effects else None
-        origin = origin_of(self._model, self._texts.source, site)
-        settings = {"method": self._request.method, **self._tracer.method.settings}
-        settings["target"] = "own" if self._texts.target is None else "given"
-        if settings.get("biases") == "conserve":
-            self._warn_if_not_conserved(traces)
-        ranking = self._ranking(traced.effects, origin, settings) if traced.effects else None
-        return Relevance(traces, origin, settings | {"beam": self._decoding.settings["beam"]}, ranking)
+    def _result(self, traces: Sequence[Trace], effects: NeuronEffects | None) -> Relevance:
+        by_line = {trace.line: trace for trace in traces}
+        adds_up = self._attributor.method.adds_up
+        lines = [by_line.get(line) or Trace.blank(line, adds_up) for line in range(len(self._text.source.lines))]
+        settings = {"method": self._settings.method, **self._attributor.method.recorded}
+        settings["target"] = "own" if self._text.target is None else "given"
+        ranking = self._ranking(effects, settings) if effects else None
+        negations = self._attributor.negations
+        settings["beam"] = self._decoding.settings["beam"]
+        settings["negations"] = list(self._settings.negations) if negations.known else NOT_CHECKED
+        if self._text.left_out:
+            settings["lines_left_out"] = self._text.left_out
+        if self._others:
+            settings["contrasts_left_out"] = self._others.count - sum(trace.contrast is not None for trace in traces)
+        return Relevance(lines, self._origin, settings, ranking)
 
-    def _warn_if_not_conserved(self, traces: Sequence[Trace]) -> None:
-        if lost := [trace.line for trace in traces if trace.output.conservation_error > 1]:
-            logger.warning(
-                f"{self._texts.source.where(lost[0])}: relevance is far from conserved, since inputs nearly cancel "
-                f"({len(lost):,} such); use --bias-rule absorb"
-            )
-
-    def _ranking(self, effects: Effects, origin: Origin, settings: dict[str, Any]) -> Ranking:
+    def _ranking(self, effects: NeuronEffects, settings: dict[str, Any]) -> Ranking:
         scores = effects.scores()
         order = np.argsort(-scores, kind="stable")
-        words = self._request.options.insides.output_words
-        more = {"generation_settings": self._decoding.settings, "output_words": None if words is None else list(words)}
+        words = self._settings.output_words
+        more = {"generation_settings": self._decoding.settings, "output_words": words and sorted(words)}
         return Ranking(
-            name=ranking_name(origin),
+            name=ranking_name(self._origin),
             method="relevance",
             neurons=order,
             scores=scores[order],
             width=len(scores),
             words=effects.words,
-            origin=origin,
+            origin=self._origin,
             settings=settings | more,
         )
 
 
-def _spelled(translations: Sequence[Sentence]) -> list[tuple[str, str, list[str]]]:
-    return [(each.line, each.where, each.pieces) for each in translations]
+def _key_of(pairs: Sequence[ExplainedPair]) -> list[Any]:
+    return ["traced", [(pair.line, pair.target.pieces) for pair in pairs]]

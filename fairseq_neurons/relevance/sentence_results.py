@@ -16,28 +16,33 @@ class Shares:
 
     source: Floats
     target: Floats
-    other: Floats  # of end-of-sentence, the decoder's first input and language tags, on the same scale
+    other: Floats  # of a task's prefix, tags, end-of-sentence and the decoder's first input, on the same scale
     scale: Floats  # what the row was divided by
     value: Floats  # the one explained
+    adds_up: bool = True  # the method sets out to share that value among the inputs
 
     @classmethod
-    def of(cls, source: np.ndarray, target: np.ndarray, other: np.ndarray, value: np.ndarray) -> "Shares":
+    def of(
+        cls, source: np.ndarray, target: np.ndarray, other: np.ndarray, value: np.ndarray, adds_up: bool
+    ) -> "Shares":
         """From amounts in the units of `value`."""
         scale = np.abs(source).sum(axis=1) + np.abs(target).sum(axis=1)
         scale[scale == 0] = 1
-        return cls(source / scale[:, None], target / scale[:, None], other / scale, scale, value)
+        return cls(source / scale[:, None], target / scale[:, None], other / scale, scale, value, adds_up)
 
     @property
-    def conservation_error(self) -> float:
+    def conservation_error(self) -> float | None:
         """How far the relevance that arrived at the inputs is from the values explained, as a share of those."""
+        if not self.adds_up:
+            return None
         arrived = (self.source.sum(axis=1) + self.target.sum(axis=1) + self.other) * self.scale
         return float(np.abs(arrived - self.value).sum() / (np.abs(self.value).sum() or 1))
 
-    def to_json(self, *, exact: bool = False) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return {
-            "source_relevance": _listed(self.source, exact),
-            "target_relevance": _listed(self.target, exact),
-            "other_relevance": _listed(self.other, exact),
+            "source_relevance": _listed(self.source),
+            "target_relevance": _listed(self.target),
+            "other_relevance": _listed(self.other),
             "scale": self.scale.tolist(),
             "value": self.value.tolist(),
             "conservation_error": self.conservation_error,
@@ -45,7 +50,7 @@ class Shares:
 
 
 @dataclass(frozen=True, eq=False)
-class Contrast:
+class ContrastShares:
     word: int  # of the translation; its length, if the translation ended there
     instead_of: str  # empty, if the other translation ended there
     shares: Shares  # one row
@@ -69,7 +74,7 @@ class Trace:
     attention: Floats
     probability: Floats  # of each target word
     states: dict[str, Shares] = field(default_factory=dict)
-    contrast: Contrast | None = None
+    contrast: ContrastShares | None = None
     flags: list[Flag] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -83,10 +88,10 @@ class Trace:
         return f"Trace({' '.join(self.source)!r} → {' '.join(self.target)!r})"
 
     @classmethod
-    def blank(cls, line: int) -> "Trace":
+    def blank(cls, line: int, adds_up: bool) -> "Trace":
         matrix = np.zeros((0, 0))
         vector = np.zeros(0)
-        return cls(line, [], [], Shares(matrix, matrix, vector, vector, vector), matrix, vector)
+        return cls(line, [], [], Shares(matrix, matrix, vector, vector, vector, adds_up), matrix, vector)
 
     @property
     def suspicion(self) -> float:
@@ -103,36 +108,37 @@ class Trace:
     def described_flags(self) -> str:
         return "; ".join(f"{flag.kind}: {getattr(self, flag.side)[flag.word]}" for flag in self.flags)
 
-    def to_json(self, *, exact: bool = False) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         saved = {
             "line": self.line,
             "source": self.source,
             "target": self.target,
-            **self.output.to_json(exact=exact),
-            "attention": _listed(self.attention, exact),
+            **self.output.to_json(),
+            "attention": _listed(self.attention),
             "probability": self.probability.tolist(),
             "flags": list(map(asdict, self.flags)),
             "suspicion": self.suspicion,
-            "states": {name: shares.to_json(exact=exact) for name, shares in self.states.items()},
+            "states": {name: shares.to_json() for name, shares in self.states.items()},
         }
         if contrast := self.contrast:
             choice = {"word": contrast.word, "instead_of": contrast.instead_of}
-            saved["contrast"] = choice | contrast.shares.to_json(exact=exact)
+            saved["contrast"] = choice | contrast.shares.to_json()
         return saved
 
 
-def trace_fields(saved: dict[str, Any]) -> dict[str, Any]:
+def trace_fields(saved: dict[str, Any], adds_up: bool) -> dict[str, Any]:
     """What `Trace.to_json` gave, as a trace's fields for pydantic. A matrix of the wrong size raises ValueError."""
     source = len(saved["source"])
     target = len(saved["target"])
 
-    def shares(own: dict[str, Any], rows: int) -> dict[str, np.ndarray]:
+    def shares(own: dict[str, Any], rows: int) -> dict[str, Any]:
         return {
             "source": np.reshape(own["source_relevance"], (rows, source)),
             "target": np.reshape(own["target_relevance"], (rows, target)),
             "other": np.reshape(own["other_relevance"], rows),
             "scale": np.reshape(own["scale"], rows),
             "value": np.reshape(own["value"], rows),
+            "adds_up": adds_up,
         }
 
     contrast = saved.get("contrast")
@@ -145,5 +151,5 @@ def trace_fields(saved: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _listed(array: np.ndarray, exact: bool) -> list[Any]:
-    return (array if exact else array.round(_DECIMALS) + 0.0).tolist()  # adding zero removes negative zeros
+def _listed(array: np.ndarray) -> list[Any]:
+    return (array.round(_DECIMALS) + 0.0).tolist()  # adding zero removes negative zeros

@@ -1,9 +1,12 @@
 """What a user may ask of a method of attribution. The command's help shows it without importing torch."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+from fairseq_neurons.relevance.methods import DEFAULT, METHODS, method_named
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.options import Settings, option
 
 GATES = ("signal", "half")
 BIASES = ("absorb", "conserve")
@@ -11,57 +14,56 @@ STATES = ("forward", "backward", "encoder", "context", "decoder")  # besides the
 
 MAX_TOKENS = 512  # of a sentence, and of its translation
 MAX_SENTENCES = 100_000  # whose matrices are held until the end
-MAX_STEPS = 1000
 
 SMALL_EPSILON = 1e-20
 LARGE_EPSILON = 0.1
 
-
-@dataclass(frozen=True)
-class Propagation:
-    """How layer-wise relevance is handed back."""
-
-    gates: str = "signal"  # a gate's product gives all its relevance to the signal, or half to each factor
-    biases: str = "absorb"  # a bias keeps its share, or the inputs share that too, as in Ding et al.
-    epsilon: float = SMALL_EPSILON
-
-    def __post_init__(self) -> None:
-        if self.gates not in GATES:
-            raise InputError(f"there is no gate rule '{self.gates}': choose from {', '.join(GATES)}")
-        if self.biases not in BIASES:
-            raise InputError(f"there is no bias rule '{self.biases}': choose from {', '.join(BIASES)}")
-        if not (math.isfinite(self.epsilon) and self.epsilon >= 1e-30):
-            raise InputError(f"epsilon cannot be {self.epsilon}: give a small positive number, such as 0.001")
-
-    @classmethod
-    def of(cls, gates: str | None, biases: str | None, epsilon: float | None) -> "Propagation":
-        """None stands for the default."""
-        gates = cls.gates if gates is None else gates
-        biases = cls.biases if biases is None else biases
-        if epsilon is None:
-            # A gate's share is divided by its opening, which is often near zero: a small epsilon gives only noise.
-            epsilon = LARGE_EPSILON if (gates, biases) == ("half", "absorb") else SMALL_EPSILON
-        return cls(gates, biases, epsilon)
+OF_EVERY_METHOD = ("method", "negations")
+OF_LRP = ("states", "site", "neuron", "output_words", "gate_rule", "bias_rule", "epsilon")
 
 
 @dataclass(frozen=True)
-class Insides:
-    """What to explain, and to rank, besides the output words."""
-
-    states: tuple[str, ...] = ()  # of STATES, or "all"
-    site: str = "encoder"  # of the neuron, and of the ranking
-    neuron: int | None = None
-    output_words: tuple[int, ...] | None = None  # that count for the ranking; None is all
-
-
-@dataclass(frozen=True)
-class Options:
+class RelevanceSettings(Settings):
     """Each method reads the part that concerns it."""
 
-    propagation: Propagation = Propagation()
-    insides: Insides = Insides()
-    steps: int = 32  # of integrated gradients
+    method: str = option(DEFAULT, "the method of attribution", choices=METHODS)
+    negations: Sequence[str] = option(
+        (), "words that negate, of either language, besides the built-in ones", metavar="WORD,..."
+    )
 
-    def __post_init__(self) -> None:
-        if not (isinstance(self.steps, int) and 1 <= self.steps <= MAX_STEPS):
-            raise InputError(f"steps cannot be {self.steps}: give a whole number from 1 to {MAX_STEPS:,}")
+    states: Sequence[str] = option((), "to explain as well", choices=[*STATES, "output", "all"])
+    neuron: int | None = option(None, "to explain as well")
+    site: str = option(
+        "encoder", "of --neuron, the ranking, and any method's edits", flag="--neuron-site", metavar="SITE"
+    )
+    output_words: Sequence[int] | None = option(
+        None, "rank neurons by these words of each translation (default: all)", least=0
+    )
+    gate_rule: str = option("signal", "all to the signal, or half to the gate", choices=GATES)
+    bias_rule: str = option("absorb", "conserve is Ding et al.'s rule", choices=BIASES)
+    epsilon: float | None = option(None, "added to denominators (default: by the rules)", least=1e-30)
+
+    steps: int = option(32, "the points of the integral", least=1, most=1000)
+
+    @classmethod
+    def of(cls, *, contrast: bool = False, **keywords: Any) -> "RelevanceSettings":
+        """None stands for a keyword that was not given. One that the method would ignore is refused."""
+        given = {name: value for name, value in keywords.items() if value is not None}
+        settings = cls(**given)
+        for name in [*given, "contrast"] if contrast else given:
+            if name not in (*OF_EVERY_METHOD, *method_named(settings.method).keywords):
+                raise _of_no_use(name, settings.method)
+        return settings
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """How layer-wise relevance is handed back: the keywords of a `Graph`, which a result also records."""
+        # A gate's share is divided by its opening, which is often near zero: a small epsilon gives only noise.
+        usual = LARGE_EPSILON if (self.gate_rule, self.bias_rule) == ("half", "absorb") else SMALL_EPSILON
+        return {"gates": self.gate_rule, "biases": self.bias_rule, "epsilon": self.epsilon or usual}
+
+
+def _of_no_use(keyword: str, method: str) -> InputError:
+    flag = "--neuron-site" if keyword == "site" else f"--{keyword.replace('_', '-')}"
+    able = " or ".join(other for other in METHODS if keyword in method_named(other).keywords)
+    return InputError(f"the method {method} has no use for {flag}: leave it out, or use --method {able}")

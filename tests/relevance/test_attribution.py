@@ -300,7 +300,7 @@ def test_what_does_not_reach_the_words_is_what_the_biases_keep(transformer, monk
         ("occlusion", {"gate_rule": "signal"}, "--gate-rule"),
         ("occlusion", {"site": "encoder"}, "--neuron-site"),
         ("integrated-gradients", {"steps": 0}, "steps cannot be 0"),
-        ("saliency", {}, "no method 'saliency'"),
+        ("saliency", {}, "--method cannot be 'saliency'"),
     ],
 )
 def test_an_option_that_a_method_would_ignore_is_refused(method, keywords, named, model):

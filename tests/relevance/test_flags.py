@@ -9,16 +9,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_neurons import BUNDLE, trace_relevance
-from fairseq_neurons.relevance.errors.evidence import Evidence, Negations, Words
+from fairseq_neurons.relevance.errors.evidence import CountedWords, Evidence, Negations
 from fairseq_neurons.relevance.errors.flags import KINDS, flags_of, scores_of
-from fairseq_neurons.relevance.request import negation_words
+from fairseq_neurons.relevance.settings import RelevanceSettings
 
 
 def evidence(source, target, owed, negations=None):
     """Each target word is certain, and owes everything to one source word; or to none, if that is past the end."""
     negations = negations or Negations(("en", "es"))
-    source = Words.of(source.split(), negations, target=False)
-    target = Words.of(target.split(), negations, target=True)
+    source = CountedWords.of(source.split(), negations, target=False)
+    target = CountedWords.of(target.split(), negations, target=True)
     matrix = np.eye(len(source) + 1)[owed][:, :-1]
     cores = [range(place, place + 1) for place in target.places]
     certain = np.zeros(max(target.places, default=0) + 2)
@@ -57,7 +57,8 @@ def test_a_code_that_only_starts_like_another_gets_no_list():
 
 
 def test_decomposed_negations():
-    negations = Negations(("en", "cs"), negation_words(unicodedata.normalize("NFD", "nikdy, žádný")))
+    settings = RelevanceSettings(negations=unicodedata.normalize("NFD", "nikdy, žádný,"))
+    negations = Negations(("en", "cs"), settings.negations)
     assert flagged("I eat", "já žádný jím", [0, 1, 1], negations) == {("added negation", 1)}
 
 

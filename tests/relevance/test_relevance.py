@@ -169,10 +169,10 @@ def written(tmp_path_factory):
     source = write_lines(folder / "en", ["My dog drinks milk.", "", "I do not like <script>$x$ tea."])
     target = write_lines(folder / "es", ["Mi perro bebe leche.", "", "Me gusta el té."])
     flags = ["--input", source, "--target", target, "--output", folder / "out", "--erase-neurons", 3, "--states", "all"]
-    return folder / "out", run("fairseq-neurons-relevance", *MODEL, *flags)
+    return folder / "out", run("fairseq-neurons-relevance", *MODEL, *flags, "--pictures", 1)
 
 
-def test_the_commands_files(written, model, tmp_path):
+def test_the_commands_files(written, model, sample, tmp_path):
     folder, result = written
     records = [json.loads(line) for line in (folder / "relevance.jsonl").read_text("utf-8").splitlines()]
     assert [np.shape(record["source_relevance"]) for record in records] == [(4, 4), (0,), (4, 6)]
@@ -181,7 +181,7 @@ def test_the_commands_files(written, model, tmp_path):
     assert first["line"] == "3" and "lost negation: not" in first["flags"] and "line 3: " in result.stdout
     assert (folder / "pictures/line-3.png").exists() and (folder / "pictures/line-3.pdf").exists()
     options = {"amounts": ["50%"], "random_rankings": 0, "beam": 1}
-    sweep = erasure_sweep(model, [folder / "model1.relevance.json"], SENTENCES, SENTENCES, tmp_path, **options)
+    sweep = erasure_sweep(model, [folder / "model1.relevance.json"], sample[0][:6], sample[1][:6], tmp_path, **options)
     assert [(point.method, point.count) for point in sweep.points] == [("relevance", 96)] * 2
 
 
@@ -199,15 +199,15 @@ def test_pointing_at_a_word_lights_up_its_causes(written, open_page, tmp_path):
 def test_bad_input_gets_one_line(zoo, tmp_path, capsys):
     text, long = write_lines(tmp_path / "en", ["Hello.", "Bye."]), write_lines(tmp_path / "long", ["Hi.", "a " * 600])
     for flags, expected in [
-        ([*zoo.flags("fconv"), "--input", text], "fconv; use --method attention or gradient"),
-        ([*MODEL, "--input", long], "long, line 2 is longer than relevance's limit of 512"),
+        ([*zoo.flags("fconv"), "--input", text], "transformer; use --method attention or gradient"),
+        ([*MODEL, "--input", long], "long, line 2 is longer than this command's limit of 512"),
         ([*MODEL, "--input", text, "--target", write_lines(tmp_path / "es", ["Hola."])], "has 2 lines but"),
         ([*MODEL, "--input", text, "--states", "backward"], "no backward state"),
         ([*MODEL, "--input", text, "--neuron", 192], "use 0 to 191"),
         ([*MODEL, "--input", text, "--set-neurons", "1=1", "--at-words", 9], "never applied"),
     ]:
         assert expected in refusal(main, [*flags, "--output", tmp_path / "out"], capsys)
-    assert not (tmp_path / "out").exists()
+    assert not list((tmp_path / "out").glob("[!.]*"))
 
 
 def test_a_model_that_computes_something_else_is_refused():

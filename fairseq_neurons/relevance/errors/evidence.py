@@ -8,8 +8,9 @@ import numpy as np
 
 from fairseq_neurons.linguistics.negation import has_list, negating
 from fairseq_neurons.linguistics.patterns import bare
-from fairseq_neurons.relevance.forcing import Forced
+from fairseq_neurons.relevance.forced_pairs import ForcedPair
 from fairseq_neurons.relevance.methods.base import Amounts
+from fairseq_neurons.text.reading import canonical
 
 _LEAST_LOG_PROBABILITY = -1000  # float16 can make it minus infinity
 
@@ -21,14 +22,18 @@ class Negations:
 
     @cached_property
     def known(self) -> bool:
-        return bool(self.more) or all(map(has_list, self.languages))
+        return bool(self._more) or all(map(has_list, self.languages))
 
     def find(self, words: Sequence[str], *, target: bool) -> list[int]:
-        return negating(words, self.languages[target], self.more) if self.known else []
+        return negating(words, self.languages[target], self._more) if self.known else []
+
+    @cached_property
+    def _more(self) -> list[str]:
+        return [canonical(word) for word in self.more if word]
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class CountedWords:
     """Those of one side that have a letter or a digit."""
 
     places: list[int]  # among all the words of the sentence
@@ -36,7 +41,7 @@ class Words:
     negations: list[int]  # among these
 
     @classmethod
-    def of(cls, words: Sequence[str], negations: Negations, *, target: bool) -> "Words":
+    def of(cls, words: Sequence[str], negations: Negations, *, target: bool) -> "CountedWords":
         places = [place for place, word in enumerate(words) if any(map(str.isalnum, bare(word)))]
         spelled = [bare(words[place]).lower() for place in places]
         return cls(places, spelled, negations.find(spelled, target=target))
@@ -47,8 +52,8 @@ class Words:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    source: Words
-    target: Words
+    source: CountedWords
+    target: CountedWords
     relevance: np.ndarray  # target words × source words, by the method, as shares of a row with the target words
     attention: np.ndarray  # target words × source words
     cores: list[range]  # the pieces of each target word
@@ -56,11 +61,11 @@ class Evidence:
     regret: np.ndarray  # for the same: how much higher the log-probability of the model's own choice was
 
     @classmethod
-    def of(cls, forced: Forced, output: Amounts, negations: Negations) -> "Evidence":
+    def of(cls, forced: ForcedPair, output: Amounts, negations: Negations) -> "Evidence":
         of_source = forced.pair.source_segments
         of_target = forced.pair.target_segments
-        source = Words.of(of_source.words, negations, target=False)
-        target = Words.of(of_target.words, negations, target=True)
+        source = CountedWords.of(of_source.words, negations, target=False)
+        target = CountedWords.of(of_target.words, negations, target=True)
         # A word's core is the segment of the same number.
         relevance = output.source[target.places][:, source.places]
         earlier = output.target[target.places][:, target.places]

@@ -14,7 +14,7 @@ from typing import Any, Literal
 import numpy as np
 
 from fairseq_neurons.relevance.errors import signals
-from fairseq_neurons.relevance.errors.evidence import Evidence, Words
+from fairseq_neurons.relevance.errors.evidence import CountedWords, Evidence
 from fairseq_neurons.relevance.sentence_results import Flag
 
 FITTED = Path(__file__).with_name("flags.json")
@@ -23,13 +23,13 @@ _UNFITTED_THRESHOLD = 0.95  # for a cosine or a negation's share, which mean the
 
 
 @dataclass(frozen=True)
-class Kind:
+class ErrorKind:
     side: Literal["source", "target"]
     by_relevance: Callable[[Evidence], np.ndarray]
     combined: Callable[[Evidence], signals.Signals] | None = None
     needs_twin: bool = False
 
-    def words(self, evidence: Evidence) -> Words:
+    def words(self, evidence: Evidence) -> CountedWords:
         return evidence.source if self.side == "source" else evidence.target
 
     def candidates(self, evidence: Evidence) -> np.ndarray:
@@ -40,11 +40,11 @@ class Kind:
 
 
 KINDS = {
-    "omitted": Kind("source", signals.owed_nothing, signals.of_omission),
-    "repeated": Kind("target", signals.same_causes, signals.of_repetition, needs_twin=True),
-    "unrelated": Kind("target", signals.given_nothing, signals.of_intrusion),
-    "lost negation": Kind("source", signals.unanswered_negation),
-    "added negation": Kind("target", signals.unprompted_negation),
+    "omitted": ErrorKind("source", signals.owed_nothing, signals.of_omission),
+    "repeated": ErrorKind("target", signals.same_causes, signals.of_repetition, needs_twin=True),
+    "unrelated": ErrorKind("target", signals.given_nothing, signals.of_intrusion),
+    "lost negation": ErrorKind("source", signals.unanswered_negation),
+    "added negation": ErrorKind("target", signals.unprompted_negation),
 }
 
 

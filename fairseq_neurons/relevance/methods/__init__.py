@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 METHODS = {
     "lrp": f"{__name__}.lrp:LayerwiseRelevance",
     "alti": f"{__name__}.alti:Alti",
-    "attention": f"{__name__}.attention:Attention",
+    "attention": f"{__name__}.attention:AttentionAsCause",
     "gradient": f"{__name__}.gradients:GradientTimesInput",
     "integrated-gradients": f"{__name__}.gradients:IntegratedGradients",
     "occlusion": f"{__name__}.occlusion:Occlusion",

@@ -12,11 +12,11 @@ from fairseq_neurons.interventions.editor import edits_again
 from fairseq_neurons.model.architectures.graph import Change, linear_part
 from fairseq_neurons.model.architectures.transformer_blocks import Block, Blocks, has_blocks
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.relevance.forcing import Forced
+from fairseq_neurons.relevance.forced_pairs import ForcedPair
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
-from fairseq_neurons.relevance.methods.function_edits import check_differentiable
-from fairseq_neurons.relevance.pairs import Pair
-from fairseq_neurons.relevance.settings import Options
+from fairseq_neurons.relevance.methods.differentiability import check_differentiable
+from fairseq_neurons.relevance.pairs import ExplainedPair
+from fairseq_neurons.relevance.settings import RelevanceSettings
 from fairseq_neurons.runtime.errors import InputError
 
 _NUMBERS_AT_ONCE = 1 << 21
@@ -27,8 +27,8 @@ class Alti(Method):
 
     title = "ALTI+"
 
-    def __init__(self, decoding: Decoding, options: Options) -> None:
-        super().__init__(decoding, options)
+    def __init__(self, decoding: Decoding, settings: RelevanceSettings) -> None:
+        super().__init__(decoding, settings)
         self._blocks = Blocks(self.member)
 
     @staticmethod
@@ -36,13 +36,17 @@ class Alti(Method):
         if not has_blocks(member):
             raise InputError("ALTI+ is defined for Transformers only")
 
-    def watching(self, pairs: Sequence[Pair]) -> AbstractContextManager[None]:
-        for pair in pairs:  # an edit elsewhere acts on one position at a time, and so mixes nothing
-            check_differentiable(self.decoding, pair, concerns=lambda site: site.endswith("heads"))
+    def try_on(self, pair: ExplainedPair) -> None:
+        """An edit elsewhere than at the heads acts on one position at a time, and so mixes nothing."""
+        check_differentiable(self.decoding, pair, concerns=lambda site: site.endswith("heads"))
+
+    def watching(self, pairs: Sequence[ExplainedPair]) -> AbstractContextManager[None]:
+        for pair in pairs:
+            self.try_on(pair)
         return self._blocks.watching()
 
     @torch.no_grad()
-    def attribute(self, batch: Sequence[Forced]) -> list[Attribution]:
+    def attribute(self, batch: Sequence[ForcedPair]) -> list[Attribution]:
         edits = edits_again(self.member)
         mixings = {role: list[Tensor]() for role in ("encoder", "decoder", "cross")}
         for block in self._blocks:
@@ -51,7 +55,7 @@ class Alti(Method):
         return [_of_one(*row) for row in zip(batch, source, target, strict=True)]
 
 
-def _of_one(forced: Forced, source: np.ndarray, target: np.ndarray) -> Attribution:
+def _of_one(forced: ForcedPair, source: np.ndarray, target: np.ndarray) -> Attribution:
     pair = forced.pair
     pieces = len(pair.target.pieces)
     choosing = slice(forced.target_start - 1, forced.target_start - 1 + pieces)

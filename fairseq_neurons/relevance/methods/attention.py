@@ -6,14 +6,14 @@ import numpy as np
 from fairseq.models import BaseFairseqModel
 
 from fairseq_neurons.model.architectures.word_vectors import has_attention
-from fairseq_neurons.relevance.forcing import Forced
+from fairseq_neurons.relevance.forced_pairs import ForcedPair
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
 from fairseq_neurons.runtime.errors import InputError
 
 _NO_ATTENTION = "this model has no attention"
 
 
-class Attention(Method):
+class AttentionAsCause(Method):
     """The weights that fairseq aligns words by. A Transformer's are those of its last layer, averaged over heads."""
 
     title = "attention"
@@ -23,11 +23,11 @@ class Attention(Method):
         if not has_attention(member):
             raise InputError(_NO_ATTENTION)
 
-    def attribute(self, batch: Sequence[Forced]) -> list[Attribution]:
+    def attribute(self, batch: Sequence[ForcedPair]) -> list[Attribution]:
         return list(map(_of_one, batch))
 
 
-def _of_one(forced: Forced) -> Attribution:
+def _of_one(forced: ForcedPair) -> Attribution:
     if forced.attention is None:
         raise InputError(f"{_NO_ATTENTION}: use another method")
     target = forced.pair.target_segments

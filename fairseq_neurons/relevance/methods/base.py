@@ -11,11 +11,11 @@ from fairseq.models import BaseFairseqModel
 
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.relevance.effects import NeuronRelevance
-from fairseq_neurons.relevance.forcing import Forced
-from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.forced_pairs import ForcedPair
+from fairseq_neurons.relevance.neuron_effects import NeuronRelevance
+from fairseq_neurons.relevance.pairs import ExplainedPair
 from fairseq_neurons.relevance.sentence_results import Shares
-from fairseq_neurons.relevance.settings import Options
+from fairseq_neurons.relevance.settings import RelevanceSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +24,12 @@ class Amounts:
 
     source: np.ndarray  # rows × the source's segments
     target: np.ndarray  # rows × the translation's segments
-    other: np.ndarray  # of end-of-sentence, the decoder's first input and language tags
+    other: np.ndarray  # of a task's prefix, tags, end-of-sentence and the decoder's first input
     value: np.ndarray
 
     @classmethod
     def of_positions(
-        cls, pair: Pair, starts: tuple[int, int], source: np.ndarray, target: np.ndarray, value: np.ndarray
+        cls, pair: ExplainedPair, starts: tuple[int, int], source: np.ndarray, target: np.ndarray, value: np.ndarray
     ) -> "Amounts":
         """From rows × the positions of each side, in which the first pieces stand at `starts`."""
         of_source = source[:, starts[0] :][:, : len(pair.source.pieces)] @ pair.source_segments.membership
@@ -44,10 +44,10 @@ class Amounts:
         """With the rows added up in groups. `membership` is rows × groups."""
         return Amounts(*(membership.T @ part for part in (self.source, self.target, self.other, self.value)))
 
-    def shares(self, pair: Pair) -> Shares:
+    def shares(self, pair: ExplainedPair, adds_up: bool) -> Shares:
         source = self.source @ pair.source_segments.to_words
         target = self.target @ pair.target_segments.to_words
-        return Shares.of(source, target, self.other, self.value)
+        return Shares.of(source, target, self.other, self.value, adds_up)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,10 +61,12 @@ class Attribution:
 class Method(ABC):
     title: ClassVar[str]
     keywords: ClassVar[tuple[str, ...]] = ()  # those of `trace_relevance` that it honours and not every method does
+    adds_up: ClassVar[bool] = True  # it sets out to share each value among the inputs
+    sentences_a_part: ClassVar[int] = 100  # of a job: what is saved at once, and what one of torchrun's processes takes
 
-    def __init__(self, decoding: Decoding, options: Options) -> None:
+    def __init__(self, decoding: Decoding, settings: RelevanceSettings) -> None:
         self.decoding = decoding
-        self.options = options
+        self.settings = settings
         self.member = only_member(decoding.model.models)
 
     @staticmethod
@@ -73,14 +75,29 @@ class Method(ABC):
         """Raises InputError with the reason, if the method cannot follow this model."""
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def recorded(self) -> dict[str, Any]:
         """The options that it used, for the record."""
         return {}
 
-    def watching(self, pairs: Sequence[Pair]) -> AbstractContextManager[object]:
+    def try_on(self, pair: ExplainedPair) -> None:  # noqa: B027
+        """Raises InputError for a setting or an edit that can be refused only once the model has run."""
+
+    def watching(self, pairs: Sequence[ExplainedPair]) -> AbstractContextManager[object]:
         """Goes round the pass that precedes each call of `attribute`, for a method that can use that pass."""
         return nullcontext()
 
     @abstractmethod
-    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
+    def attribute(self, batch: Sequence[ForcedPair]) -> Iterable[Attribution]:
         """One for each row of the batch that the model has just read."""
+
+
+class SentenceBySentence(Method):
+    """A method that runs the model again for each pair."""
+
+    sentences_a_part = 8
+
+    def attribute(self, batch: Sequence[ForcedPair]) -> Iterable[Attribution]:
+        return (self.of_pair(forced.pair) for forced in batch)
+
+    @abstractmethod
+    def of_pair(self, pair: ExplainedPair) -> Attribution: ...

@@ -1,60 +1,77 @@
 """Gradient × input, and its average along a line from a blank sentence (Sundararajan et al. 2017)."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from fairseq_neurons.relevance.forcing import Forced
-from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
-from fairseq_neurons.relevance.methods.function_edits import check_differentiable
-from fairseq_neurons.relevance.methods.replay import Inputs, Replay, check_replayable
-from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.methods.base import Amounts, Attribution, SentenceBySentence
+from fairseq_neurons.relevance.methods.differentiability import check_differentiable
+from fairseq_neurons.relevance.methods.replay import InputVectors, Replay, check_replayable
+from fairseq_neurons.relevance.pairs import ExplainedPair
+
+_START = 0.001  # of the line
+_JUMP = 0.05  # of the gain: a smooth model makes about a thousandth of it there
+CROWDING = 6  # the power that moves the points of the integral towards the start
 
 
-class GradientTimesInput(Method):
+class GradientTimesInput(SentenceBySentence):
     """Each input vector times the gradient of a word's log-probability by it."""
 
     title = "gradient × input"
     keywords = ("contrast",)
+    adds_up = False
     check = staticmethod(check_replayable)
 
-    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
-        return (self._of_one(forced.pair) for forced in batch)
-
-    def _of_one(self, pair: Pair) -> Attribution:
+    def try_on(self, pair: ExplainedPair) -> None:
         check_differentiable(self.decoding, pair)
+
+    def of_pair(self, pair: ExplainedPair) -> Attribution:
+        self.try_on(pair)
         replay = Replay(self.decoding, pair)
-        source, target = replay.slopes(replay.inputs, direction=replay.inputs)
-        (values,) = replay.values(replay.inputs)
-        return replay.attribution(Amounts.of_positions(pair, replay.starts, source[0], target[0], values))
+        (values,), (source,), (target,) = replay.slopes(replay.inputs, direction=replay.inputs)
+        return replay.attribution(Amounts.of_positions(pair, replay.starts, source, target, values))
 
 
-class IntegratedGradients(Method):
-    """Shares out how much likelier a word is than with every word blank. The integral is Gauss-Legendre's."""
+class IntegratedGradients(SentenceBySentence):
+    """Shares out how much likelier a word is than with every word blank. The integral is Gauss-Legendre's.
+
+    T5 has no codes for positions, and normalises its input: a thousandth of a word's vector already reads as the word.
+    The usual points would all lie past that jump. Where there is one, each point is raised to the power `CROWDING`.
+    """
 
     title = "integrated gradients"
     keywords = ("contrast", "steps")
+    sentences_a_part = 1
     check = staticmethod(check_replayable)
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return {"steps": self.options.steps}
+    def recorded(self) -> dict[str, Any]:
+        return {"steps": self.settings.steps}
 
-    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
-        return (self._of_one(forced.pair) for forced in batch)
-
-    def _of_one(self, pair: Pair) -> Attribution:
+    def try_on(self, pair: ExplainedPair) -> None:
         check_differentiable(self.decoding, pair)
+
+    def of_pair(self, pair: ExplainedPair) -> Attribution:
+        self.try_on(pair)
         replay = Replay(self.decoding, pair)
-        path = Inputs(replay.inputs.source - replay.blank.source, replay.inputs.target - replay.blank.target)
-        nodes, weights = np.polynomial.legendre.leggauss(self.options.steps)  # on the interval from -1 to 1
-        slopes = []
-        for fractions in torch.tensor((nodes + 1) / 2).to(path.source).split(replay.at_once):
-            source = replay.blank.source + fractions[:, None, None] * path.source
-            target = replay.blank.target + fractions[:, None, None] * path.target
-            slopes.append(replay.slopes(Inputs(source, target), direction=path))
-        of_source, of_target = (np.average(np.concatenate(side), 0, weights) for side in zip(*slopes, strict=True))
-        (gain,) = replay.values(replay.inputs) - replay.values(replay.blank)
-        return replay.attribution(Amounts.of_positions(pair, replay.starts, of_source, of_target, gain))
+        path = InputVectors(replay.inputs.source - replay.blank.source, replay.inputs.target - replay.blank.target)
+
+        def along(fractions: np.ndarray) -> InputVectors:
+            factors = torch.tensor(fractions).to(path.source)[:, None, None]
+            return InputVectors(*(blank + factors * step for blank, step in zip(replay.blank, path, strict=True)))
+
+        blank, just_begun, whole = replay.values(along(np.array([0, _START, 1])))
+        jumps = np.abs(just_begun - blank).sum() > _JUMP * np.abs(whole - blank).sum()
+        fractions, weights = _points(self.settings.steps, CROWDING if jumps else 1)
+        firsts = range(0, len(fractions), replay.at_once)
+        slopes = [replay.slopes(along(fractions[first : first + replay.at_once]), path) for first in firsts]
+        _, source, target = (np.tensordot(weights, np.concatenate(part), 1) for part in zip(*slopes, strict=True))
+        return replay.attribution(Amounts.of_positions(pair, replay.starts, source, target, whole - blank))
+
+
+def _points(count: int, power: int) -> tuple[np.ndarray, np.ndarray]:
+    """Between 0 and 1, with their weights."""
+    nodes, weights = np.polynomial.legendre.leggauss(count)  # on the interval from -1 to 1
+    nodes = (nodes + 1) / 2
+    return nodes**power, weights / 2 * power * nodes ** (power - 1)

@@ -1,7 +1,6 @@
 """Layer-wise relevance propagation (Ding et al. 2017). Each sentence is traced alone."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -11,86 +10,90 @@ from fairseq.models import BaseFairseqModel
 from torch import Tensor, nn
 
 from fairseq_neurons.interventions.editor import edits_again
-from fairseq_neurons.model.architectures import Architecture, architecture_of, in_decoder, site_named
+from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.word_vectors import INPUT_SITES
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.gradients import check_has_gradients
-from fairseq_neurons.relevance.effects import NeuronRelevance
-from fairseq_neurons.relevance.forcing import Forced
-from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
-from fairseq_neurons.relevance.methods.function_edits import check_differentiable
+from fairseq_neurons.relevance.forced_pairs import as_array
+from fairseq_neurons.relevance.methods.base import Amounts, Attribution, SentenceBySentence
+from fairseq_neurons.relevance.methods.differentiability import check_differentiable
 from fairseq_neurons.relevance.methods.replay import Replay
-from fairseq_neurons.relevance.pairs import Pair
-from fairseq_neurons.relevance.settings import STATES, Options, Propagation
+from fairseq_neurons.relevance.neuron_effects import NeuronRelevance
+from fairseq_neurons.relevance.pairs import ExplainedPair
+from fairseq_neurons.relevance.settings import OF_LRP, STATES, RelevanceSettings
 from fairseq_neurons.runtime.errors import InputError
 
 _NUMBERS_AT_ONCE = 1 << 23  # in the gradients of the inputs, over the backward passes of one batch
 _OF_THE_SOURCE = ("forward", "backward", "encoder")
 
 
-class LayerwiseRelevance(Method):
+class LayerwiseRelevance(SentenceBySentence):
     """It explains logits, and can explain and rank what lies inside the model too."""
 
     title = "layer-wise relevance"
-    keywords = ("contrast", "states", "site", "neuron", "output_words", "gate_rule", "bias_rule", "epsilon")
+    keywords = ("contrast", *OF_LRP)
 
     @staticmethod
     def check(member: BaseFairseqModel) -> None:
         architecture = architecture_of(member)
-        if type(architecture).unrolled is Architecture.unrolled or "decoder" not in architecture.sites():
+        if reason := architecture.why_not_unrollable():
             name = " or ".join(architecture.names) or type(member).__name__
-            raise InputError(f"layer-wise relevance cannot follow the architecture {name}")
-        if member.decoder.adaptive_softmax is not None:
-            raise InputError("layer-wise relevance explains logits, and an adaptive softmax has none")
+            raise InputError(f"layer-wise relevance cannot follow this {name}, since {reason}")
 
-    def __init__(self, decoding: Decoding, options: Options) -> None:
-        super().__init__(decoding, options)
+    def __init__(self, decoding: Decoding, settings: RelevanceSettings) -> None:
+        super().__init__(decoding, settings)
         check_has_gradients(self.member)
-        site = options.insides.site
-        neuron = options.insides.neuron
+        site = settings.site
+        neuron = settings.neuron
         width = site_named(architecture_of(self.member).sites(), site).width
         if neuron is not None and not 0 <= neuron < width:
             raise InputError(f"neuron {neuron} is out of range: {site} has {width} neurons, so use 0 to {width - 1}")
 
     @property
-    def settings(self) -> dict[str, Any]:
-        return asdict(self.options.propagation)
-
-    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
-        return (self._of_one(forced.pair) for forced in batch)
+    def recorded(self) -> dict[str, Any]:
+        return self.settings.rules
 
     @torch.enable_grad()
-    def _of_one(self, pair: Pair) -> Attribution:
-        check_differentiable(self.decoding, pair)
-        insides = self.options.insides
-        unrolled = Unrolled(self.decoding, self.options.propagation, pair)
-        available = [name for name in STATES if name in unrolled.graph.states]
-        for name in insides.states:
-            if name in STATES and name not in available:
-                raise InputError(f"this model has no {name} state: choose from {', '.join(available)}")
-        if insides.site not in unrolled.graph.states:
-            raise InputError(f"layer-wise relevance does not pass through the site {insides.site}: choose another")
-        states = {name: unrolled.of_state(name) for name in available if {name, "all"} & {*insides.states}}
-        if insides.neuron is not None:
-            states[f"{insides.site}:{insides.neuron}"] = unrolled.of_neuron(insides.site, insides.neuron)
-        output, neurons = unrolled.of_output(insides.site)
+    def try_on(self, pair: ExplainedPair) -> None:
+        self._unrolled(pair)
+
+    @torch.enable_grad()
+    def of_pair(self, pair: ExplainedPair) -> Attribution:
+        site = self.settings.site
+        neuron = self.settings.neuron
+        unrolled = self._unrolled(pair)
+        wanted = [name for name in unrolled.state_names if {name, "all"} & {*self.settings.states}]
+        states = {name: unrolled.of_state(name) for name in wanted}
+        if neuron is not None:
+            states[f"{site}:{neuron}"] = unrolled.of_neuron(site, neuron)
+        output, neurons = unrolled.of_output(site)
         contrast = None if pair.rival is None else unrolled.of_contrast(pair.rival.piece, pair.rival.token)
         return Attribution(output, contrast, states, neurons)
+
+    def _unrolled(self, pair: ExplainedPair) -> "Unrolled":
+        check_differentiable(self.decoding, pair)
+        unrolled = Unrolled(self.decoding, self.settings.rules, pair)
+        for name in self.settings.states:
+            if name in STATES and name not in unrolled.state_names:
+                raise InputError(f"this model has no {name} state: choose from {', '.join(unrolled.state_names)}")
+        if (site := self.settings.site) not in unrolled.graph.states:
+            raise InputError(f"layer-wise relevance does not pass through the site {site}: choose another")
+        return unrolled
 
 
 class Unrolled:
     """Runs the stock model for the input vectors, then the unrolled pass from those, under any active edits."""
 
-    def __init__(self, decoding: Decoding, propagation: Propagation, pair: Pair) -> None:
+    def __init__(self, decoding: Decoding, rules: dict[str, Any], pair: ExplainedPair) -> None:
         member = only_member(decoding.model.models)
         architecture = architecture_of(member)
         self._pair = pair
         self._stock = Replay(decoding, pair)
         self._output_layer = architecture.output_layer()
         precision = self._stock.features.dtype
-        self.graph = Graph(edits_again(member), edits_take=precision, **asdict(propagation))
+        self.graph = Graph(edits_again(member), edits_take=precision, **rules)
         self._inputs = [vectors[0].to(self.graph.dtype, copy=True).requires_grad_() for vectors in self._stock.inputs]
         self._features = self.graph.at("decoder", architecture.unrolled(self.graph, *self._inputs))
         self.graph.states |= {name: [vectors] for name, vectors in zip(INPUT_SITES, self._inputs, strict=True)}
@@ -102,6 +105,11 @@ class Unrolled:
                 f"this model does not compute what fairseq's stock {architecture.names[-1]} does, so relevance cannot "
                 "follow it: use --method occlusion, or give it an unrolled pass of its own (docs/new-architecture.md)"
             )
+
+    @property
+    def state_names(self) -> list[str]:
+        """Those of `STATES` that this model has."""
+        return [name for name in STATES if name in self.graph.states]
 
     def logits(self) -> Tensor:
         """Of each piece of the translation, and of its end."""
@@ -164,8 +172,7 @@ class Unrolled:
         return self._amounts(values, *self._relevance(values, self._inputs, ()))
 
     def _amounts(self, values: Tensor, source: np.ndarray, target: np.ndarray) -> Amounts:
-        explained = values.detach().cpu().double().numpy()
-        return Amounts.of_positions(self._pair, self._stock.starts, source, target, explained)
+        return Amounts.of_positions(self._pair, self._stock.starts, source, target, as_array(values))
 
     def _relevance(
         self, values: Tensor, by_position: Sequence[Tensor], by_neuron: Sequence[Tensor]
@@ -184,7 +191,7 @@ class Unrolled:
         seeds = torch.eye(max(len(values), 1), len(values)).to(values)  # an empty translation gets a row of nothing
         at_once = max(_NUMBERS_AT_ONCE // sum(each.numel() for each in self._inputs), 1)
         parts = torch.func.vmap(of_one, chunk_size=at_once)(seeds)
-        found = [part[: len(values)].cpu().double().numpy() for part in parts]
+        found = [as_array(part[: len(values)]) for part in parts]
         if not all(np.isfinite(part).all() for part in found):
             where = self._pair.source.where
             raise InputError(f"{where}: relevance overflows; give a larger --epsilon, or --bias-rule absorb")

@@ -1,28 +1,25 @@
 """Occlusion: blank out one word at a time, and see how far each output word's log-probability falls."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from fairseq_neurons.relevance.forcing import Forced
-from fairseq_neurons.relevance.methods.base import Amounts, Attribution, Method
-from fairseq_neurons.relevance.methods.replay import Inputs, Replay, check_replayable
-from fairseq_neurons.relevance.pairs import Pair, Segments
+from fairseq_neurons.relevance.methods.base import Amounts, Attribution, SentenceBySentence
+from fairseq_neurons.relevance.methods.replay import InputVectors, Replay, check_replayable
+from fairseq_neurons.relevance.pairs import ExplainedPair, Segments
 
 _SOURCE, _TARGET = range(2)
 
 
-class Occlusion(Method):
+class Occlusion(SentenceBySentence):
     """A blank word keeps its place, so that the other words keep theirs, and edits at those still find them."""
 
     title = "occlusion"
     keywords = ("contrast",)
+    adds_up = False
     check = staticmethod(check_replayable)
 
-    def attribute(self, batch: Sequence[Forced]) -> Iterable[Attribution]:
-        return (self._of_one(forced.pair) for forced in batch)
-
-    def _of_one(self, pair: Pair) -> Attribution:
+    def of_pair(self, pair: ExplainedPair) -> Attribution:
         replay = Replay(self.decoding, pair)
         (values,) = replay.values(replay.inputs)
         source = _falls(replay, _SOURCE, pair.source_segments, values)
@@ -44,16 +41,16 @@ def _falls(replay: Replay, side: int, segments: Segments, values: np.ndarray) ->
     return falls
 
 
-def _blanked(replay: Replay, side: int, groups: Sequence[Sequence[int]]) -> Inputs:
+def _blanked(replay: Replay, side: int, groups: Sequence[Sequence[int]]) -> InputVectors:
     """A copy of the inputs for each group of pieces, in which those are blank."""
-    copies = Inputs(*(vectors.repeat(len(groups), 1, 1) for vectors in replay.inputs))
+    copies = InputVectors(*(vectors.repeat(len(groups), 1, 1) for vectors in replay.inputs))
     for copy, pieces in enumerate(groups):
         positions = [replay.starts[side] + piece for piece in pieces]
         copies[side][copy, positions] = replay.blank[side][0, positions]
     return copies
 
 
-def _precedes(pair: Pair) -> np.ndarray:
+def _precedes(pair: ExplainedPair) -> np.ndarray:
     """Values × target segments: where a segment can matter at all. Elsewhere, a fall is only rounding."""
     segments = pair.target_segments
     lasts = [max(pieces, default=0) for pieces in segments.pieces]

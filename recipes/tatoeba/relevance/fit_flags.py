@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from fairseq_neurons.relevance.errors.evidence import Evidence
-from fairseq_neurons.relevance.errors.flags import FITTED, KINDS, Kind
+from fairseq_neurons.relevance.errors.flags import FITTED, KINDS, ErrorKind
 from fairseq_neurons.relevance.methods import usable
 from recipes.tatoeba.relevance.planting import (
     Planted,
@@ -39,7 +39,7 @@ class Example:
     intact_reference: bool
 
 
-def example(kind: Kind, evidence: Evidence, error: Planted | None, *, reference: bool) -> Example:
+def example(kind: ErrorKind, evidence: Evidence, error: Planted | None, *, reference: bool) -> Example:
     assert kind.combined is not None
     named = {"constant": 1.0, **kind.combined(evidence)}
     places = np.array(kind.words(evidence).places)

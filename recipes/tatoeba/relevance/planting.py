@@ -12,13 +12,13 @@ from fairseq_neurons.linguistics.negation import negating
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.linguistics.verbs import finite_tense
+from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.running.translation import Translator
-from fairseq_neurons.relevance.attributing import Tracer
+from fairseq_neurons.model.running.translation import translate_sentences
+from fairseq_neurons.relevance.attributing import Attributor
 from fairseq_neurons.relevance.errors.evidence import Evidence
-from fairseq_neurons.relevance.inputs import Corpus, Texts
-from fairseq_neurons.relevance.request import Request
-from fairseq_neurons.relevance.settings import Options
+from fairseq_neurons.relevance.pairs import ExplainedPair
+from fairseq_neurons.relevance.settings import RelevanceSettings
 from fairseq_neurons.text.reading import as_text
 from recipes.tatoeba.bundled import lstm, transformer
 
@@ -49,16 +49,19 @@ def shuffled_pairs(paths: Sequence[Path]) -> list[Pair]:
 
 
 def translations(model: GeneratorHubInterface, sources: Sequence[str]) -> list[str]:
-    return Translator(model, as_text(sources)).translate()
+    sentences = {line: as_sentence(model, source, source) for line, source in enumerate(sources)}
+    return [each.line for each in translate_sentences(Decoding(model), sentences).values()]
 
 
 def evidence_of(model: GeneratorHubInterface, pairs: Sequence[Pair], method: str) -> dict[Pair, Evidence]:
     distinct = sorted(set(pairs), key=lambda pair: (len(pair[0]), pair))
-    sources, targets = zip(*distinct, strict=True)
-    corpus = Corpus(model, Texts.read(sources, targets, None))
-    tracer = Tracer(Decoding(model), Request(method, Options(steps=STEPS)))
-    found = tracer.attributed(corpus.pairs(corpus.targets or {}))
-    return {distinct[forced.pair.line]: tracer.evidence(forced, attribution) for forced, attribution in found}
+    explained = [
+        ExplainedPair(line, as_sentence(model, source, source), as_sentence(model, target, target, target=True))
+        for line, (source, target) in enumerate(distinct)
+    ]
+    attributor = Attributor(Decoding(model), RelevanceSettings(method=method, steps=STEPS))
+    found = attributor.attributed(explained)
+    return {distinct[forced.pair.line]: attributor.evidence(forced, attribution) for forced, attribution in found}
 
 
 def first(errors: Iterable[Planted], count: int) -> list[Planted]:

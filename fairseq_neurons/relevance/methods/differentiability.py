@@ -1,7 +1,6 @@
 """A user's function may hide its effect from gradients. A method that follows those would then miss it in silence."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import torch
 from fairseq.models import BaseFairseqModel
@@ -12,32 +11,29 @@ from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.architectures.graph import linear_part
 from fairseq_neurons.model.inputs.batches import make_batches
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.recording import recorded
 from fairseq_neurons.model.state import active_edits
-from fairseq_neurons.relevance.pairs import Pair
+from fairseq_neurons.relevance.pairs import ExplainedPair
 from fairseq_neurons.runtime.errors import InputError
 
 _NUDGE = 0.02  # of the states' size; bfloat16 would round a smaller one away
 
 
-def check_differentiable(decoding: Decoding, pair: Pair, concerns: Callable[[str], bool] = lambda site: True) -> None:
+def check_differentiable(
+    decoding: Decoding, pair: ExplainedPair, concerns: Callable[[str], bool] = lambda site: True
+) -> None:
     """Refuses an edit whose result moves with this pair's states, although its gradient is zero at all of them."""
     model = decoding.model
     (member,) = model.models
     functions = [block for block in active_edits(model) if not block.repeatable]
     for site in filter(concerns, dict.fromkeys(site for block in functions for site in block.sites)):
-        seen: list[Tensor] = []
-        with torch.no_grad(), architecture_of(member).sites()[site].tap(partial(_keep, seen)):
+        with torch.no_grad(), recorded({site: architecture_of(member).sites()[site]}) as seen:
             decoding.follow(make_batches(model, [(pair.line, pair.source)])[0], [pair.target])
-        if _hides_from_gradients(member, site, torch.cat(seen, dim=1)):
+        if _hides_from_gradients(member, site, seen[site]):
             raise InputError(
                 f"the edit at {site} passes no gradient, so this method cannot follow it: write the function with "
                 "torch's operations and without detach(), or use the method occlusion"
             )
-
-
-def _keep(seen: list[Tensor], states: Tensor) -> Tensor:
-    seen.append(states.clone())
-    return states
 
 
 @torch.enable_grad()

@@ -15,7 +15,7 @@ class NeuronRelevance:
 
 
 @dataclass(frozen=True, eq=False)
-class Effects:
+class NeuronEffects:
     """Sums over output words, with a number for each neuron.
 
     The two figures count alike. The first alone does no better than variance at finding neurons whose erasure hurts,
@@ -27,7 +27,7 @@ class Effects:
     words: int
 
     @classmethod
-    def of(cls, relevance: NeuronRelevance, output_words: Sequence[int] | None) -> "Effects":
+    def of(cls, relevance: NeuronRelevance, output_words: Sequence[int] | None) -> "NeuronEffects":
         words = [word for word in range(len(relevance.to_logits)) if output_words is None or word in output_words]
         to_logits = relevance.to_logits[words]
         sizes = np.abs(to_logits).sum(axis=1, keepdims=True)
@@ -35,8 +35,13 @@ class Effects:
         decided = np.square(relevance.to_log_probabilities[words].clip(min=0))
         return cls(supplied.sum(axis=0), decided.sum(axis=0), len(words))
 
-    def __add__(self, other: "Effects") -> "Effects":
-        return Effects(self.supplied + other.supplied, self.decided + other.decided, self.words + other.words)
+    @classmethod
+    def total(cls, parts: Sequence["NeuronEffects"]) -> "NeuronEffects | None":
+        if not parts:
+            return None
+        supplied = np.sum([part.supplied for part in parts], axis=0)
+        decided = np.sum([part.decided for part in parts], axis=0)
+        return cls(supplied, decided, sum(part.words for part in parts))
 
     def scores(self) -> np.ndarray:
         return self.supplied / (self.supplied.std() or 1) + self.decided / (self.decided.std() or 1)
