@@ -1,7 +1,4 @@
-"""Where does the relevance go that does not reach the words? Usage: conservation.py FOLDER, as convert.py wrote it."""
-
-import sys
-from pathlib import Path
+"""On BART, where does the relevance go that does not reach the words?"""
 
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
@@ -10,10 +7,11 @@ from torch import Tensor
 from fairseq_neurons import load_model
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.word_vectors import INPUT_SITES
+from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.relevance.inputs import Corpus, Texts
 from fairseq_neurons.relevance.methods.lrp import Unrolled
-from fairseq_neurons.relevance.settings import SMALL_EPSILON, Propagation
+from fairseq_neurons.relevance.pairs import ExplainedPair
+from fairseq_neurons.relevance.settings import SMALL_EPSILON, RelevanceSettings
 
 SENTENCE = "The mayor opened the bridge."  # BART copies so short a text
 ON_THE_WAY = ("encoder.11", "encoder.7", "encoder.3", "encoder.0")
@@ -32,9 +30,8 @@ def counting_biases() -> Tensor:
 
 
 def table(model: GeneratorHubInterface, epsilon: float, one: Tensor) -> None:
-    corpus = Corpus(model, Texts.read([SENTENCE], [SENTENCE], None))
-    (pair,) = corpus.pairs(corpus.targets or {})
-    unrolled = Unrolled(Decoding(model), Propagation(epsilon=epsilon), pair)
+    pair = ExplainedPair(0, *(as_sentence(model, SENTENCE, SENTENCE, target=side) for side in (False, True)))
+    unrolled = Unrolled(Decoding(model), RelevanceSettings(epsilon=epsilon).rules, pair)
     states = [unrolled.graph.states[site][0] for site in (*ON_THE_WAY, *INPUT_SITES)]
     print(f"\nepsilon {epsilon}\n| piece | logit | {' | '.join(ON_THE_WAY)} | input vectors | biases | both |")
     for piece, logit in zip(pair.target.spell(pair.target.pieces), unrolled.logits(), strict=False):
@@ -44,12 +41,12 @@ def table(model: GeneratorHubInterface, epsilon: float, one: Tensor) -> None:
         print(f"| {piece} | {' | '.join(f'{figure.item():.1f}' for figure in figures)} |", flush=True)
 
 
-def main(folder: Path) -> None:
-    model = load_model(folder, folder / "model.pt", bpe="gpt2", cpu=True)
+def main() -> None:
+    model = load_model("facebook/bart-large-cnn", cpu=True)
     one = counting_biases()
     for epsilon in (SMALL_EPSILON, 0.01):
         table(model, epsilon, one)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()
