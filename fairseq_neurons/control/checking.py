@@ -16,7 +16,7 @@ from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.linguistics.grammar import Mark
-from fairseq_neurons.linguistics.parses import Parser
+from fairseq_neurons.linguistics.parses import SentenceParser
 from fairseq_neurons.linguistics.tagging import Tagger, target_tagger
 from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.parallel import ParallelText
@@ -72,7 +72,7 @@ def steer_and_check(
         decoding = Decoding(model, **generation)
         sources = ParallelText(model, source).sources
         targets = translate_sentences(decoding, sources)
-        parser = Parser(tagger, [target.line for target in targets.values()], model.tgt_dict.unk_word)
+        parser = SentenceParser(tagger, [target.line for target in targets.values()], model.tgt_dict.unk_word)
         pending = {}
         for sentence, marks, obstacle in _aims(decoding, parser, subject, edit, sources, targets):
             untouched = sentence.translation.line
@@ -110,7 +110,7 @@ def _what_to_check(controller: Controller, language: str | None) -> tuple[Tagger
 
 def _aims(
     decoding: Decoding,
-    parser: Parser,
+    parser: SentenceParser,
     subject: Property,
     edit: Steer,
     sources: dict[int, Sentence],

@@ -66,7 +66,7 @@ class Parse:
         return None if token.head is None else self.tokens[token.head]
 
 
-class Parser:
+class SentenceParser:
     """Taggers trained on news take a capitalised first word for a name, so that word gets its usual case first.
 
     `sample` is the text from which to learn which words are capitalised in mid-sentence.

@@ -13,7 +13,7 @@ from fairseq_neurons.control.examples.properties import property_named
 from fairseq_neurons.control.examples.trials import drawn
 from fairseq_neurons.control.judging.verdicts import verdict_on
 from fairseq_neurons.linguistics.grammar import language_named
-from fairseq_neurons.linguistics.parses import Parser
+from fairseq_neurons.linguistics.parses import SentenceParser
 from fairseq_neurons.linguistics.rewriting import rewritten
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 
@@ -50,7 +50,7 @@ CASES = [  # model-written: the untouched translation, the word to change, to wh
 @pytest.mark.parametrize("before,word,wanted,after,expected", CASES)
 def test_the_products_verdicts(before, word, wanted, after, expected, spanish):
     subject = property_named(PROPERTY_OF[wanted], "es")
-    old, new = Parser(spanish, ["en Madrid París"]).parse([before, after])
+    old, new = SentenceParser(spanish, ["en Madrid París"]).parse([before, after])
     marks = [mark for mark in subject.find(old) if word in mark.words]
     assert marks and verdict_on(subject, old, marks, new, wanted) == expected
 
@@ -93,7 +93,7 @@ def test_the_independent_judge_accepts_the_same_cases(judging):
 )
 def test_the_source_is_rewritten(source, word, wanted, expected):
     try:
-        (parse,) = Parser(Tagger("en"), ["and I"]).parse([source])
+        (parse,) = SentenceParser(Tagger("en"), ["and I"]).parse([source])
     except MissingPipeline as error:
         pytest.skip(str(error))
     assert rewritten(parse, word, wanted) == expected

@@ -11,7 +11,7 @@ from fairseq_neurons.control.examples.properties import property_named
 from fairseq_neurons.control.judging.outcomes import KINDS, Outcome, Rate, Rates, judge
 from fairseq_neurons.linguistics import alignment
 from fairseq_neurons.linguistics.inflection import Inflector
-from fairseq_neurons.linguistics.parses import Parse, Parser
+from fairseq_neurons.linguistics.parses import Parse, SentenceParser
 from fairseq_neurons.text.reading import as_text
 from fairseq_neurons.text.tags import Token, as_rows, features_of, from_rows
 
@@ -87,7 +87,7 @@ def test_the_rules_agree_with_a_treebanks_gold_features(corpora, spanish, tmp_pa
     ],
 )
 def test_agreement_is_free_and_other_changes_are_collateral(after, expected, spanish):
-    old, new = Parser(spanish, []).parse(["El perro negro quiere pan.", after])
+    old, new = SentenceParser(spanish, []).parse(["El perro negro quiere pan.", after])
     number = property_named("number", "es")
     (mark, *_), (found, *_) = map(number.find, (old, new))
     outcome = judge(number, old, [mark], new, [found], "plural")
@@ -99,7 +99,7 @@ def test_agreement_is_free_and_other_changes_are_collateral(after, expected, spa
 @pytest.mark.slow
 def test_a_runaway_translation_counts_as_one_changed_sentence(spanish):
     number = property_named("number", "es")
-    old, new = Parser(spanish, []).parse(["Veo el perro.", "Veo " + "y " * 30])
+    old, new = SentenceParser(spanish, []).parse(["Veo el perro.", "Veo " + "y " * 30])
     outcome = judge(number, old, list(number.find(old)), new, [], "plural")
     assert outcome.changed == outcome.words == 3
 
@@ -115,7 +115,7 @@ def test_a_runaway_translation_counts_as_one_changed_sentence(spanish):
 )
 def test_the_wanted_translation_is_built_from_known_forms(name, value, sentence, expected, spanish):
     subject = property_named(name, "es")
-    parses = Parser(spanish, []).parse([sentence, "Los perros negros comen en la casa.", "Él vivió en París."])
+    parses = SentenceParser(spanish, []).parse([sentence, "Los perros negros comen en la casa.", "Él vivió en París."])
     marked = [(each, list(subject.find(each))) for each in parses]
     assert Inflector(marked, subject.feature, subject.language).inflect(parses[0], marked[0][1][0], value) == expected
 

@@ -7,7 +7,7 @@ from fairseq_neurons.control.examples.trials import ThreeWays, Translated
 from fairseq_neurons.control.judging.aligning import Aligner
 from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.control.texts import ControlTexts
-from fairseq_neurons.linguistics.parses import Parser
+from fairseq_neurons.linguistics.parses import SentenceParser
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.translation import translate_sentences
@@ -26,7 +26,7 @@ def prepare(
     aligner = Aligner(decoding, texts, pairs, needed=by_word)
     links = [aligner.untouched(number, own, targets[number]) for number, own in enumerate(sources)]
     lines = [target.line for _, target in pairs]
-    parser = Parser(tagger, lines, decoding.model.tgt_dict.unk_word)
+    parser = SentenceParser(tagger, lines, decoding.model.tgt_dict.unk_word)
     parser.parse_together(lines, parts)
     translated = []
     for own_sources, own_targets, own_links in zip(sources, targets, links, strict=True):

@@ -7,7 +7,7 @@ from fairseq_neurons.control.examples.goals import Goal
 from fairseq_neurons.control.examples.trials import Trial
 from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.linguistics import rewriting
-from fairseq_neurons.linguistics.parses import Parser
+from fairseq_neurons.linguistics.parses import SentenceParser
 from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
 from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.batches import as_sentence, token_limit
@@ -30,7 +30,7 @@ class SourceRewriter:
         in_english = language_code(languages(apparatus.model)[0]) == "en"
         if in_english and any(map(_can_be_rewritten, goals)) and not is_binarised(sources):
             try:
-                self._parser = Parser(Tagger("en"), sources)
+                self._parser = SentenceParser(Tagger("en"), sources)
             except MissingPipeline as error:
                 logger.warning(f"the source is not rewritten, to compare with or to learn from, because {error}")
 

@@ -14,7 +14,7 @@ from fairseq_neurons.control.judging.outcomes import Outcome, judge
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.intervention import intervene
 from fairseq_neurons.linguistics.grammar import Mark
-from fairseq_neurons.linguistics.parses import Parser
+from fairseq_neurons.linguistics.parses import SentenceParser
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.encoder_cache import encoding_once
 from fairseq_neurons.model.running.translation import translate_batches
@@ -27,7 +27,7 @@ class Apparatus:
     """What translates, tags and aligns, and where finished work is kept."""
 
     decoding: Decoding
-    parser: Parser
+    parser: SentenceParser
     aligner: Aligner
     parts: Parts
 

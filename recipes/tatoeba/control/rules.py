@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fairseq_neurons.control.examples.properties import property_named
 from fairseq_neurons.linguistics.features import GENDERS
-from fairseq_neurons.linguistics.parses import Parse, Parser
+from fairseq_neurons.linguistics.parses import Parse, SentenceParser
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.text.conllu import read_trees
 from fairseq_neurons.text.reading import read_file
@@ -19,7 +19,7 @@ def main() -> None:
     args = parser.parse_args()
     trees = list(read_trees(read_file(args.treebank), str(args.treebank)))
     lines = [" ".join(tree.text.split()) for tree in trees]
-    tagged = Parser(Tagger(args.language), lines).parse(lines)
+    tagged = SentenceParser(Tagger(args.language), lines).parse(lines)
     print("| property | gold words | found | of those, right | found where the gold has none |")
     for name in ("tense", "finite-tense", "number", "gender"):
         find = property_named(name, args.language).find
