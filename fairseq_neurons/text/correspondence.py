@@ -7,7 +7,7 @@ target lines around its own, so that only what sets one of them apart counts: in
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ _LOOSE = 0.03  # the share of translations that look like none
 _BLOCK = 2000  # lines whose traits are held at once
 _CHARACTERS = 2000  # of a line
 
-# Evidence is the natural logarithm of a likelihood ratio. A longer text needs more, as a shift could start anywhere.
+# Evidence is the natural logarithm of a likelihood ratio.
 _AGAINST_THE_ORDER_GIVEN = 7.0
 _AGAINST_CHANCE = 2.0
 _LINES_TO_CORRELATE = 30
@@ -63,15 +63,14 @@ def find_shift(sources: Sequence[str], targets: Sequence[str]) -> Shift | None:
     if not any(sources) or not any(targets):
         return None
     evidence = _evidence(sources, targets)
-    anywhere = math.log(len(sources))
     found = []
     for offset in _OFFSETS:
         shifted = evidence[:, _REACH + offset]
         gains = shifted - evidence[:, _REACH]
-        stretch = _best_stretch(gains)
-        enough = _AGAINST_THE_ORDER_GIVEN + anywhere
-        if gains[stretch].sum() > enough and shifted[stretch].sum() > _AGAINST_CHANCE + anywhere:
-            found.append((stretch.start, gains[stretch].sum(), offset))
+        for stretch, chances in _likeliest_stretches(gains):
+            gain = gains[stretch].sum()
+            if min(gain - _AGAINST_THE_ORDER_GIVEN, shifted[stretch].sum() - _AGAINST_CHANCE) > math.log(chances):
+                found.append((stretch.start, gain, offset))
     if not found:
         return None
     first = min(start for start, _, _ in found)
@@ -85,14 +84,23 @@ def are_unrelated(sources: Sequence[str], targets: Sequence[str]) -> bool:
     if len(pairs) < _LINES_TO_CORRELATE:
         return False
     lengths = np.log([(len(source), len(target)) for source, target in pairs]).T
-    return bool(lengths.std(axis=1).min() > 0.25 and np.corrcoef(lengths)[0, 1] < 0.3)
+    spread = lengths.std(axis=1).min()
+    if spread < 0.15:
+        return False
+    expected = spread / math.hypot(spread, 0.25)  # of free translations
+    return bool(np.corrcoef(lengths)[0, 1] < min(0.3, expected - 2.5 / math.sqrt(len(pairs))))
 
 
-def _best_stretch(gains: np.ndarray) -> slice:
-    """The consecutive lines with the greatest sum."""
+def _likeliest_stretches(gains: np.ndarray) -> Iterator[tuple[slice, float]]:
+    """The consecutive lines with the greatest sum, each with the chances that luck had to make one like it.
+
+    Those are fewer for a stretch that runs to the end, as a shift does unless a second slip undoes it.
+    """
     totals = np.concatenate([[0], gains.cumsum()])
     stop = int((totals - np.minimum.accumulate(totals)).argmax())
-    return slice(stop - int(totals[stop::-1].argmin()), stop)
+    yield slice(stop - int(totals[stop::-1].argmin()), stop), len(gains)
+    tail = int(totals[-2::-1].argmin()) + 1
+    yield slice(len(gains) - tail, None), tail / 3
 
 
 def _evidence(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:

@@ -1,12 +1,13 @@
 """The model and the text must fit, and text that looks the same gives the same result."""
 
+import re
 import shutil
 import unicodedata
 from dataclasses import fields
 
 import numpy as np
 import pytest
-from support import write_lines
+from support import ROOT, run, write_lines
 from zoo import learn_subword_nmt
 
 from fairseq_neurons import BUNDLE, InputError, Steer, evaluate, extract, intervene, load_model, score_translations
@@ -177,3 +178,14 @@ def test_conllu_keeps_its_own_tokens_whatever_it_is_called(model, tmp_path):
 def test_a_controller_fits_its_model_in_bfloat16(spare_model):
     with intervene(spare_model.bfloat16(), Steer(BUNDLE / "to-past.json")):
         assert "vivía" in spare_model.translate("My sister lives in Paris.", beam=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("models", ["lstm transformer", "t5-fr"])
+def test_ordinary_text_raises_no_alarm(corpora, models, request):
+    """Slices of 1 to 200 lines of every corpus."""
+    if "t5" in models:
+        request.getfixturevalue("t5")  # it skips without the network
+    rates = run("python", ROOT / "recipes/text-checks/rates.py", corpora, "--slices=3", "--models", *models.split())
+    assert "false alarm" not in rates.stdout
+    assert re.search(r"^swapped .* (\d+)/\1$", rates.stdout, re.MULTILINE)
