@@ -27,9 +27,10 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def _show(model: "GeneratorHubInterface", text: Text, binarised: bool) -> None:
-    from fairseq_neurons.model.inputs.batches import tokenise, words_with_tokens
+    from fairseq_neurons.model.inputs.batches import words_with_tokens
+    from fairseq_neurons.model.inputs.parallel import ParallelText
 
-    for line, sentence in tokenise(model, text):
+    for line, sentence in ParallelText(model, text).sources.items():
         words = enumerate(words_with_tokens(model, sentence, binarised=binarised))
         rows = [[f"{number:5}", word, " ".join(tokens)] for number, (word, tokens) in words]
         print(f"S-{line}\t{sentence.line}\n{aligned(rows, labels=3)}")

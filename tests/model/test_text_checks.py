@@ -7,6 +7,7 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
+from hub_models import hub, t5_small, tiny_t5  # noqa: F401
 from support import ROOT, run, write_lines
 from zoo import learn_subword_nmt
 
@@ -185,7 +186,22 @@ def test_a_controller_fits_its_model_in_bfloat16(spare_model):
 def test_ordinary_text_raises_no_alarm(corpora, models, request):
     """Slices of 1 to 200 lines of every corpus."""
     if "t5" in models:
-        request.getfixturevalue("t5")  # it skips without the network
+        request.getfixturevalue("t5_small")  # it skips without the network
     rates = run("python", ROOT / "recipes/text-checks/rates.py", corpora, "--slices=3", "--models", *models.split())
     assert "false alarm" not in rates.stdout
     assert re.search(r"^swapped .* (\d+)/\1$", rates.stdout, re.MULTILINE)
+
+
+@pytest.mark.slow
+def test_t5_refuses_its_prompt_in_the_text_and_the_wrong_languages(t5_small, sample):  # noqa: F811
+    english, spanish = (side[:20] for side in sample)
+    french = ["Le chien est noir.", "Ma sœur habite à Paris.", "Nous mangeons du pain tous les jours."]
+    for source, target, message in [
+        ([f"translate English to French: {line}" for line in english], None, "start with a prompt"),
+        ([f"translate English to German: {line}" for line in english], None, "adds its own, 'translate English to Fr"),
+        (french, None, "seems to be in French, the target language"),
+        (english, spanish, "seems to be in Spanish, and the model translates en-fr"),
+        (["I don &apos;t know ."], None, "the model reads raw text"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            ParallelText(t5_small, source, target)

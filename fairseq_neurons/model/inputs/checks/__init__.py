@@ -19,6 +19,7 @@ Check = Callable[[TextSample], str | None]
 
 _OF_WHAT_IS_READ: list[Check] = [
     preparation.tagged,
+    preparation.prompted,
     subwords.split_twice,
     preparation.tokenised_twice,
     language.other_language,

@@ -5,6 +5,8 @@ from collections import Counter
 
 from fairseq_neurons.model.inputs.checks.sample import TextSample
 from fairseq_neurons.model.inputs.checks.subwords import FLAGS
+from fairseq_neurons.model.inputs.frames import frame_of
+from fairseq_neurons.model.inputs.pieces import joined
 from fairseq_neurons.model.inputs.settings import text_settings
 from fairseq_neurons.model.inputs.vocabulary import TAG
 
@@ -17,9 +19,21 @@ def tagged(sample: TextSample) -> str | None:
     if sample.target or starts[""] > len(sample.lines) / 10:
         return None
     ((tags, _),) = starts.most_common(1)
+    has_own = frame_of(sample.vocabulary.dictionary).before
+    cure = "since the model adds its own" if has_own else f"and give them as --source-prefix '{tags}'"
+    return f"the lines of {sample.name} start with tags, which would count as words: take them out, {cure}"
+
+
+def prompted(sample: TextSample) -> str | None:
+    """With the model's own prompt, or one that starts like it, as T5's for another language does."""
+    dictionary = sample.vocabulary.dictionary
+    prompt = [dictionary[token] for token in frame_of(dictionary).before if token >= dictionary.nspecial]
+    start = prompt[: max(len(prompt) // 2, 2)]
+    if sample.target or not start or any(pieces[: len(start)] != start for pieces in sample.split_lines):
+        return None
     return (
-        f"the lines of {sample.name} start with tags, which would count as words: "
-        f"take them out, and give them as --source-prefix '{tags}'"
+        f"the lines of {sample.name} start with a prompt, and the model adds its own, "
+        f"{joined(sample.model, prompt)!r}: take it out, and choose it with -t or --source-prefix"
     )
 
 

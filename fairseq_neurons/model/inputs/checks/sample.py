@@ -75,8 +75,12 @@ class TextSample:
         return len(self.clinging) >= 0.3 * len(self.lines) and len(self.clinging) > self.detached
 
     @cached_property
+    def split_lines(self) -> list[list[str]]:
+        return [pieces.split() for pieces in map(splitter(self.model, target=self.target), self.lines)]
+
+    @cached_property
     def pieces(self) -> list[str]:
-        return " ".join(map(splitter(self.model, target=self.target), self.lines)).split()
+        return [piece for line in self.split_lines for piece in line]
 
     @cached_property
     def unknown(self) -> list[str]:
