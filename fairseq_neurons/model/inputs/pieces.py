@@ -15,6 +15,7 @@ from fairseq_neurons.model.inputs.settings import text_settings
 from fairseq_neurons.model.inputs.vocabulary import TAG, codes_of, vocabulary_of
 from fairseq_neurons.model.state import state_of
 from fairseq_neurons.text.reading import canonical
+from fairseq_neurons.text.tags import with_spaces
 from fairseq_neurons.text.words import CONTINUES, without_byte_pieces
 
 # A letter that Moses leaves in its word and that no codes merge with its neighbours: a rare syllable of Yi.
@@ -39,6 +40,7 @@ def splitter(model: GeneratorHubInterface, *, target: bool = False) -> Callable[
         return pieces
 
     def split_around_symbols(line: str) -> str:
+        line = with_spaces(line)
         found = (symbol for symbol in TAG.findall(line) if vocabulary.writes(symbol))
         broken = [symbol for symbol in dict.fromkeys(found) if symbol not in split(symbol).split()]
         return _keeping_whole(broken, line, split) if broken else split(line)
