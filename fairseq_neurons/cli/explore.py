@@ -1,6 +1,6 @@
 """Open a local page on which you type a sentence, edit neurons, and watch the translation change.
 
-Without DATA and --path, it shows the bundled English-Spanish models.
+Without a MODEL, it shows the bundled English-Spanish models.
 """
 
 import argparse
@@ -15,9 +15,10 @@ from fairseq_neurons.cli.command import Parser, running
 if TYPE_CHECKING:
     from fairseq_neurons.explorer.explored_model import ExploredModel
 
-_USAGE = "%(prog)s [DATA --path CKPT] [--results DIR] [--corpus TEXT] [--port N] [options]"
+_USAGE = "%(prog)s [MODEL] [--results DIR] [--corpus TEXT] [--port N] [options]"
 _FAIRSEQ_FLAGS = (
-    "With DATA, fairseq-interactive's flags keep their meaning: -s, -t, --tokenizer, --bpe, --beam and so on."
+    "MODEL is a Hugging Face name or folder, such as google-t5/t5-small -s en -t fr; or DATA --path CKPT. "
+    "With one, fairseq-interactive's flags keep their meaning: -s, -t, --tokenizer, --bpe, --beam and so on."
 )
 
 
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:
     add = parser.add_argument
-    add("--path", metavar="CKPT", help="the checkpoint")
+    add("--path", metavar="CKPT", help="a fairseq checkpoint, whose DATA folder stands as MODEL")
     results = "this model's rankings, probes, controllers and stores: files or folders"
     add("--results", nargs="+", action="extend", default=[], metavar="DIR", help=results)
     add("--corpus", type=Path, metavar="TEXT", help="source sentences, in which each neuron's top words are found")
@@ -53,16 +54,14 @@ def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:
     args.for_fairseq = unknown
     if args.port is not None and not 0 <= args.port <= 65535:
         parser.error(f"there is no port {args.port}: give one from 1024 to 65535")
-    if args.path is None and (unused := [each for each in args.for_fairseq if each != "--cpu"]):
-        parser.error(f"{unused[0]} goes with a checkpoint of your own: give DATA and --path, or leave it out")
     return args
 
 
 def _explored_models(args: argparse.Namespace) -> "list[ExploredModel]":
-    from fairseq_neurons.demo.explored import bundled_models
+    from fairseq_neurons.demo.explored import bundled_models, with_the_sample
     from fairseq_neurons.explorer.opening import GivenFiles, own_model
 
     files = GivenFiles.read(args.results, args.corpus)
-    if args.path is None:
+    if args.path is None and set(args.for_fairseq) <= {"--cpu"}:
         return bundled_models(files, args.for_fairseq)
-    return [own_model(args.path, args.for_fairseq, files)]
+    return [with_the_sample(own_model(args.path, args.for_fairseq, files))]

@@ -72,13 +72,13 @@ def of_heads(heads: Ranking, sweep: Sweep) -> str:
 
 
 def of_patching(patching: Patching) -> str:
-    best = max(patching.heads, key=lambda head: head.effect)
+    assert patching.best_head is not None
     mean = sum(head.effect for head in patching.heads) / len(patching.heads)
     pair = patching.pairs[0]
     return (
-        f"In {len(patching.pairs)} pairs such as “{pair.source}” and “{pair.other_source}”, patching head {best.head} "
-        f"of {best.site} alone moves the translation {fixed(100 * best.effect, 0)}% of the way from one gender to the "
-        f"other. The average head moves it {fixed(100 * mean, 0)}%."
+        f"In {len(patching.pairs)} pairs such as “{pair.source}” and “{pair.other_source}”, patching the best head "
+        f"alone, chosen on the other half of them, moves the translation {fixed(100 * patching.best_head.effect, 0)}% "
+        f"of the way from one gender to the other. The average head moves it {fixed(100 * mean, 0)}%."
     )
 
 

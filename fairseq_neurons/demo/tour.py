@@ -110,7 +110,7 @@ def run_study(
     tell(findings.of_heads(heads, heads_sweep))
 
     _step(6, "patching it between sentences about a man and a woman")
-    patching = patch_activations(transformer, TRANSFORMER / "gender.tsv", folder / "patching", confirm=0)
+    patching = patch_activations(transformer, TRANSFORMER / "gender.tsv", folder / "patching", by="site,head,word")
     tell(findings.of_patching(patching))
 
     _step(7, "steering its tense and number")

@@ -22,6 +22,8 @@ def recipes(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]
     from_file = ["--interventions", EDITS_FILE]
     command = {"name": "command", "title": "With fairseq-interactive", "note": "The translation is its D-0 line."}
     command["code"] = _command(explored, request.text, from_file if flags is None else flags)
+    if explored.launch.needs_import:
+        command["note"] += " The first line writes the model as fairseq's own commands need it, and is needed once."
     if flags is None:
         command["note"] += f" Flags alone cannot say these edits, so first save the file below as {EDITS_FILE}."
     file = {"name": "file", "title": "As an --interventions file", "note": "There are no edits yet."}
@@ -34,14 +36,15 @@ def recipes(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]
 
 def _command(explored: ExploredModel, text: str, edit_flags: Sequence[str]) -> str:
     launch = explored.launch
+    text = text.lower() if "--lowercase" in launch.flags else text
     lines = [f"printf '%s\\n' {shlex.quote(text)} | fairseq-interactive {shlex.quote(launch.data)}"]
-    flags: dict[str, Any] = {"--path": launch.path, **launch.task_flags, **launch.flags}
+    flags: dict[str, Any] = launch.stock_flags
     user_dir = shlex.quote(flags.pop("--user-dir")) if "--user-dir" in flags else '"$(fairseq-neurons-user-dir)"'
-    flags["--task"] = f"neuron_{launch.task}"
     lines += [flag if value is None else _flag(flag, value) for flag, value in flags.items()]
     lines.append(f"--user-dir {user_dir}")
     lines += [_flag(flag, value) for flag, value in zip(edit_flags[::2], edit_flags[1::2], strict=True)]
-    return _wrapped(lines)
+    importing = shlex.join(["fairseq-neurons-import", launch.given[0], "--output", launch.data])
+    return f"{importing}\n{_wrapped(lines)}" if launch.needs_import else _wrapped(lines)
 
 
 def _flag(name: str, value: str) -> str:
@@ -88,7 +91,7 @@ def _as_flags(explored: ExploredModel, edits: Sequence[Edit]) -> list[str] | Non
 def _python(explored: ExploredModel, text: str, edits: Sequence[Edit]) -> str:
     calls = [as_call(edit, lambda each: str(explored.file_of(each))) for edit in edits]
     names = sorted({call.partition("(")[0] for call in calls} | {"load_model"} | ({"intervene"} if calls else set()))
-    arguments = [repr(explored.launch.data), repr(explored.launch.path)]
+    arguments = list(map(repr, explored.launch.given))
     for flag, value in explored.launch.flags.items():
         arguments.append(f"{flag.removeprefix('--').replace('-', '_')}={_literal(value)}")
     translating = f"print(model.translate({text!r}, beam={explored.model.cfg.generation.beam}))"

@@ -1,7 +1,6 @@
 """What a corpus says about every unit of a site. A site is read when it is first opened, and then remembered."""
 
 import functools
-import logging
 import tempfile
 import threading
 from collections import defaultdict
@@ -24,9 +23,10 @@ from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.ranking.rank import rank
 from fairseq_neurons.text.reading import Text
 
-logger = logging.getLogger(__name__)
-
-MAX_WORDS = 20_000  # of the corpus; a site then takes seconds to read
+# Of the corpus, so that a site takes seconds to read. Between the two, twice the weights get half the words.
+MAX_WORDS = 20_000
+MIN_WORDS = 2000
+_WORDS_TIMES_WEIGHTS = 3e11
 _ONE_TAGGER = threading.Lock()  # spaCy's pipelines are shared
 _SITES_REMEMBERED = 8
 _SENTENCES_FOR_HEADS = 300  # each takes a backward pass
@@ -76,12 +76,20 @@ class CorpusIndex:
         target: Text | None = None,
         peers: Mapping[str, GeneratorHubInterface] | None = None,
     ) -> None:
-        self.text = text and _first_lines(text)
+        self.text = text and _first_lines(text, _words_for(model))
         self._model = model
         self._peers = dict(peers or {})
         self._given_target = target
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._remembered = functools.lru_cache(_SITES_REMEMBERED)(self._read)
+
+    @property
+    def note(self) -> str:
+        """For the page."""
+        if not self.text:
+            return ""
+        sentences = f"the first {len(_not_blank(self.text)):,} sentences of {Path(self.text.name).name}"
+        return f"Words and properties are from {sentences}. --corpus names another text."
 
     def of(self, site: str, heads: int | None = None) -> SiteIndex | None:
         """Of its neurons, or else of its so many `heads`. None without a corpus."""
@@ -135,13 +143,15 @@ def _not_blank(text: Text) -> set[int]:
     return {line for line, words in enumerate(text.lines) if words}
 
 
-def _first_lines(text: Text) -> Text:
+def _words_for(model: GeneratorHubInterface) -> int:
+    weights = sum(weight.numel() for weight in model.parameters())
+    return int(np.clip(_WORDS_TIMES_WEIGHTS / weights, MIN_WORDS, MAX_WORDS))
+
+
+def _first_lines(text: Text, words: int) -> Text:
     ends = np.cumsum([len(line.split()) for line in text.lines])
-    count = max(int(np.searchsorted(ends, MAX_WORDS, side="right")), 1)
-    if count >= len(text.lines):
-        return text
-    logger.warning(f"the explorer reads {MAX_WORDS:,} words of a corpus: the first {count:,} lines of {text.name}")
-    return text.keeping(range(count))
+    count = max(int(np.searchsorted(ends, words, side="right")), 1)
+    return text if count >= len(text.lines) else text.keeping(range(count))
 
 
 def _of_heads(store: Store, heads: int, path: Path) -> Store:

@@ -16,8 +16,13 @@ from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.model.architectures import architecture_of, site_named
 from fairseq_neurons.model.architectures.base import Site
 from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.inputs.frames import frame_of
+from fairseq_neurons.model.inputs.spelling import has_numbered_pieces
 from fairseq_neurons.relevance import methods
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.text.words import CONTINUES, WORD_START, unescape
+
+_SYMBOLS = {"</s>": "(end)", "<unk>": "(unknown)", WORD_START: "(space)"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,24 @@ class ExploredModel:
     @cached_property
     def sites(self) -> dict[str, Site]:
         return architecture_of(only_member(self.model.models)).sites()
+
+    @cached_property
+    def prefix(self) -> int:
+        """How many tokens of a prompt or a tag stand before every source."""
+        return len(frame_of(self.model.src_dict).before)
+
+    def readable(self, token: str) -> str:
+        """Dots stand where a piece joins another."""
+        if token in _SYMBOLS:
+            return _SYMBOLS[token]
+        if self._marks_word_starts and token[:1].isalnum():
+            return f"…{token}"
+        return unescape(token).removeprefix(WORD_START).removesuffix(CONTINUES) + "…" * token.endswith(CONTINUES)
+
+    @cached_property
+    def _marks_word_starts(self) -> bool:
+        dictionary = self.model.tgt_dict
+        return has_numbered_pieces(dictionary) or any(each.startswith(WORD_START) for each in dictionary.symbols)
 
     def unit_count(self, site: str, heads: bool) -> int:
         found = site_named(self.sites, site)
@@ -81,6 +104,7 @@ class ExploredModel:
             "title": self.title,
             "example": self.example,
             "other_example": self.other_example,
+            "corpus": self.corpus.note,
             "sites": sites,
             "controllers": sorted(controllers, key=lambda each: each["title"], reverse=True),
             "methods": [{"name": name, "title": each.title} for name, each in usable.items()],

@@ -10,7 +10,7 @@ from fairseq_neurons.explorer.corpus import head_sizes
 from fairseq_neurons.explorer.edits import editing
 from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import PatchingRequest, SentenceRequest, SiteRequest, ValuesRequest
-from fairseq_neurons.explorer.translations import readable, translate
+from fairseq_neurons.explorer.translations import translate
 from fairseq_neurons.heads.attention import attention_weights
 from fairseq_neurons.lenses.lens import lens
 from fairseq_neurons.model.architectures import in_decoder
@@ -18,7 +18,7 @@ from fairseq_neurons.patching.patch import patch_activations
 from fairseq_neurons.patching.results import Patching
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.differences import marked
-from fairseq_neurons.text.words import joined_spans
+from fairseq_neurons.text.words import WORD_START, joined_spans
 
 _WHOLE = "all"
 _START = "(start)"
@@ -60,8 +60,9 @@ def _numbers_in_edits(explored: ExploredModel, text: str) -> list[list[int]]:
 
 def _attention(explored: ExploredModel, request: ValuesRequest) -> dict[str, Any]:
     (found,) = attention_weights(explored.model, [request.text], sites=request.site).sentences
-    source = list(map(readable, found.source_tokens))
-    rows = [_START, *map(readable, found.target_tokens[1:])] if in_decoder(request.site) else source
+    prefix = [f"({token.removeprefix(WORD_START)})" for token in found.source_tokens[: explored.prefix]]
+    source = [*prefix, *map(explored.readable, found.source_tokens[explored.prefix :])]
+    rows = [_START, *map(explored.readable, found.target_tokens[1:])] if in_decoder(request.site) else source
     columns = source if request.site.endswith("cross_heads") else rows
     return {"rows": rows, "columns": columns, "weights": found.weights[request.site][request.unit].tolist()}
 
@@ -70,15 +71,18 @@ def patching(explored: ExploredModel, request: PatchingRequest) -> dict[str, Any
     first, second = (translate(explored, text, ()).line for text in (request.text, request.other))
     if first == second:
         raise InputError(f"both sentences are translated as “{first}”: change a word that matters")
-    result = patch_activations(explored.model, [(request.text, request.other, first, second)], confirm=0)
+    pairs = [(request.text, request.other, first, second)]
+    result = patch_activations(explored.model, pairs, by="site,head,word")
     (pair,) = result.pairs
+    one, other = map(explored.readable, (pair.token, pair.other_token))
     decision = (
-        f"The translations part at “{readable(pair.token)}” or “{readable(pair.other_token)}”. A cell says how far "
+        f"The translations part at “{one}” or “{other}”. A cell says how far "
         "patching there moves the model from the first choice (0%) to the second (100%)."
     )
+    rest = "(prefix, end)" if explored.prefix else _END
     maps = [
-        _by_word(result, "The encoder, at each source word", request.text.split(), decoder=False),
-        _by_word(result, "The decoder, at each word written before the choice", first.split(), decoder=True),
+        _by_word(result, "The encoder, at each source word", request.text.split(), rest, decoder=False),
+        _by_word(result, "The decoder, at each word written before the choice", first.split(), _START, decoder=True),
         _by_head(result),
     ]
     return {
@@ -88,11 +92,11 @@ def patching(explored: ExploredModel, request: PatchingRequest) -> dict[str, Any
     }
 
 
-def _by_word(result: Patching, title: str, words: list[str], *, decoder: bool) -> dict[str, Any]:
+def _by_word(result: Patching, title: str, words: list[str], frame: str, *, decoder: bool) -> dict[str, Any]:
+    """`frame` names the positions that belong to no word."""
     effects = {(each.site, each.word): each.effect for each in result.words if in_decoder(each.site) == decoder}
     places: list[int | None] = [*sorted({word for _, word in effects if word is not None})]
     places = [None, *places] if decoder else [*places, None]
-    frame = _START if decoder else _END
     rows = []
     for whole in result.sites:
         if in_decoder(whole.site) == decoder:
@@ -123,16 +127,16 @@ def lenses(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]:
         encoder["note"] = f"Not available: {error}."
     try:
         seen = _through_lens(explored, request, "logit")
-        decoder["tokens"] = list(map(readable, seen.tokens))
+        decoder["tokens"] = list(map(explored.readable, seen.tokens))
         for layer in seen.logit_lens:
-            decoder["layers"].append({"site": layer.site, "guesses": list(map(_guess, layer.steps))})
+            decoder["layers"].append({"site": layer.site, "guesses": [_guess(explored, step) for step in layer.steps]})
     except InputError as error:
         decoder["note"] = f"Not available: {error}."
     return {"encoder": encoder, "decoder": decoder}
 
 
-def _guess(step: Any) -> dict[str, Any]:
-    return {"text": readable(step.tokens[0]), "probability": step.probabilities[0], "real": step.probability}
+def _guess(explored: ExploredModel, step: Any) -> dict[str, Any]:
+    return {"text": explored.readable(step.tokens[0]), "probability": step.probabilities[0], "real": step.probability}
 
 
 def _through_lens(explored: ExploredModel, request: SentenceRequest, kind: str) -> Any:

@@ -3,35 +3,58 @@
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.identity import languages
+from fairseq_neurons.model.loading.importing.writing import CHECKPOINT
 
 _SHORT_FLAGS = {"-s": "--source-lang", "-t": "--target-lang"}
+# fairseq-interactive is given its line in lower case, checks no text, and splits no target.
+_ONLY_OURS = ("--lowercase", "--skip-text-checks", "--target-bpe-codes", "--target-sentencepiece-model")
 Flags = dict[str, str | None]  # by long name; None for one that takes no value
 
 
 @dataclass(frozen=True)
 class Launch:
-    data: str
-    path: str
+    given: list[str]  # a name or a folder alone, or DATA and the checkpoint
     flags: Flags  # the user's, and the languages
     task: str
     task_flags: Flags  # which `load_model` takes from the checkpoint, and fairseq-interactive has to be told
+    checkpoint: Path  # for fairseq-interactive
+    needs_import: bool  # before that checkpoint is there
 
     @classmethod
-    def of(cls, model: GeneratorHubInterface, path: str, arguments: Sequence[str]) -> "Launch":
-        """`arguments` are DATA and fairseq's flags."""
-        source, target = languages(model)
+    def of(cls, model: GeneratorHubInterface, path: str | None, arguments: Sequence[str]) -> "Launch":
+        """`arguments` are DATA, or without `path` the model's name, and fairseq's flags."""
         settings = getattr(model.task, "args", None) or model.task.cfg
-        given = list(arguments)
-        given.remove(settings.data)
-        flags: Flags = {"--source-lang": source, "--target-lang": target} if hasattr(settings, "source_lang") else {}
+        first = model.given_name if path is None else settings.data
+        others = list(arguments)
+        others.remove(first)
+        flags = _parsed(others)
+        if hasattr(settings, "source_lang"):
+            flags = dict.fromkeys(_SHORT_FLAGS.values()) | flags
+            flags |= zip(_SHORT_FLAGS.values(), languages(model), strict=True)  # as the dictionaries spell them
         task = model.cfg.task._name.removeprefix("neuron_")
         task_flags = {} if task == "translation" else _task_flags(type(model.task), settings)
-        return cls(settings.data, path, flags | _parsed(given), task, task_flags)
+        if path is not None:
+            return cls([first, path], flags, task, task_flags, Path(path), needs_import=False)
+        loaded = Path(model.cfg.common_eval.path)
+        if loaded.parent == Path(first).expanduser():
+            return cls([first], flags, task, task_flags, loaded, needs_import=False)
+        return cls([first], flags, task, task_flags, Path(f"{loaded.stem}-fairseq", CHECKPOINT), needs_import=True)
+
+    @property
+    def data(self) -> str:
+        """For fairseq-interactive."""
+        return self.given[0] if len(self.given) == 2 else str(self.checkpoint.parent)
+
+    @property
+    def stock_flags(self) -> Flags:
+        own = {flag: value for flag, value in self.flags.items() if flag not in _ONLY_OURS}
+        return {"--path": str(self.checkpoint), **self.task_flags, **own, "--task": f"neuron_{self.task}"}
 
 
 def _parsed(arguments: Sequence[str]) -> Flags:

@@ -17,6 +17,7 @@ from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.identity import languages, model_fingerprint, only_member
 from fairseq_neurons.model.loading import load_from_arguments
+from fairseq_neurons.model.provenance import reading_settings
 from fairseq_neurons.report.results import Results, read_results
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
@@ -45,6 +46,8 @@ class GivenFiles:
     def controllers_of(self, model: GeneratorHubInterface) -> dict[str, ControllerFile]:
         own = _fingerprint(model)
         found = [file for file in self.results.of(Controller) if file.result.origin.model == own]
+        reading = reading_settings(model)
+        found = [file for file in found if not file.result.origin.other_reading(reading)]
         for file in found:
             if not file.path.is_file():
                 raise InputError(f"{file.path}: a copied command could not read this controller again; give a file")
@@ -64,16 +67,16 @@ class GivenFiles:
             raise InputError(f"the results were made from another model ({origins[0].checkpoint}): give this one's")
 
 
-def own_model(path: str, arguments: Sequence[str], files: GivenFiles) -> ExploredModel:
-    """`arguments` are DATA and fairseq's flags."""
-    model = load_from_arguments([*arguments, f"--path={path}"])
+def own_model(path: str | None, arguments: Sequence[str], files: GivenFiles) -> ExploredModel:
+    """`arguments` are DATA, or without `path` the model's name, and fairseq's flags."""
+    model = load_from_arguments(arguments if path is None else [*arguments, f"--path={path}"])
     files.check_used([model])
     text = files.text_of(model)
     corpus = CorpusIndex(model, text)
     source, target = languages(model)
     return ExploredModel(
         name="model",
-        title=f"{Path(path).name} ({source} → {target})",
+        title=f"{Path(path or model.given_name).name} ({source} → {target})",
         model=model,
         launch=Launch.of(model, path, arguments),
         corpus=corpus,

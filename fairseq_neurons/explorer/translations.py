@@ -13,11 +13,9 @@ from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.scoring.likelihood import score_translations
 from fairseq_neurons.text.differences import changed_words
-from fairseq_neurons.text.words import CONTINUES, unescape
 
 _ALTERNATIVES = 5
 _TRANSLATIONS_REMEMBERED = 256
-_SYMBOLS = {"</s>": "(end)", "<unk>": "(unknown)"}
 
 
 @dataclass(frozen=True)
@@ -65,13 +63,14 @@ def translate(explored: ExploredModel, text: str, edits: tuple[str, ...]) -> Tra
     words = []
     for number, spelled in enumerate(scored.words):
         places = [place for place, word in enumerate(scored.word_of) if word == number]
-        pieces = [_piece(scored.pieces[place], scored.alternatives[place]) for place in places]
+        pieces = [_piece(explored, scored.pieces[place], scored.alternatives[place]) for place in places]
         words.append(Word(spelled, math.exp(sum(scored.log_probabilities[place] for place in places)), pieces))
     return Translation(" ".join(scored.words), words)
 
 
-def _piece(token: str, alternatives: Sequence[tuple[str, float]]) -> Piece:
-    return Piece(token, readable(token), [(readable(other), math.exp(score)) for other, score in alternatives])
+def _piece(explored: ExploredModel, token: str, alternatives: Sequence[tuple[str, float]]) -> Piece:
+    likeliest = [(explored.readable(other), math.exp(score)) for other, score in alternatives]
+    return Piece(token, explored.readable(token), likeliest)
 
 
 def attribute(explored: ExploredModel, request: AttributionRequest) -> dict[str, Any]:
@@ -79,13 +78,6 @@ def attribute(explored: ExploredModel, request: AttributionRequest) -> dict[str,
         (trace,) = trace_relevance(explored.model, [request.text], method=request.method).traces
     rows = zip(trace.output.source.tolist(), trace.output.target.tolist(), strict=True)
     return {"translation": trace.target, "words": [{"source": source, "target": target} for source, target in rows]}
-
-
-def readable(token: str) -> str:
-    """A piece that the next one continues ends in dots."""
-    if token in _SYMBOLS:
-        return _SYMBOLS[token]
-    return unescape(token).removesuffix(CONTINUES) + ("…" if token.endswith(CONTINUES) else "")
 
 
 def as_sentence_case(error: InputError) -> str:

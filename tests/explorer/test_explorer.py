@@ -15,6 +15,7 @@ from zoo import LINES
 
 from fairseq_neurons import BUNDLE, SetNeurons, extract, intervene, load_edits, load_ranking, trace_relevance
 from fairseq_neurons.cli.explore import main
+from fairseq_neurons.demo.explored import with_the_sample
 from fairseq_neurons.explorer.app import MAX_BYTES, make_app
 from fairseq_neurons.explorer.opening import GivenFiles, own_model
 from fairseq_neurons.explorer.serving import listen
@@ -52,7 +53,10 @@ def ask(client, question, model="lstm1", status=200, **fields):
 def printed_by(copied, folder):
     """The translations that a copied command prints. It is split as a shell would split it."""
     script = copied.replace("\\\n", "").replace("$(fairseq-neurons-user-dir)", str(USER_DIR))
-    _, _, typed, _, *command = shlex.split(script)
+    *preparing, translating = script.splitlines()
+    for line in preparing:
+        run(*shlex.split(line), cwd=folder)
+    _, _, typed, _, *command = shlex.split(translating)
     return printed(run(*command, stdin=f"{typed}\n", cwd=folder), "D")
 
 
@@ -209,6 +213,46 @@ def test_other_architectures_answer_every_question(zoo, kind, tmp_path):
     assert printed_by(command, tmp_path) == [shown["edited"]["line"]]
 
 
+def test_t5_by_its_name_has_no_prefix_among_its_words_and_copies_code_that_runs(hub, tmp_path, capsys):
+    name = str(hub.folder("t5"))
+    text, other = "The dog sees the cat.", "The cat sees a house."
+    files = GivenFiles.read([], write_lines(tmp_path / "corpus", [text, other] * 2))
+    explored = own_model(None, [name, "-s", "en", "-t", "es", "--max-len-b", "8", "--beam", "1", "--cpu"], files)
+    own = client_of([explored])
+    (described,) = own.post("/api/models").json()["models"]
+    sentence = {"text": text, "edits": [SET | {"neurons": "0-11", "words": [0]}]}
+    shown = ask(own, "translation", "model", **sentence)
+    wanted = shown["edited"]["line"]
+    assert shown["source"] == text.split() and wanted != shown["untouched"]["line"]
+    for method in described["methods"]:
+        traced = ask(own, "attribution", "model", **sentence, method=method["name"])
+        assert {len(word["source"]) for word in traced["words"]} == {5}
+    heads = {"site": "encoder.1.heads", "heads": True}
+    head = ask(own, "values", "model", **heads, unit=0, text=text)
+    assert head["words"] == text.split() and len(listed(ask(own, "units", "model", **heads, wait=False))) == 3
+    assert [label[0] for label in head["attention"]["columns"][: explored.prefix + 1]] == [*"(" * explored.prefix, "T"]
+    columns = ask(own, "patching", "model", text=text, other=other)["maps"][0]["columns"]
+    assert columns == [*text.split(), "(prefix, end)", "all"]
+    lenses = ask(own, "lenses", "model", **sentence)
+    assert all(view["layers"] for view in lenses.values()) and "▁" not in "".join(lenses["decoder"]["tokens"])
+
+    code = {each["name"]: each["code"] for each in ask(own, "recipes", "model", **sentence)["recipes"]}
+    assert explored.model.task.cfg.data not in str([code, described])
+    assert [" ".join(line.split()) for line in printed_by(code["command"], tmp_path)] == [wanted]
+    capsys.readouterr()
+    exec(code["python"], {})
+    assert capsys.readouterr().out.split() == wanted.split()
+
+
+def test_a_model_of_plain_english_gets_the_bundled_sample():
+    plain, tokenised = (
+        with_the_sample(own_model(str(BUNDLE / "model1.pt"), [str(BUNDLE), *flags], GivenFiles()))
+        for flags in (["--tokenizer", "moses"], [])
+    )
+    assert "1,200 sentences of the bundled sample" in plain.description["corpus"] and plain.example == TEXT
+    assert tokenised.corpus.text is None
+
+
 def test_it_answers_only_to_its_token_its_host_and_its_own_files(client):
     assert client.get("/?token=secret").status_code == 200
     assert client.get("/").status_code == client.get("/?token=sécret").status_code == 403
@@ -258,7 +302,7 @@ def test_the_command_refuses_in_one_line(rankings, capsys):
         host, port = taken.getsockname()
         assert host == "127.0.0.1" and taken.family == socket.AF_INET
         assert f"port {port} is in use" in refusal(main, ["--port", port], capsys)
-    assert "give DATA and --path" in refusal(main, ["--beam", 1], capsys)
+    assert "give a model's name or folder" in refusal(main, ["--beam", 1, "--port", 0], capsys)
     assert "no such file" in refusal(main, ["--port", 0, "--results", "gone"], capsys)
     third = [BUNDLE, "--path", BUNDLE / "model3.pt", "--tokenizer", "moses", "--port", 0]
     assert "another model" in refusal(main, [*third, "--results", rankings], capsys)

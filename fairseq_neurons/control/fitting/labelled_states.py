@@ -92,7 +92,7 @@ def fit_picker(words: LabelledStates) -> WordPicker | None:
     centre = words.states.mean(axis=0)
     unit = words.states.std(axis=0) + 1e-6
     fitted = LogisticRegression(C=0.1, max_iter=1000, tol=1e-3).fit((words.states - centre) / unit, wanted)
-    weights = (fitted.coef_[0] / unit).astype(float).round(3)
+    weights = np.array([float(f"{weight:.4g}") for weight in fitted.coef_[0] / unit])  # for a short file, at any scale
     return WordPicker(weights, np.array(fitted.intercept_[0] - centre @ weights).round(3))
 
 

@@ -85,7 +85,8 @@ class _Network(nn.Module):
 
 
 def _rounded(*arrays: Tensor) -> list[Any]:
-    return [array.detach().half().cpu().double().numpy() for array in arrays]
+    largest = torch.finfo(torch.half).max
+    return [array.detach().clamp(-largest, largest).half().cpu().double().numpy() for array in arrays]
 
 
 def learn_shift(

@@ -26,6 +26,7 @@ export function unitsView(scene) {
       h("div", { id: "units", class: "scroll" },
         reply(current, `Reading the corpus at ${site.name}…`, answer => answer.groups.map(group => unitList(group, noun, unit)))),
       unit !== null && unitCard(scene, { ...place, unit }, noun, wait)),
+    scene.model.corpus && h("p", { class: "note" }, scene.model.corpus),
   ];
 }
 
