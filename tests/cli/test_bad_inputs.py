@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
+from fairseq.models.transformer import TransformerEncoderBase
 from support import refusal, write_lines
 
 from fairseq_neurons import Ranking
@@ -85,17 +86,18 @@ class Good:
 def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     merges = (TRANSFORMER / "bpecodes").read_text("utf-8").splitlines()
-    ranking = Ranking("first", "variance", scores=np.ones(1), neurons=np.zeros(1, int), origin=Origin(site="encoder"))
-    ranking.save(folder)
+    origin = Origin(site="encoder")
+    Ranking(name="first", method="variance", scores=np.ones(1), neurons=np.zeros(1, int), origin=origin).save(folder)
     return {"short_codes": write_lines(folder / "short.codes", merges[:1500]), "ranking": folder / "first.json"}
 
 
 @pytest.fixture(scope="module")
-def loading_once():
-    """Each set of flags loads its model for the first command, and the others share it."""
+def idle_models():
+    """Each set of flags loads its model for the first command, and the others share it. It must never run."""
     once = functools.cache(loading.load_from_arguments)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(loading, "load_from_arguments", lambda arguments: once(tuple(arguments)))
+        patch.setattr(TransformerEncoderBase, "forward_scriptable", lambda *_: pytest.fail("the model has run"))
         yield
 
 
@@ -112,7 +114,7 @@ def doubled(lines):
     ("command", "case"),
     [(command, case) for command in COMMANDS for case in CASES if CASES[case].only in (None, COMMANDS[command][1])],
 )
-def test_it_is_refused_in_one_line(command, case, transformer, sample, files, loading_once, tmp_path, capsys):
+def test_it_is_refused_in_one_line(command, case, transformer, sample, files, idle_models, tmp_path, capsys):
     bad = CASES[case]
     good = Good(transformer, sample)
     source, target = bad.source(good), bad.target(good)
