@@ -160,21 +160,25 @@ def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sen
     for line, sentence in items:
         alone = model.device.type == "cpu" and counts[len(sentence.pieces)] >= _COMMON
         groups[len(sentence.pieces) if alone else None].append((line, sentence))
-    limits = _limits(model, None)
+    limits = _limits(model)
     return [batch for group in groups.values() for batch in _batches(model, group, *limits)]
 
 
 def make_batches(
-    model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]], size: int | None = None
+    model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]], size: int | None = None, *, times: int = 1
 ) -> list[Batch]:
-    """Batches of similar length, as the model's task makes them. `size` overrides --batch-size."""
-    return _batches(model, list(numbered), *_limits(model, size))
+    """Batches of similar length, as the model's task makes them.
+
+    `size` overrides --batch-size. Where the user has set no limit, a batch holds `times` the usual number of tokens.
+    """
+    return _batches(model, list(numbered), *_limits(model, size, times))
 
 
-def _limits(model: GeneratorHubInterface, size: int | None) -> tuple[int | None, int | None]:
+def _limits(model: GeneratorHubInterface, size: int | None = None, times: int = 1) -> tuple[int | None, int | None]:
     """On the sentences and the tokens of a batch. fairseq's settings are slow to read."""
     settings = model.cfg.dataset
-    return size or settings.batch_size, settings.max_tokens
+    max_sentences = size or settings.batch_size
+    return max_sentences, settings.max_tokens or (None if max_sentences else times * DEFAULT_MAX_TOKENS)
 
 
 def _batches(
@@ -185,8 +189,8 @@ def _batches(
     note_codes(model.bpe, model.src_dict, model.tgt_dict)
     tokens = [_tokens_of(model, sentence) for _, sentence in items]
     lengths = np.array([len(row) for row in tokens])
-    if max_tokens or not max_sentences:
-        max_tokens = max(max_tokens or DEFAULT_MAX_TOKENS, int(lengths.max()))
+    if max_tokens:
+        max_tokens = max(max_tokens, int(lengths.max()))
     dataset = model.task.build_dataset_for_inference(tokens, lengths)
     with data_utils.numpy_seed(1):  # it shuffles sentences of equal length, and every run must batch them alike
         order = dataset.ordered_indices()

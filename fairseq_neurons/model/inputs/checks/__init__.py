@@ -63,12 +63,20 @@ def check_lined_up(model: GeneratorHubInterface, source: Text, translation: Text
     """For two texts of one length."""
     if text_settings(model).skip_text_checks:
         return
-    if shift := find_shift(source.lines, translation.lines):
-        problem = f"{translation.name} parts from {source.name}: {shift.describe(source.place)}"
-        _refuse(model, [f"{problem}; make the files line up"])
-    if language.translates(model) and are_unrelated(source.lines, translation.lines):
-        problem = f"the lengths of the lines of {translation.name} have nothing to do with those of {source.name}"
-        _refuse(model, [f"{problem}: give its translation, in the same order"])
+    rows = _first_of_each_row(source)
+    sources, targets = ([text.lines[row] for row in rows] for text in (source, translation))
+    files = source.name if source.name == translation.name else f"{source.name} and {translation.name}"
+    if shift := find_shift(sources, targets):
+        _refuse(model, [f"{files}: {shift.describe(lambda line: source.place(rows[line]))}; make them line up"])
+    if language.translates(model) and are_unrelated(sources, targets):
+        problem = "the lengths of the translations have nothing to do with those of their sources"
+        _refuse(model, [f"{files}: {problem}; give each beside its own"])
+
+
+def _first_of_each_row(text: Text) -> Sequence[int]:
+    """A table with several translations in a row gives a text with several lines from one place."""
+    places = text.places
+    return [line for line in range(len(text.lines)) if not 0 < line < len(places) or places[line] != places[line - 1]]
 
 
 def _refuse(model: GeneratorHubInterface, problems: Iterable[str | None]) -> None:
