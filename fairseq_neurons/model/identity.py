@@ -31,7 +31,7 @@ def model_fingerprint(model: BaseFairseqModel) -> str:
     """Of the weights rounded to float16, so that it survives a new file name, --fp16, and dropping the optimiser.
 
     Stored files hold this value: it must stay the same in every release. A model that has been rounded to bfloat16
-    keeps the one that it had before.
+    by `KeepsFingerprint` keeps the one that it had before.
     """
     state = state_of(model)
     known = {} if state.current.job is None else state.current.job  # between jobs, the user may change the weights
@@ -59,22 +59,6 @@ class KeepsFingerprint(nn.Module):
         for member, known in before.items():
             state_of(member).remembered[f"before {_fingerprint_of_weights(member)}"] = known
         return converted
-
-
-def _convert_remembering(
-    model: BaseFairseqModel, convert: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any
-) -> Any:
-    before = None
-    if not model.training and convert(torch.empty(0)).dtype == torch.bfloat16:
-        with suppress(InputError):
-            before = model_fingerprint(model)
-    converted = nn.Module._apply(model, convert, *args, **kwargs)
-    if before is not None:
-        state_of(model).remembered[f"before {_fingerprint_of_weights(model)}"] = before
-    return converted
-
-
-BaseFairseqModel._apply = _convert_remembering
 
 
 def edit_descriptions(model: GeneratorHubInterface) -> list[str]:

@@ -14,7 +14,7 @@ _FORMAT = 1
 
 
 @dataclass
-class Entry:
+class LedgerEntry:
     files: dict[str, str]  # the fingerprint of each, by its name within the folder
     call: dict[str, Any] | None  # None for what was saved by itself, as by `result.save`
     view: bool  # figures, LaTeX and pages, which can be made again from the results
@@ -22,7 +22,7 @@ class Entry:
 
 @dataclass
 class _Saved:
-    entries: list[Entry]
+    entries: list[LedgerEntry]
 
 
 _READER = TypeAdapter(_Saved)
@@ -41,7 +41,7 @@ class Ledger:
     def lists(self, name: str) -> bool:
         return any(name in entry.files for entry in self._entries)
 
-    def writers_of(self, name: str) -> list[Entry]:
+    def writers_of(self, name: str) -> list[LedgerEntry]:
         """None if the file has been changed since."""
         if not self.lists(name):
             return []
@@ -53,7 +53,7 @@ class Ledger:
             if (entry.call, entry.view) == (call, view) and entry.files.get(name, fingerprint) == fingerprint:
                 entry.files[name] = fingerprint
                 return
-        self._entries.append(Entry({name: fingerprint}, call, view))
+        self._entries.append(LedgerEntry({name: fingerprint}, call, view))
 
     def forget_earlier(self, written: dict[str, str]) -> None:
         """What these files held before, and all files that are gone."""
