@@ -16,7 +16,7 @@ class EnsemblePass:
 
     def __init__(self, decoding: Decoding, batch: Batch, targets: Sequence[Sentence]) -> None:
         members = range(len(decoding.model.models))
-        self._passes = [decoding.follow(batch, targets, **({"member": x} if members[1:] else {})) for x in members]
+        self._passes = [decoding.follow(batch, targets, member=member) for member in members]
 
     def log_probabilities(self) -> Tensor:
         """Rows × steps, of the targets' pieces and end-of-sentence; zero for padding."""

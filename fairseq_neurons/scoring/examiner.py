@@ -18,7 +18,7 @@ from fairseq_neurons.model.running.translation import translate_batches
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.scoring.ensemble import EnsemblePass
-from fairseq_neurons.scoring.metrics import Metrics, follows_references, make_metrics
+from fairseq_neurons.scoring.metrics import Metrics, make_metrics
 from fairseq_neurons.scoring.metrics.base import Material
 from fairseq_neurons.scoring.usable import SentencePairs, pairs_of, usable_examples, usable_lines
 from fairseq_neurons.text.reading import Text
@@ -35,7 +35,7 @@ class Examiner:
     def __init__(
         self, model: GeneratorHubInterface, material: Material, metrics: Metrics | None = None, **generation: Any
     ) -> None:
-        make_metrics(metrics, material)  # so that a mistake in them is refused before the texts are tokenised
+        asked = make_metrics(metrics, material)
         self.model = model
         self.decoding = Decoding(model, **generation)
         self._followable: dict[tuple[Text, Text], _Followable] = {}
@@ -46,7 +46,7 @@ class Examiner:
             self._followable[examples.sources, examples.translations] = self._batched(pairs)
             self._sources = {line: pairs[line][0] for line in examples.starts}
         if material.source:
-            material, self._sources, by_reference = usable_lines(model, material, followed=follows_references(metrics))
+            material, self._sources, by_reference = usable_lines(model, material, asked)
             for reference, pairs in zip(material.references, by_reference, strict=False):
                 self._followable[material.translated, reference] = self._batched(pairs)
         self.material = material

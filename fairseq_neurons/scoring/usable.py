@@ -8,7 +8,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.inputs.tokens import token_ids
 from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.scoring.metrics.base import Material
+from fairseq_neurons.scoring.metrics.base import Material, Metric
 from fairseq_neurons.text.contrastive import ContrastiveSet
 from fairseq_neurons.text.left_out import LeftOut
 from fairseq_neurons.text.words import Sentence
@@ -24,16 +24,19 @@ def pairs_of(text: ParallelText) -> SentencePairs:
 
 
 def usable_lines(
-    model: GeneratorHubInterface, material: Material, *, followed: bool
+    model: GeneratorHubInterface, material: Material, metrics: Sequence[Metric]
 ) -> tuple[Material, dict[int, Sentence], list[SentencePairs]]:
-    """The material with every other line blank, its sources, and if they are `followed`, each reference's pairs.
+    """The material with every other line blank, its sources, and if a metric follows them, each reference's pairs.
 
-    A reference that the decoder follows must fit the model's limit too.
+    A reference that the decoder follows must fit the model's limit too. One that is only followed may be tokenised.
     """
-    text = ParallelText(model, material.translated, references=material.references, gaps=True)
+    if any(metric.compares_translations for metric in metrics):
+        text = ParallelText(model, material.translated, references=material.references, gaps=True)
+    else:
+        text = ParallelText(model, material.translated.keeping(set(material.scored_lines("a score"))))
     sources = text.sources
     by_reference = []
-    for reference in material.references if followed else ():
+    for reference in material.references if any(metric.follows_references for metric in metrics) else ():
         pairs = pairs_of(ParallelText(model, material.translated.keeping(sources), reference, gaps=True))
         sources = {line: source for line, source in sources.items() if line in pairs or not reference.lines[line]}
         by_reference.append(pairs)
@@ -42,19 +45,19 @@ def usable_lines(
     usable = replace(
         material,
         source=text.source.keeping(sources),
-        references=[reference.keeping(sources) for reference in text.references],
-        left_out=LeftOut().adding(_reasons(text, sources)),
+        references=[reference.keeping(sources) for reference in text.references or material.references],
+        left_out=LeftOut().adding(_reasons(material, sources)),
     )
     return usable, sources, [{line: pairs[line] for line in sources if line in pairs} for pairs in by_reference]
 
 
-def _reasons(text: ParallelText, read: dict[int, Sentence]) -> dict[str, str]:
+def _reasons(material: Material, read: dict[int, Sentence]) -> dict[str, str]:
     reasons = {}
-    for line, source in enumerate(text.source.lines):
-        has_reference = any(reference.lines[line] for reference in text.references)
+    for line, source in enumerate(material.translated.lines):
+        has_reference = any(reference.lines[line] for reference in material.references)
         if line not in read and (source or has_reference):
             blank = "the reference is blank" if source else "the source is blank"
-            reasons[text.source.place(line)] = _TOO_LONG if source and has_reference else blank
+            reasons[material.translated.place(line)] = _TOO_LONG if source and has_reference else blank
     return reasons
 
 

@@ -11,7 +11,7 @@ from fairseq_neurons.text.headings import holds, is_number, precedence
 from fairseq_neurons.text.left_out import LeftOut
 from fairseq_neurons.text.likeness import likeness
 from fairseq_neurons.text.reading import Text, canonical, read_table
-from fairseq_neurons.text.table import TableRow, TextTable, counted
+from fairseq_neurons.text.table import PLAIN, TableRow, TextTable, counted
 
 Examples = AnyPath | Sequence[Sequence[str]]
 
@@ -94,7 +94,7 @@ def examples_in(table: TextTable, shape: RowShape) -> ExampleSet:
         table = _by_name(table, shape)
     for row in table.filled:
         if len(row.cells) < shape.columns or (any(row.cells[shape.columns :]) and not shape.more_translations):
-            raise InputError(f"{table.where(row)} has {counted(len(row.cells))}: give {shape.wanted}{_hint(table)}")
+            raise InputError(f"{table.where(row)} has {counted(len(row.cells))}: {_advice(table, shape)}")
     if not table.chosen and not by_name:
         _check_all_are_sentences(table, shape)
         _check_sides(table, shape)
@@ -130,7 +130,7 @@ def _by_name(table: TextTable, shape: RowShape) -> TextTable:
     surplus = len(translations) - shape.translations
     one_is_right = surplus <= 0 or (shape.more_translations and (ranks[0] < ranks[1] or ranks[0] == 0 == ranks[-1]))
     if len(sources) != shape.sources or surplus < 0 or not one_is_right:
-        raise InputError(f"{table.name} has the columns {table.described()}: give {shape.wanted}{_hint(table)}")
+        raise InputError(f"{table.name} has the columns {table.described()}: {_advice(table, shape)}")
     columns = sides[0] + sides[1]
     width = len(table.header)
     if not (shape.more_translations and columns[-1] == width - 1):  # else a row may go on past its header
@@ -140,12 +140,14 @@ def _by_name(table: TextTable, shape: RowShape) -> TextTable:
     return replace(table, rows=rows, header=())
 
 
-def _hint(table: TextTable) -> str:
-    if table.unit == "row" or table.chosen:
-        return ""
-    if table.width == 1:
-        return ", between tabs, commas or semicolons"
-    return f" (to choose columns, list them after a #, as in {table.name}#1,3,4)"
+def _advice(table: TextTable, shape: RowShape, columns: Sequence[int] = ()) -> str:
+    """`columns` are those that seem to be meant."""
+    if table.width == 1 and table.layout == PLAIN:
+        return f"give {shape.wanted}, between tabs, commas or semicolons"
+    if table.unit == "row" or table.chosen or table.width < shape.columns:
+        return f"give {shape.wanted}"
+    example = ",".join(map(table.heading, columns or range(table.width - shape.columns, table.width)))
+    return f"give {shape.wanted}, or name such columns in that order, as in {table.name}#{example}"
 
 
 def _check_all_are_sentences(table: TextTable, shape: RowShape) -> None:
@@ -161,7 +163,7 @@ def _check_all_are_sentences(table: TextTable, shape: RowShape) -> None:
         if numbers or one_value or labels:
             raise InputError(
                 f"{table.name}: column {number} holds {'numbers' if numbers else 'labels'} such as {cells[0][:20]!r}, "
-                f"not sentences; give {shape.wanted}{_hint(table)}"
+                f"not sentences; {_advice(table, shape)}"
             )
 
 
@@ -179,7 +181,8 @@ def _check_sides(table: TextTable, shape: RowShape) -> None:
             nearest = max(other, key=alike.__getitem__)
             if alike[nearest] > max(alike[each] for each in own if each != column) + _CLEARLY_CLOSER:
                 first, second = sorted([column, nearest])
+                meant = [0, second][: shape.sources] + [each for each in range(1, table.width) if each != second]
                 raise InputError(
                     f"{table.name}: columns {first + 1} and {second + 1} are nearly the same sentences, so the second "
-                    f"is no translation; give {shape.wanted}{_hint(table)}"
+                    f"is no translation; {_advice(table, shape, meant if first == 0 else ())}"
                 )

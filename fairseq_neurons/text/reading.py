@@ -13,7 +13,7 @@ from fairseq_neurons.text.conllu import holds_trees, read_trees
 from fairseq_neurons.text.correspondence import find_shift
 from fairseq_neurons.text.layouts import table_in
 from fairseq_neurons.text.layouts.marks import MARKS_LOOKED_AT, first_mark, without_marks
-from fairseq_neurons.text.table import TableRow, TextTable
+from fairseq_neurons.text.table import PLAIN, TableRow, TextTable
 
 MAX_BYTES = 1 << 30
 _GZIP = b"\x1f\x8b"
@@ -100,21 +100,22 @@ class TextFile:
     @property
     def is_conllu(self) -> bool:
         """By its name, or by its first word line."""
-        return not self.choice.as_is and (self.choice.ending == ".conllu" or holds_trees(self.lines))
+        choice = self.choice
+        return not choice.as_is and not choice.columns and (choice.ending == ".conllu" or holds_trees(self.lines))
 
     def table(self, *, expected: bool = False) -> TextTable | None:
         """With the chosen columns only. None for plain text, and for a treebank."""
         choice = self.choice
-        if (choice.as_is or self.is_conllu) and not choice.columns:
+        if self.is_conllu or (choice.as_is and not choice.columns):
             return None
-        table = table_in(self.lines, self.name, choice, expected=True) if expected else self._found
+        table = self._found if not expected else table_in(self.lines, self.name, choice, expected=True)
         if choice.columns:
             table = (table or self.one_column()).choose(choice.columns)
         return table and self._unmarked(table)
 
     def one_column(self) -> TextTable:
         rows = [TableRow(number, (line.strip(),) if line.strip() else ()) for number, line in enumerate(self.lines, 1)]
-        return TextTable(self.name, rows, layout="plain text")
+        return TextTable(self.name, rows, layout=PLAIN)
 
     def text(self, *, as_written: bool = False) -> Text:
         """Whatever is not plain text is refused, unless one of its columns was chosen."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
 
+PLAIN = "plain text"  # the layout of a file that is no table
 _COLUMNS_NAMED = 8
 _ROWS_LOOKED_AT = 200
 

@@ -200,3 +200,10 @@ def test_an_ensemble_is_scored_as_fairseq_scores_it(sample):
     assert scores["bleu"].value == pytest.approx(
         sacrebleu.corpus_bleu(ensemble.translate(source, beam=2), [sample[1][:3]]).score
     )
+
+
+def test_a_reference_with_unknown_words_has_a_loss_but_no_bleu(model, sample):
+    source, reference = sample[0][:4], [line.replace(line.split()[0], "<unk>", 1) for line in sample[1][:4]]
+    assert evaluate(model, source, reference, metrics="loss")["loss"].value > 0
+    with pytest.raises(InputError, match="<unk>"):
+        evaluate(model, source, reference, beam=1)

@@ -68,8 +68,8 @@ def test_contrastive_sets_go_by_their_header_or_by_position(order, header, tmp_p
 @pytest.mark.parametrize(
     ("order", "header", "message"),
     [
-        ([0, 1, 2, 3], "", "columns 1 and 2 are nearly the same"),
-        ([0, 2, 1, 3], "", "columns 1 and 3 are nearly the same"),
+        ([0, 1, 2, 3], "", "columns 1 and 2 are nearly the same.*#1,3,4"),
+        ([0, 2, 1, 3], "", "columns 1 and 3 are nearly the same.*#1,2,4"),
         ([0, 1, 2, 3], "clean,corrupted,correct,incorrect", "has the columns clean, corrupted, correct, incorrect"),
         ([0, 2, 3, None], "", "column 4 holds labels such as 'x7'"),
         ([0, 2], "", "line 1 has 2 columns"),
@@ -82,7 +82,7 @@ def test_another_kind_of_set_is_no_contrastive_set(order, header, message, tmp_p
 
 def test_pairs_in_another_order_are_refused_until_their_columns_are_named(tmp_path):
     path = table(tmp_path, PAIRS, [0, 2, 1, 3], "")
-    with pytest.raises(InputError, match="columns 1 and 3 are nearly the same"):
+    with pytest.raises(InputError, match="columns 1 and 3 are nearly the same.*#1,3,2,4"):
         read_examples(path, PAIR)
     assert sentences(read_examples(f"{path}#1,3,2,4", PAIR)) == PAIRS
     assert sentences(read_contrastive(f"{path}#1,2,4").examples) == TRIPLES

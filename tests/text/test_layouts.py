@@ -47,6 +47,10 @@ LAYOUTS = {
     "csv": (written(zip(EN, ES, strict=True)), "1"),
     "semicolons": (written(zip(EN, ES, strict=True), delimiter=";"), "1"),
     "quoted tabs": (written(zip(EN, ES, strict=True), delimiter="\t"), "1"),
+    "all quoted, with a comment": (
+        "# ours\n" + written(zip(EN, ES, strict=True), delimiter="\t", quoting=csv.QUOTE_ALL),
+        "1",
+    ),
     "one quoted column": (written(zip(EN)), "1"),
     "one column, all quoted": (written(zip(EN), quoting=csv.QUOTE_ALL), "1"),
     "pandas": (FRAME.to_csv(), "en"),

@@ -35,10 +35,6 @@ def make_metrics(asked: Metrics | None, material: Material) -> list[Metric]:
     return metrics
 
 
-def follows_references(asked: Metrics | None) -> bool:
-    return asked is not None and any(_named(each).follows_references for each in _listed(asked) if not callable(each))
-
-
 def _by_default(material: Material) -> list[str | Function]:
     """Published sets differ in how they count an example with several wrong translations, so that gets both ways."""
     examples = material.contrastive

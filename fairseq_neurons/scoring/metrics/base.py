@@ -61,7 +61,10 @@ class Material:
         if self.source is None or not self.references:
             raise InputError(f"{metric} needs a source and its translation: give --source and --reference")
         rows = zip(self.source.lines, *(reference.lines for reference in self.references), strict=True)
-        return [line for line, (source, *references) in enumerate(rows) if source and any(references)]
+        lines = [line for line, (source, *references) in enumerate(rows) if source and any(references)]
+        if not lines:
+            raise InputError(f"no line of {self.source.name} has a reference: make the files line up")
+        return lines
 
     def references_of(self, line: int) -> list[str]:
         """One of several references may be blank."""
@@ -86,6 +89,7 @@ class Metric(ABC):
     title: str  # for people
     digits = 1
     signature: str | None = None
+    compares_translations = True  # with the references, which must then be plain text
     follows_references = False  # it asks for their likelihoods, so they must fit the model
 
     def __init__(self, material: Material) -> None:

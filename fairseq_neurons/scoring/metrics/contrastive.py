@@ -19,6 +19,7 @@ class Contrastive(Metric):
 
     name = "contrastive"
     title = "contrastive accuracy (%)"
+    compares_translations = False
 
     def __init__(self, material: Material) -> None:
         super().__init__(material)

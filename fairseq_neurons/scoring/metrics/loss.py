@@ -11,6 +11,7 @@ class Loss(Metric):
     name = "loss"
     title = "loss (bits a token)"
     digits = 3
+    compares_translations = False
     follows_references = True
 
     def __init__(self, material: Material) -> None:

@@ -1,6 +1,7 @@
 """Cells between tabs, commas or semicolons, as editors, spreadsheets, pandas and `csv` write them."""
 
 import csv
+import logging
 import re
 from collections.abc import Sequence
 
@@ -8,6 +9,8 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.headings import is_header, is_known, is_number
 from fairseq_neurons.text.layouts.sampling import first_lines
 from fairseq_neurons.text.table import TableRow, TextTable, usual_width
+
+logger = logging.getLogger(__name__)
 
 BETWEEN_TABS = "a table between tabs"
 _BARS = " ||| "  # as word aligners take parallel text
@@ -67,27 +70,44 @@ def _has_two_cells(line: str, separator: str) -> bool:
 def _is_quoted(lines: Sequence[str], *, in_one_line: bool = False) -> bool:
     """Whether the quotation marks around cells between tabs are a spreadsheet's, and not the sentences' own.
 
-    A spreadsheet quotes all text, or else every cell that needs it and no other.
+    A spreadsheet quotes all text or whole columns, or else every cell that needs it and no other.
     """
     if in_one_line and (any(line.count('"') % 2 for line in lines) or (len(lines) == 1 and '""' not in lines[0])):
         return False
-    text = "".join(f"{line.rstrip()}\n" for line in lines)
-    if '"' not in text:
+    rows = _cells_with_their_quotes(lines)
+    if not rows:
         return False
-    cells = []
-    position = 0
-    while position < len(text):
-        cell = _CELL.match(text, position)
-        if cell is None:
-            return False
-        cells.append(cell[1].strip())
-        position = cell.end()
+    width = usual_width(rows)
+    rows = [row for row in rows if width == 1 or any(row[1:])]  # a title or a comment may have been added by hand
+    cells = [cell for row in rows for cell in row if cell]
     quoted = [cell[1:-1] for cell in cells if cell.startswith('"')]
-    bare = [cell for cell in cells if cell and not cell.startswith('"') and not is_number(cell)]
+    bare = [cell for cell in cells if not cell.startswith('"') and not is_number(cell)]
+    if not quoted:
+        return False
+    if len(rows) > 2 and any(all(cell.startswith('"') for cell in column) for column in zip(*rows, strict=False)):
+        return True
     if not bare or any('""' in cell for cell in quoted):
         return True
     needing = {"\n", *(mark for mark in ",;" if not any(mark in cell for cell in bare))}
     return all(not cell or needing & set(cell) for cell in quoted)
+
+
+def _cells_with_their_quotes(lines: Sequence[str]) -> list[list[str]] | None:
+    """None if there is no quotation mark, or one that neither encloses a cell nor is doubled within one."""
+    text = "".join(f"{line.rstrip()}\n" for line in lines if line.strip())
+    if '"' not in text:
+        return None
+    rows: list[list[str]] = [[]]
+    position = 0
+    while position < len(text):
+        cell = _CELL.match(text, position)
+        if cell is None:
+            return None
+        rows[-1].append(cell[1].strip())
+        position = cell.end()
+        if cell[0].endswith("\n"):
+            rows.append([])
+    return rows[:-1]
 
 
 def _rows(lines: Sequence[str], name: str, separator: str = "\t") -> list[TableRow]:
@@ -136,6 +156,7 @@ def _table(name: str, rows: list[TableRow], layout: str, named: Sequence[str]) -
         if width > 1 and not any(cells[1:]):  # a title, if a header follows
             continue
         if is_header(cells, below):
+            logger.info(f"{name}, line {rows[place].number} is its header: {', '.join(filter(None, cells))}")
             return TextTable(name, rows[place + 1 :], cells, layout)
         if len(cells) >= width:
             break
