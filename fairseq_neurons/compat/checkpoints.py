@@ -23,6 +23,15 @@ def _numpy_globals() -> list[typing.Any]:
     return allowed
 
 
+def _meter_globals() -> list[typing.Any]:
+    """fairseq 0.5 to 0.9 saved its trainer's meters whole, from a module that has since moved. They hold numbers."""
+    from fairseq.logging import meters  # not at the top: importing fairseq imports this module
+
+    kinds = [meters.AverageMeter, meters.StopwatchMeter, meters.TimeMeter]
+    under_old_names = [(kind, f"fairseq.meters.{kind.__name__}") for kind in kinds]
+    return [*under_old_names, *kinds]  # an old checkpoint that is saved again, as in averaging, has the new ones
+
+
 def _broadcast_globals() -> list[typing.Any]:
     """What a distributed run sends to its other processes when it resumes: the configuration as live objects."""
     from fairseq.distributed.utils import _TensorPlaceholder  # not at the top: importing fairseq imports this module
@@ -35,4 +44,5 @@ def _broadcast_globals() -> list[typing.Any]:
 
 def allow_checkpoint_contents() -> None:
     if torch.__version__ >= "2.6":  # our own loading refuses earlier versions
-        torch.serialization.add_safe_globals([argparse.Namespace, *_numpy_globals(), *_broadcast_globals()])
+        plain_data = [argparse.Namespace, *_numpy_globals(), *_meter_globals(), *_broadcast_globals()]
+        torch.serialization.add_safe_globals(plain_data)

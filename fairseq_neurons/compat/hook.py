@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PACKAGES = ("fairseq", "hydra")
+KNOWN_VERSIONS = ("0.12.2", "0.12.3")  # of fairseq
 
 
 class _Finder:
@@ -58,19 +59,27 @@ class _Loader:
 
 
 def _cure_fairseq() -> None:
+    """The cures reach into fairseq's insides, so another version is left alone."""
+    version = getattr(sys.modules["fairseq"], "__version__", "")
+    if not version.startswith(KNOWN_VERSIONS):
+        return
     from fairseq_neurons.compat.checkpoints import allow_checkpoint_contents
     from fairseq_neurons.compat.fast_configuration import speed_up_configuration
+    from fairseq_neurons.compat.final_norm import cure_final_norm
     from fairseq_neurons.compat.hydra_plugins import cure_hydra
     from fairseq_neurons.compat.multilingual import cure_mbart_task, cure_multilingual_task
     from fairseq_neurons.compat.pruning import cure_pruning
+    from fairseq_neurons.compat.saved_settings import cure_saved_settings
     from fairseq_neurons.compat.token_blocks import cure_token_blocks
     from fairseq_neurons.compat.transformer import cure_transformer
 
     allow_checkpoint_contents()
+    cure_final_norm()
     cure_hydra()
     cure_multilingual_task()
     cure_mbart_task()
     cure_pruning()
+    cure_saved_settings()
     cure_token_blocks()
     cure_transformer()
     speed_up_configuration()

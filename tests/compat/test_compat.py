@@ -37,6 +37,13 @@ def test_the_off_switch_leaves_fairseq_uncured():
     assert "mutable default" in result.stderr
 
 
+@pytest.mark.parametrize("source", ["__version__ = '0.10.2'", "__version__ = '1.0.0a0+1ef3d6a'", ""])
+def test_the_hook_leaves_another_fairseq_alone(source, tmp_path):
+    (tmp_path / "fairseq").mkdir()
+    (tmp_path / "fairseq" / "__init__.py").write_text(source)
+    assert python("import fairseq, sys; print('torch' in sys.modules)", cwd=tmp_path).stdout == "False\n"
+
+
 def test_other_packages_keep_their_dataclasses():
     code = """
 import dataclasses, hydra, fairseq, omegaconf
@@ -45,7 +52,7 @@ class Mine:
     x: int = 0
 print(Mine.__hash__, omegaconf.base.Metadata.__hash__)
 """
-    assert python(code).stdout.splitlines()[-1] == "None None"
+    assert run("python", "-c", code).stdout.splitlines()[-1] == "None None"
 
 
 def test_pytest_starts_although_hydra_is_one_of_its_plugins(tmp_path):

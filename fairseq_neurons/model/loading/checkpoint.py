@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -11,13 +12,17 @@ from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY, BaseFairseqModel
 from fairseq.tasks import FairseqTask
 
 from fairseq_neurons.compat.no_code import CodeInSetting
+from fairseq_neurons.compat.saved_settings import RejectedSetting
 from fairseq_neurons.compat.transformer import without_fused_copies
-from fairseq_neurons.model.loading.weights import adopting_weights, weights_alone
+from fairseq_neurons.model.loading.weights import NoFairseqCheckpoint, adopting_weights, weights_alone
+from fairseq_neurons.model.loading.wrong_files import hugging_face_advice, what_is_wrong
 from fairseq_neurons.runtime.errors import InputError
 
 
 def read_checkpoint(path: str, model_overrides: str = "{}") -> dict[str, Any]:
     if not Path(path).is_file():
+        if advice := hugging_face_advice(Path(path)):
+            raise InputError(f"{path} {advice}")
         if os.pathsep in path:
             raise InputError(f"--path {path}: an ensemble has no one set of neurons; give a single checkpoint")
         raise InputError(f"{path}: no such checkpoint; check --path")
@@ -29,14 +34,26 @@ def read_checkpoint(path: str, model_overrides: str = "{}") -> dict[str, Any]:
         with weights_alone():
             state = checkpoint_utils.load_checkpoint_to_cpu(path, overrides)
         state["model"], state["cfg"].model, state["cfg"].task  # noqa: B018
-    except (InputError, MemoryError, PermissionError):
+    except (MemoryError, PermissionError):
         raise
-    except Exception:  # what a damaged pickle raises is anybody's guess
-        raise InputError(f"{path}: not a fairseq checkpoint, or a truncated one; check --path") from None
+    except Exception as error:  # what a damaged pickle raises is anybody's guess
+        raise _refusal(path, error) from None
     name = architecture_name(state["cfg"].model)
     if name not in ARCH_MODEL_REGISTRY and name not in MODEL_REGISTRY:
         raise InputError(f"{path} has the unknown architecture '{name}': give the --user-dir it was trained with")
     return state
+
+
+def _refusal(path: str, error: Exception) -> InputError:
+    if problem := what_is_wrong(Path(path), error):
+        return InputError(f"{path} {problem}")
+    if isinstance(error, RejectedSetting):
+        return InputError(f"{path}: {error}")
+    if isinstance(error, InputError):
+        return error
+    if isinstance(error, NoFairseqCheckpoint):
+        return InputError(f"{path} is not a fairseq checkpoint: torch saved it, but not with a model and its settings")
+    return InputError(f"{path} is not a fairseq checkpoint, or is damaged: check --path")
 
 
 def architecture_name(saved_model: Any) -> str | None:
@@ -59,12 +76,21 @@ def build_member(state: dict[str, Any], task: FairseqTask, args: Namespace) -> B
             raise InputError(
                 f"--model-overrides {args.model_overrides} do not fit the weights in {args.path}"
             ) from None
-        if "size mismatch" not in str(error):
+        misfits = re.findall(r"size mismatch for (\S+):", str(error))
+        if not misfits:
             raise
-        raise InputError(
-            f"{args.path} does not fit the dictionaries in {args.data}: give the data folder it was trained on"
-        ) from None
+        raise _misfit(misfits, args) from None
     return member
+
+
+def _misfit(weights: list[str], args: Namespace) -> InputError:
+    if any("embed_tokens" in name for name in weights):
+        return InputError(
+            f"{args.path} does not fit the dictionaries in {args.data}: give the data folder it was trained on"
+        )
+    return InputError(
+        f"{args.path}: {weights[0]} has another shape than its settings give; correct them with --model-overrides"
+    )
 
 
 def _setting_holding(value: str, saved_model: Any) -> str:

@@ -14,18 +14,25 @@ from fairseq import checkpoint_utils
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
+from fairseq_neurons.model.loading.wrong_files import ZIP_START
 from fairseq_neurons.model.wrapping import around
 
 _NUMBERS_AT_ONCE = 1 << 22
 _RANDOM_FILLS = ("normal_", "uniform_", "kaiming_uniform_")
 
 
+class NoFairseqCheckpoint(Exception):
+    """torch has read the file, and it does not hold both weights and settings."""
+
+
 def weights_alone() -> AbstractContextManager[None]:
     """In this block fairseq reads a checkpoint without its optimiser, and with weights of at least float32."""
 
     def load(stock: Callable[..., Any], file: Any, *args: Any, **options: Any) -> dict[str, Any]:
-        mapped = file.peek(4).startswith(b"PK\x03\x04")  # torch before 1.6 wrote no zip, and that must be read whole
+        mapped = file.peek(4).startswith(ZIP_START)  # torch before 1.6 wrote no zip, and that must be read whole
         state = stock(file.name, *args, **options, mmap=True) if mapped else stock(file, *args, **options)
+        if not (isinstance(state, dict) and "model" in state and (state.get("cfg") or state.get("args"))):
+            raise NoFairseqCheckpoint
         state.pop("last_optimizer_state", None)
         state["extra_state"] = {}
         _take_out(state["model"], mapped)
