@@ -65,7 +65,7 @@ RECIPES = {
     "WMT16": Recipe(
         "subword_nmt", f"--arch transformer_vaswani_wmt_en_de_big --share-all-embeddings {SMALL}", old_file=True
     ),
-    "WMT19": Recipe("subword_nmt", f"--arch transformer_wmt_en_de_big {SMALL}"),
+    "WMT19": Recipe("subword_nmt", f"--arch transformer_wmt_en_de_big {SMALL}", old_file=True),
     "ConvS2S": Recipe(
         "subword_nmt",
         "--arch fconv --encoder-embed-dim 16 --decoder-embed-dim 16 --decoder-out-embed-dim 16 "
@@ -123,7 +123,7 @@ RECIPES = {
         "translation_multi_simple_epoch",
         ("en", "es", "zh"),
         f"{TAGGED} --fixed-dictionary DATA/model_dict.128k.txt --lang-pairs en-es,en-zh",
-        saved={"fixed_dictionary": f"{GONE}/model_dict.128k.txt"},
+        saved={"fixed_dictionary": None},  # its instructions pass the flag
     ),
     "NLLB-200": Recipe(
         "sentencepiece",
@@ -220,7 +220,9 @@ def _write_dictionaries(made, entries):
     if not languages:
         write_lines(made.folder / "dict.txt", entries)
     write_lines(made.folder / "ML50_langs.txt", languages)
-    write_lines(made.folder / "model_dict.128k.txt", [*entries, *(f"__{language}__ 1" for language in languages)])
+    if "--fixed-dictionary" in made.task_flags:  # it is padded, after its tags
+        tags = [f"__{language}__ 1" for language in languages]
+        write_lines(made.folder / "model_dict.128k.txt", [*entries, *tags, "madeupwordforbt 1", "madeupword0000 0"])
 
 
 def _binarise(made, language, lines):

@@ -80,7 +80,8 @@ def what_stock_fairseq_needs(made, folder):
     """It loads NLLB only with a dictionary that lists every tag."""
     if "add_data_source_prefix_tags" not in made.recipe.saved:
         return []
-    entries = (made.folder / "model_dict.128k.txt").read_text("utf-8").splitlines()
+    entries = (made.folder / "dict.eng_Latn.txt").read_text("utf-8").splitlines()
+    entries += [f"__{language}__ 1" for language in made.recipe.languages]
     tags = ["<MINED_DATA> 1", "<MMT_BT_DATA> 1", "<SMT_BT_DATA> 1"]
     return ["--fixed-dictionary", write_lines(folder / "whole.txt", entries + tags)]
 
@@ -118,6 +119,16 @@ def test_a_published_model(name, lookalikes, tmp_path):
     else:
         assert (ours, ours_edited) == (printed(stock, "D"), printed(edited, "D"))
 
+    if name != "CMLM":
+        (seen,) = lens(model, SOURCES[:1], kinds="logit").sentences
+        last_layer = np.log2([step.probability for step in seen.logit_lens[-1].steps])
+        if alone:
+            searched = alone.generate([alone.encode(SOURCES[0])])[0][0]["positional_scores"] / np.log(2)
+        else:
+            searched = list(map(float, printed(stock, "P")[0].split()))
+        forced = 1 if alone or made.recipe.task == "translation_multi_simple_epoch" else 0  # <s>, or a tag
+        np.testing.assert_allclose(last_layer[:4], searched[forced : forced + 4], atol=1e-3)
+
     sites = "all" if name != "CMLM" else "encoder*"
     target = {"target": TARGETS} if name != "CMLM" else {}
     together = extract_sites(model, SOURCES, tmp_path / "a.store", sites, **target)
@@ -141,8 +152,6 @@ def test_the_methods_that_the_table_promises(name, lookalikes):
         assert (trace.source, trace.target) == (source[0].split(), target[0].split())
         assert np.isfinite(trace.output.source).all() and trace.output.source.any(), method
 
-    *_, last_layer = lens(model, source, target=target, kinds="logit").scores("decoder", "same")
-    assert last_layer.value == 100
     pair = ["We ate there", "Tom ate there", "Comimos allí", "Tom comió allí"]
     (encoder,) = patch_activations(model, [pair], sites="encoder", confirm=1).sites
     assert np.isfinite(encoder.effect)
@@ -228,6 +237,55 @@ def test_pretrained_mbart_as_it_is_published(lookalikes, tmp_path):
     assert Translator(model, as_text(["▁a"])).tags == ["[en_XX]", "[zh_CN]"]
     with pytest.raises(InputError, match="has no language 'en'"):
         load(tmp_path, made.folder / "model.pt", source_lang="en", target_lang="zh_CN")
+
+
+def with_saved(made, folder, **settings):
+    state = torch.load(made.folder / "model.pt")
+    vars(state["cfg"]["task"]).update(settings)
+    torch.save(state, folder / "model.pt")
+    return folder / "model.pt"
+
+
+def test_m2m_100_as_it_is_published(lookalikes, tmp_path):
+    made = lookalikes["M2M-100"]
+    expected = made.load("--fixed-dictionary", made.folder / "model_dict.128k.txt").tgt_dict
+    shutil.copy(made.folder / "model_dict.128k.txt", tmp_path)
+    for saved in (None, "/gone/model_dict.128k.txt", "/gone/dictionary.txt"):
+        path = with_saved(made, tmp_path, fixed_dictionary=saved, lang_pairs=None)
+        assert load(tmp_path, path, source_lang="en", target_lang="zh", cpu=True).tgt_dict == expected
+    (tmp_path / "model_dict.64k.txt").touch()
+    with pytest.raises(InputError, match="choose one with --fixed-dictionary"):
+        load(tmp_path, path, source_lang="en", target_lang="zh")
+
+
+def test_a_language_tag_is_honoured_or_refused(zoo, lookalikes, tmp_path):
+    assert zoo.load("tagged", encoder_langtok="src").task.args.langtoks["main"] == ("src", "tgt")
+    with pytest.raises(InputError, match="was trained with --encoder-langtok src"):
+        zoo.load("tagged", encoder_langtok="tgt")
+    with pytest.raises(InputError, match="was trained with --encoder-langtok tgt"):
+        lookalikes["Multilingual Transformer, shared encoder"].load("--encoder-langtok", "src")
+    made = lookalikes["M2M-100"]
+    untagged = with_saved(made, tmp_path, encoder_langtok=None, langtoks={"main": (None, "tgt")})
+    model = load(made.folder, untagged, source_lang="en", target_lang="zh", encoder_langtok="src", cpu=True)
+    assert Translator(model, as_text(["▁a"])).tags == ["__en__", "__zh__"]
+
+
+def test_an_unregistered_task_is_refused_until_one_is_named(lookalikes, tmp_path):
+    made = lookalikes["ConvS2S"]
+    state = torch.load(made.folder / "model.pt")
+    state["cfg"]["task"]["_name"] = "our_own"
+    torch.save(state, tmp_path / "model.pt")
+    with pytest.raises(InputError, match="unknown task 'our_own': give the --user-dir .* or a --task"):
+        made.load("--path", tmp_path / "model.pt")
+    named = made.load("--path", tmp_path / "model.pt", "--task", "translation")
+    assert named.translate(SOURCES) == made.load().translate(SOURCES)
+
+
+def test_a_fine_tuned_mbart_is_turned_round_only_on_request(lookalikes):
+    made, backwards = lookalikes["mBART25, fine-tuned"], ["-s", "es_XX", "-t", "en_XX"]
+    with pytest.raises(InputError, match="trained for en_XX-es_XX: .* or --skip-text-checks"):
+        made.load(*backwards)
+    assert Translator(made.load(*backwards, "--skip-text-checks"), as_text(["a"])).tags == ["[es_XX]", "[en_XX]"]
 
 
 def test_a_word_edit_through_barts_own_interface(lookalikes):

@@ -1,6 +1,5 @@
 """Setting up the task that a checkpoint was trained with, so that its flags need not be given again."""
 
-import logging
 import os
 import shutil
 import tempfile
@@ -18,8 +17,6 @@ from fairseq_neurons.model.loading.arguments import as_flag
 from fairseq_neurons.model.loading.kinds import PREFIX, not_a_translator, task_name
 from fairseq_neurons.runtime.errors import InputError
 
-logger = logging.getLogger(__name__)
-
 _MBART = "translation_from_pretrained_bart"
 _NOT_INHERITED = ("data", "source_lang", "target_lang", "eval_bleu", "dataset_impl")
 _FILES = ("lang_dict", "fixed_dictionary", "source_dict", "target_dict")
@@ -29,11 +26,10 @@ _WRONG_FOLDER = "give the folder that fairseq-preprocess wrote as DATA"
 def task_to_use(trained: Any, path: str) -> str:
     name = task_name(trained)
     if name not in TASK_REGISTRY:
-        logger.warning(
-            f"{path} was trained with the unknown task '{name}', so --task translation stands in for it: "
-            "give the --user-dir it was trained with"
+        raise InputError(
+            f"{path} was trained with the unknown task '{name}': give the --user-dir it was trained with, "
+            "or a --task that prepares sentences in the same way"
         )
-        return "translation"
     if name == "multilingual_denoising" and getattr(trained, "add_lang_token", False):
         return _MBART  # the denoising task would leave out the language tags
     return name
@@ -56,17 +52,57 @@ def inherit_settings(args: Namespace, arguments: Sequence[str], trained: Any) ->
                 setattr(args, name, None)
     if hasattr(args, "sample_break_mode"):
         args.sample_break_mode = "eos"  # or the denoising tasks would join several sentences in one row
+    if hasattr(args, "encoder_langtok"):
+        _settle_language_tags(args, given, trained)
+    if hasattr(args, "fixed_dictionary") and "--fixed-dictionary" not in given:
+        args.fixed_dictionary = _model_dictionary(args) or args.fixed_dictionary
     _find_moved_files(args, given)
+
+
+def _settle_language_tags(args: Namespace, given: set[str], trained: Any) -> None:
+    """Training sums up --encoder-langtok and --decoder-langtok in `langtoks`, which would then overrule both."""
+    if given.isdisjoint(["--encoder-langtok", "--decoder-langtok"]) or "--langtoks" in given:
+        return
+    langtoks = dict(getattr(args, "langtoks", None) or {})
+    source_tag, target_tag = langtoks.pop("main", (getattr(trained, "encoder_langtok", None), None))
+    if "--encoder-langtok" in given and source_tag not in (None, args.encoder_langtok):
+        raise InputError(f"{args.path} was trained with --encoder-langtok {source_tag}: leave the flag out")
+    args.encoder_langtok = args.encoder_langtok or source_tag
+    args.decoder_langtok = args.decoder_langtok or target_tag is not None
+    args.langtoks = langtoks
+
+
+def _model_dictionary(args: Namespace) -> str | None:
+    """M2M-100's, of which its checkpoints may say nothing: its instructions pass it as a flag."""
+    if args.source_dict or (args.fixed_dictionary and _wherever_it_is(args.fixed_dictionary, args)):
+        return None
+    for folder in _folders(args):
+        found = sorted(folder.glob("model_dict*.txt"))
+        if len(found) > 1:
+            raise InputError(f"{folder} has {found[0].name} and {found[1].name}: choose one with --fixed-dictionary")
+        if found:
+            return str(found[0])
+    return None
 
 
 def _find_moved_files(args: Namespace, given: set[str]) -> None:
     for name in _FILES:
         saved = getattr(args, name, None)
         if saved and not Path(saved).is_file():
-            moved = data_folder(args) / Path(saved).name
-            if as_flag(name) in given or not moved.is_file():
+            moved = _wherever_it_is(saved, args)
+            if as_flag(name) in given or moved is None:
                 raise InputError(f"{saved}: no such file; give the one used in training with {as_flag(name)}")
             setattr(args, name, str(moved))
+
+
+def _wherever_it_is(saved: str, args: Namespace) -> Path | None:
+    places = [Path(saved), *(folder / Path(saved).name for folder in _folders(args))]
+    return next(filter(Path.is_file, places), None)
+
+
+def _folders(args: Namespace) -> list[Path]:
+    """Where the other files of a download may be."""
+    return [data_folder(args), Path(args.path).parent]
 
 
 def settle_languages(args: Namespace, trained: Any) -> None:
@@ -89,6 +125,8 @@ def settle_languages(args: Namespace, trained: Any) -> None:
         raise InputError(f"{args.path} does not name its languages: give them with -s and -t")
     if _stock_task(args) == _MBART:
         _check_tags(args)
+    if hasattr(args, "lang_dict") and not args.lang_pairs:  # the task insists on it, and reads only -s and -t
+        args.lang_pairs = f"{args.source_lang}-{args.target_lang}"
 
 
 def _check_direction(args: Namespace, trained: Any) -> None:
@@ -100,7 +138,8 @@ def _check_direction(args: Namespace, trained: Any) -> None:
     problem = f"{args.path} was trained for {source}-{target}"
     if _stock_task(args) != _MBART:
         raise InputError(f"{problem}: give -s {source} -t {target}, or leave them out")
-    logger.warning(f"{problem}, so it has seen this direction in pretraining at most")
+    if not args.skip_text_checks:  # it has seen the other directions in pretraining
+        raise InputError(f"{problem}: give -s {source} -t {target}, or --skip-text-checks to go on with another")
 
 
 def _check_tags(args: Namespace) -> None:
