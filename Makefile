@@ -1,6 +1,10 @@
-PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTHON ?= $(if $(wildcard $(VENV)/.installed),$(BIN)/python,$(shell command -v python3.11 || command -v python3))
+
+version_of = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2>/dev/null)
+VERSION := $(call version_of,$(PYTHON))
+VERSIONS := 3.10 3.11 3.12 3.13
 
 .PHONY: demo explore quick test bench lint setup pipelines
 
@@ -27,9 +31,17 @@ lint: setup
 
 setup: $(VENV)/.installed
 
+# A first environment, or a new one in place of another Python's.
+ifneq ($(wildcard $(BIN)/pip)$(call version_of,$(BIN)/python),$(BIN)/pip$(VERSION))
+.PHONY: $(VENV)/pyvenv.cfg
+endif
+$(VENV)/pyvenv.cfg:
+	$(if $(filter $(VERSIONS),$(VERSION)),,$(error $(PYTHON) $(if $(VERSION),is Python $(VERSION),does not run), \
+	  and one of $(VERSIONS) is needed: name it, as in make setup PYTHON=python3.12))
+	$(PYTHON) -m venv $(if $(wildcard $@),--clear) $(VENV)
+
 # pip 24.1 and later refuse the metadata of omegaconf 2.0, which fairseq 0.12.2 needs.
-$(VENV)/.installed: setup.py requirements.txt constraints.txt fairseq_neurons.pth
-	$(PYTHON) -m venv $(VENV)
+$(VENV)/.installed: $(VENV)/pyvenv.cfg setup.py requirements.txt constraints.txt fairseq_neurons.pth
 	$(BIN)/python -m pip install --quiet "pip<24.1"
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
 	$(BIN)/python -m pip install --quiet --no-deps stopes  # a test's oracle, whose own requirements are not needed
