@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from hydra_memory import remember_configurations
 from hypothesis import settings
 from support import ENVIRONMENT, TINY_CHARCNN, TINY_LSTM, made_once, run, toy_pairs, train, write_lines
 from zoo import Zoo
@@ -20,6 +21,7 @@ CACHES = {"XDG_CACHE_HOME": tempfile.mkdtemp(), "HF_HOME": os.environ.get("HF_HO
 os.environ.update(CACHES)
 ENVIRONMENT.update(CACHES)
 atexit.register(shutil.rmtree, CACHES["XDG_CACHE_HOME"], ignore_errors=True)
+remember_configurations()
 torch.set_num_threads(1)  # the tests run side by side
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -22,7 +22,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
+
+from hydra_memory import remember_configurations
 
 BIN = Path(sys.executable).parent
 STOCK_LIBRARIES = ["fairseq", "torch._dynamo", "sacremoses", "scipy.linalg", "pydantic.main"]
@@ -55,7 +58,8 @@ def stand_ins():
 
 
 def _serve(listener):
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    remember_configurations()
+    signal.signal(signal.SIGCHLD, _reap)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         connection, _ = listener.accept()
         _, streams, *_ = socket.recv_fds(connection, 1, 3)
@@ -74,10 +78,19 @@ def _serve(listener):
     os.killpg(os.getpid(), signal.SIGKILL)  # our own session: this process and the forks that are left
 
 
+def _reap(*_):
+    """Only so does the forks' processor time count as the tests'."""
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
 @functools.cache
 def _preload(ours):
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # a library may wait for a process of its own
     for name in STOCK_LIBRARIES + (OUR_LIBRARIES if ours else []):
         importlib.import_module(name)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     gc.freeze()  # or every fork's first collection would copy all these objects
 
 

@@ -155,9 +155,9 @@ def test_the_weights_are_stock_fairseqs_and_outlive_their_file(zipped, tmp_path)
 def test_the_quick_configuration_is_hydras_own(monkeypatch):
     flags = "data -s en -t es --arch transformer --optimizer adam --lr 0.1 --tokenizer moses --update-freq 2"
     args = options.parse_args_and_arch(options.get_training_parser(), flags.split())
-    quick = conversion.convert_namespace_to_omegaconf(args)
+    quick, remembered = (OmegaConf.to_container(conversion.convert_namespace_to_omegaconf(args)) for _ in range(2))
     monkeypatch.setattr(conversion, "compose", compose)
-    assert OmegaConf.to_container(quick) == OmegaConf.to_container(conversion.convert_namespace_to_omegaconf(args))
+    assert quick == remembered == OmegaConf.to_container(conversion.convert_namespace_to_omegaconf(args))
 
 
 @given(st.lists(st.text("añ中😀“,.", min_size=1), min_size=1, max_size=5), st.randoms(use_true_random=False))
