@@ -29,7 +29,7 @@ MIN_WORDS = 2000
 _WORDS_TIMES_WEIGHTS = 3e11
 _ONE_TAGGER = threading.Lock()  # spaCy's pipelines are shared
 _SITES_REMEMBERED = 8
-_SENTENCES_FOR_HEADS = 300  # each takes a backward pass
+_SHARE_FOR_HEADS = 0.1  # of those words; they take a translation and a backward pass
 
 
 class SiteIndex:
@@ -122,10 +122,14 @@ class CorpusIndex:
         return SiteIndex(kept, store, [rankings[f"own.{method}"] for method in methods])
 
     def _importance(self, site: str) -> Ranking:
+        return rank_heads(self._model, *self._pair_for_heads, sites=site)
+
+    @functools.cached_property
+    def _pair_for_heads(self) -> tuple[Text, Text]:
         assert self.text is not None
-        source = self.text.keeping(set(sorted(_not_blank(self.text))[:_SENTENCES_FOR_HEADS]))
+        source = _first_lines(self.text, round(_SHARE_FOR_HEADS * _words_for(self._model)))
         target = self._translation_of(source)
-        return rank_heads(self._model, source.keeping(_not_blank(target)), target, sites=site)
+        return source.keeping(_not_blank(target)), target
 
     def _extract(self, model: GeneratorHubInterface, site: str, path: Path) -> Store:
         assert self.text is not None
@@ -150,7 +154,7 @@ def _words_for(model: GeneratorHubInterface) -> int:
 
 def _first_lines(text: Text, words: int) -> Text:
     ends = np.cumsum([len(line.split()) for line in text.lines])
-    count = max(int(np.searchsorted(ends, words, side="right")), 1)
+    count = max(int(np.searchsorted(ends, words, side="right")), min(_not_blank(text)) + 1)
     return text if count >= len(text.lines) else text.keeping(range(count))
 
 

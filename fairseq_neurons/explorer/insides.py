@@ -1,5 +1,6 @@
 """Looking inside the model on one sentence: a unit's values, the patching map, and the lenses."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -73,8 +74,8 @@ def patching(explored: ExploredModel, request: PatchingRequest) -> dict[str, Any
         raise InputError(f"both sentences are translated as “{first}”: change a word that matters")
     pairs = [(request.text, request.other, first, second)]
     result = patch_activations(explored.model, pairs, by="site,head,word")
-    (pair,) = result.pairs
-    one, other = map(explored.readable, (pair.token, pair.other_token))
+    side_by_side = itertools.zip_longest(first.split(), second.split(), fillvalue=_END)
+    one, other = next((one, other) for one, other in side_by_side if one != other)
     decision = (
         f"The translations part at “{one}” or “{other}”. A cell says how far "
         "patching there moves the model from the first choice (0%) to the second (100%)."

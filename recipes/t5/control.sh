@@ -19,12 +19,12 @@ part test 3001 4000
 for language in en fr; do head -n 3000 "$un.$language" >"$work/corpus.$language"; done
 
 if [ ! -e "$work/sweep/control.png" ]; then
-  fairseq-neurons-control "${model[@]}" --property "${PROPERTIES:-tense,number}" --output "$work/sweep" \
+  fairseq-neurons-control "${model[@]}" --property tense,number --output "$work/sweep" \
     --train "$work/train.en" --dev "$work/dev.en" --input "$work/test.en" --reference "$work/test.fr" \
     --method neurons --choose-by success --aligner plain --corpus "$work"/corpus.{en,fr} \
-    --neurons 1,5 --betas 2,8,32,128 --trials "${TRIALS:-60}"
+    --neurons 1,5 --betas 4,16,64 --trials "${TRIALS:-50}"
 fi
 
 fairseq-neurons-control "${model[@]}" --controller "$work/sweep/to-present.json" --at-words 2 \
-  --sentence "The committee supported the efforts of the authorities" --strengths=-32,-8,0,2,8,16,32,64,128 |
+  --sentence "The committee supported the efforts of the authorities" --strengths=-16,0,4,8,16,32,64,128 |
   tee "$work/sentence.txt"
