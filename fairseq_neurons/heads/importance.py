@@ -75,7 +75,7 @@ def _key(task: _Task) -> object:
 def _importance(architecture: Architecture, sites: dict[str, Site], decoding: Decoding, task: _Task) -> list[float]:
     """The derivative by a gate is the head's output times the derivative by that output."""
     text, batch = task
-    recording = Recording(architecture, sites, sites)
+    recording = Recording(sites)
     with true_gradients(architecture.model):
         with recording.listening(for_gradients=True):
             loss = -decoding.follow(batch, text.targets(batch, decoding.search)).log_probabilities().sum()

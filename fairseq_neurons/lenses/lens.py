@@ -70,7 +70,7 @@ def lens(
             "generation": decoding.settings,
             "left_out": parallel.left_out,
         }
-        batches = decoding.batches(parallel.sources.items())
+        batches = parallel.batches()
         with (
             resumable_on(model, None if output is None else Path(output, ".lens.parts"), saved) as parts,
             progress_bar("lenses", len(batches), "batches", wanted=progress) as bar,

@@ -14,7 +14,8 @@ from fairseq_neurons.model.architectures import Architecture
 from fairseq_neurons.model.inputs.batches import Batch
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.forced_pass import StepScores
-from fairseq_neurons.model.running.recording import Recording, writing
+from fairseq_neurons.model.running.recording import recorded, writing
+from fairseq_neurons.model.running.reuse import EarlierPass
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
@@ -35,12 +36,13 @@ class LogitLens:
     def look(self, batch: Batch, targets: Sequence[Sentence]) -> list[list[LayerGuesses]]:
         """By row, and then by layer."""
         last = self._layers[-1]
-        recording = Recording(self._architecture, self._sites, self._layers + self._architecture.layers("encoder")[-1:])
-        with recording.listening():
+        earlier = EarlierPass(self._architecture, [last])
+        all_rows = torch.arange(len(targets), device=self._decoding.model.device)
+        with earlier.keeping(), recorded({layer: self._sites[layer] for layer in self._layers}) as states:
             self._decoding.follow(batch, targets)
         rows: list[list[LayerGuesses]] = [[] for _ in targets]
         for layer in self._layers:
-            with recording.resuming(last), writing(self._sites[last], recording.states[layer]):
+            with earlier.resuming(last, all_rows), writing(self._sites[last], [states[layer]]):
                 followed = self._decoding.follow(batch, targets)
             guesses = followed.guesses(self._top)
             if guesses.given.isnan().any():

@@ -15,6 +15,7 @@ from fairseq_neurons.model.inputs.batches import Batch, empty_batch, make_batche
 from fairseq_neurons.model.running.decoding import Decoding, source_starts
 from fairseq_neurons.model.running.gradients import true_gradients
 from fairseq_neurons.model.running.recording import Recording, States, writing
+from fairseq_neurons.model.running.reuse import EarlierPass
 from fairseq_neurons.patching.tokenised_pairs import TokenisedPair
 
 _TOKENS_IN_A_GROUP = 400  # whose states at every site are held twice over
@@ -40,13 +41,13 @@ class PatchedModel:
         self.sites = self.architecture.sites()
         self.decoding = Decoding(model)
         self.target_start = len(self.decoding.start(empty_batch(model)))  # the position of a translation's first piece
-        self.layers = self.architecture.layers("encoder") + self.architecture.layers("decoder")
+        self._encoder_layers = self.architecture.layers("encoder")
 
     def carries_the_whole_source(self, site: str) -> bool:
         """Whether the decoder learns nothing of the source that has not passed through this site."""
         if site == "encoder":
             return self.sites[site].decoder_start is None
-        return self.architecture.residual_stream and site in self.layers and not in_decoder(site)
+        return self.architecture.residual_stream and site in self._encoder_layers
 
     def batches(self, pairs: Sequence[TokenisedPair]) -> list[Batch]:
         """Of the first sources. Those of a batch are of one length, so any of its rows make a batch as well."""
@@ -73,7 +74,9 @@ class PairGroup:
         self.pairs = [pairs[line] for line in batch.lines]
         self.source_start = source_starts(subject.member, batch)[0]
         self.source_length = batch.sample["net_input"]["src_tokens"].size(1)
-        self._own = Recording(subject.architecture, subject.sites, dict.fromkeys([*sites, *subject.layers]))
+        self._tapped = {name: subject.sites[name] for name in sites}
+        self._own = Recording(self._tapped)
+        self._earlier = EarlierPass(subject.architecture, sites)
         self._other: dict[str, States] = {}  # the other sources' states, moved to the places of the first sources'
         self._gradients: dict[str, States] = {}
         self.preferences = np.zeros(len(self.pairs))
@@ -82,7 +85,7 @@ class PairGroup:
     def record(self, *, gradients: bool) -> None:
         """Run both sources of each pair. This comes before all else."""
         with true_gradients(self.subject.member) if gradients else torch.no_grad():
-            with self._own.listening(for_gradients=gradients):
+            with self._earlier.keeping(), self._own.listening(for_gradients=gradients):
                 preferences = self._prefer(self._batch, self.pairs)
             if gradients:
                 self._gradients = self._own.gradients(preferences.sum())
@@ -126,7 +129,7 @@ class PairGroup:
             neurons[_or_all(patch.neurons)] = True
             mask[_or_all(patch.positions)] = neurons
         with (
-            self._own.resuming(site, rows),
+            self._earlier.resuming(site, rows),
             writing(self.subject.sites[site], new, torch.from_numpy(where).to(device)),
         ):
             preferences = self._prefer(_rows_of(self._batch, rows), [self.pairs[patch.row] for patch in patches])
@@ -135,7 +138,7 @@ class PairGroup:
     @torch.no_grad()
     def _record_others(self, batch: Batch) -> None:
         rows = [self._batch.lines.index(line) for line in batch.lines]
-        recording = Recording(self.subject.architecture, self.subject.sites, self.sites)
+        recording = Recording(self._tapped)
         with recording.listening():
             self.other_preferences[rows] = self._prefer(batch, [self.pairs[row] for row in rows]).tolist()
         for other_row, (row, start) in enumerate(zip(rows, source_starts(self.subject.member, batch), strict=True)):

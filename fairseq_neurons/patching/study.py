@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from fairseq_neurons.patching.neurons import NeuronCandidates, NeuronSet
 from fairseq_neurons.patching.passes import PairGroup, PatchedModel
 from fairseq_neurons.patching.results import ACROSS_SITES, Patching
 from fairseq_neurons.patching.settings import PatchSettings
-from fairseq_neurons.patching.shares import NO_DIFFERENCE, centred, joined, shares
+from fairseq_neurons.patching.shares import NO_DIFFERENCE, centred, joined, shares, shares_of_each
 from fairseq_neurons.patching.survey import Measured, patch_neurons, survey
 from fairseq_neurons.patching.tokenised_pairs import TokenisedPair
 from fairseq_neurons.runtime.errors import InputError
@@ -130,22 +130,24 @@ class PatchingStudy:
                 yield from self._parts.map(of_batch, self._batches[first : first + at_once], key, bar.update)
 
     def _effects(self, tables: Measured, differences: np.ndarray) -> dict[str, Any]:
-        def columns(table: np.ndarray) -> Iterable[tuple[int, dict[str, Any]]]:
-            return shares(table, differences, self._settings.seed).items()
-
-        nothing = np.zeros((len(differences), 0))
         changed = [pair.changed_word for pair in self._pairs.values()]
-        effects: dict[str, list[Effect]] = {"sites": [], "heads": [], "words": [], "offsets": []}
+        gains = {name: table for name, table in tables.items() if name != "preferences"}
         for site in self._settings.sites:
-            whole, by_head, by_word = (tables.get(f"{site}/{unit}", nothing) for unit in ("site", "head", "word"))
-            effects["sites"] += [Effect(site=site, **share) for _, share in columns(whole)]
-            effects["heads"] += [HeadEffect(site=site, head=head, **share) for head, share in columns(by_head)]
-            for column, share in columns(by_word):
-                effects["words"].append(WordEffect(site=site, word=column - 1 if column else None, **share))
-            if by_word.size and not in_decoder(site):
-                for column, share in columns(centred(by_word[:, 1:], changed)):
-                    effects["offsets"].append(OffsetEffect(site=site, offset=column - max(changed), **share))
-        return effects
+            if "word" in self._settings.by and not in_decoder(site):
+                gains[f"{site}/offset"] = centred(tables[f"{site}/word"][:, 1:], changed)
+        found = shares_of_each(gains, differences, self._settings.seed) if gains else {}
+
+        def of(unit: str) -> Iterator[tuple[int, dict[str, Any]]]:
+            for site in self._settings.sites:
+                for column, share in found.get(f"{site}/{unit}", {}).items():
+                    yield column, {"site": site, **share}
+
+        return {
+            "sites": [Effect(**fields) for _, fields in of("site")],
+            "heads": [HeadEffect(head=head, **fields) for head, fields in of("head")],
+            "words": [WordEffect(word=column - 1 if column else None, **fields) for column, fields in of("word")],
+            "offsets": [OffsetEffect(offset=column - max(changed), **fields) for column, fields in of("offset")],
+        }
 
 
 def _scored(pair: TokenisedPair, preferences: list[float]) -> ScoredPair:

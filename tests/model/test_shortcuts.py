@@ -1,16 +1,17 @@
-"""The cached encoder, the shortlist, batching and resuming give what stock fairseq-interactive gives.
+"""The shortcuts of a search, its batches and resuming give what stock fairseq-interactive gives.
 
 Two translations may differ only where their scores tie within rounding: fairseq itself orders those by the batch.
 """
 
 import numpy as np
 import pytest
-from support import USER_DIR, printed, run
+from support import USER_DIR, WORDS, counting, printed, run
 from zoo import LINES
 
 from fairseq_neurons import BUNDLE, Controller, Erase, Ranking, Steer, erasure_sweep, intervene, list_sites
 from fairseq_neurons.interventions.controller import NeuronSetting
 from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.running import decoding
 from fairseq_neurons.model.running.encoder_cache import encoding_once
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.origin import Origin
@@ -38,12 +39,17 @@ def subject(request, zoo, model, sample):
     return model, flags, sample[0][:8]
 
 
+def spanish():
+    return (BUNDLE / "sample.es").read_text("utf-8").splitlines()[:8]
+
+
 def erased(model, lines, site, beam, folder):
     """By a sweep that has cached the encoder on other points, and is then resumed."""
     width = list_sites(model)[site]
     ranking = Ranking(name="r", method="mine", neurons=np.arange(width), scores=np.zeros(width))
     options = {"site": site, "amounts": [width // 3], "random_rankings": 0, "beam": beam}
-    first, resumed = (erasure_sweep(model, [ranking], lines, lines, folder, **options) for _ in range(2))
+    references = [" ".join(map(WORDS.get, line.split())) for line in lines] if lines is LINES else spanish()
+    first, resumed = (erasure_sweep(model, [ranking], lines, references, folder, **options) for _ in range(2))
     assert first == resumed
     translations = (folder / resumed.curve("r", "top")[0].translations).read_text("utf-8").splitlines()
     flags = ["--neuron-site", site, "--erase-neurons", f"0-{width // 3 - 1}"]
@@ -93,6 +99,28 @@ def test_every_shortcut_equals_stock_interactive(subject, experiment, site, beam
 
 def test_a_worse_translation_is_no_tie(model):
     assert not tie(model, "The dog is black.", Erase([0]), "El perro es negro.", "El gato es negro.", beam=5)
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_hypotheses_that_share_their_source_score_as_fairseqs_do(transformer, sample, beam):
+    """Sentences end at different steps, so rows are dropped as the search goes on."""
+    translator = Translator(transformer, as_text(sample[0][:8]), beam=beam)
+    (batch,) = translator.batches
+    stock = transformer.generate([transformer.encode(sentence.line) for sentence in batch.sentences], beam=beam)
+    for ours, theirs in zip(translator.decoding._hypotheses(batch), stock, strict=True):
+        assert [each["tokens"].tolist() for each in ours] == [each["tokens"].tolist() for each in theirs]
+        np.testing.assert_allclose(
+            *([float(each["score"]) for each in found] for found in (ours, theirs)), atol=ROUNDING
+        )
+    assert {module.beam_size for module in transformer.modules() if hasattr(module, "beam_size")} == {1}
+
+
+def test_a_wide_beam_is_searched_a_few_sentences_at_a_time(transformer, sample, monkeypatch):
+    whole = Translator(transformer, as_text(sample[0][:5]), beam=4).translate()
+    monkeypatch.setattr(decoding, "_MOST_HYPOTHESES", 8)
+    searches = counting(monkeypatch, transformer.task, "inference_step")
+    assert Translator(transformer, as_text(sample[0][:5]), beam=4).translate() == whole
+    assert [len(batch["id"]) for _, _, batch in searches] == [2, 2, 1]
 
 
 def test_a_length_limit_does_not_depend_on_the_batch(model, sample):

@@ -108,13 +108,12 @@ class Architecture(ABC):
         layer = r"(\d+|embeddings)" if self.residual_stream else r"\d+"
         return [name for name in self.sites() if re.fullmatch(rf"{side}\.{layer}", name)]
 
-    def shortcuts(self, site: str) -> dict[str, AbstractContextManager[None]]:
-        """Only for speed: what need not be computed again when nothing but `site` is changed.
+    def unaffected_by(self, site: str) -> list[nn.Module]:
+        """Only for speed: modules that need not run again when nothing but `site` is changed.
 
-        Inside each block, the model leaves out the work up to the site of that name, and the caller writes the states
-        of an earlier pass there.
+        Each runs once a pass. It takes and returns positions × sentences × neurons, perhaps first in a tuple.
         """
-        return {}
+        return []
 
     def unscaled_gradients(self) -> AbstractContextManager[None]:
         """Turns off whatever the model does to its gradients to steady training."""
@@ -136,6 +135,11 @@ class Architecture(ABC):
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         """Only for relevance: the weight and bias that turn the site `decoder` into logits."""
         raise NotImplementedError
+
+    @property
+    def has_offset_logits(self) -> bool:
+        """Only for relevance: all logits share a large offset, so that even the likeliest token's may be negative."""
+        return False
 
     def identifying_weights(self) -> dict[str, Tensor]:
         """Those that tell this model from others, and are the same however it was loaded."""

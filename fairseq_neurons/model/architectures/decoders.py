@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from fairseq.models import BaseFairseqModel
+from fairseq.models import BaseFairseqModel, FairseqDecoder
 from fairseq.models.fconv import FConvDecoder
 from fairseq.models.lstm import LSTMDecoder
 from fairseq.models.nat import FairseqNATModel
@@ -25,6 +25,17 @@ def last_step(decoder: Any) -> tuple[object, str] | None:
     if forward is FConvDecoder.forward and decoder.fc3 is not None:
         return decoder.fc3, "forward"
     return None
+
+
+def vocabulary_layer(decoder: Any) -> nn.Linear | None:
+    """The module of `last_step` that has a row for each token, where a plain softmax follows it."""
+    if last_step(decoder) is None or decoder.adaptive_softmax is not None:
+        return None
+    if type(decoder).get_normalized_probs is not FairseqDecoder.get_normalized_probs:
+        return None
+    stock_output = type(decoder).output_layer is TransformerDecoderBase.output_layer
+    layer = decoder.output_projection if stock_output or getattr(decoder, "runs_as_stock", False) else None
+    return layer if type(layer) is nn.Linear else None
 
 
 def returned_attention(extras: tuple[Any, ...]) -> Tensor | None:

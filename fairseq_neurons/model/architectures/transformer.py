@@ -1,26 +1,16 @@
 """fairseq's Transformer, with the layer norm before or after each block, and T5 and Marian, which extend it."""
 
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from typing import Any
-
 from fairseq.models import BaseFairseqModel
 from fairseq.models.nat import FairseqNATModel
-from fairseq.models.transformer import (
-    TransformerDecoderBase,
-    TransformerEncoderBase,
-)
+from fairseq.models.transformer import TransformerDecoderBase, TransformerEncoderBase
 from fairseq.modules import MultiheadAttention
 from torch import Tensor, nn
 
 from fairseq_neurons.compat.transformer import FUSED_COPIES
 from fairseq_neurons.model.architectures.base import Architecture, Site
 from fairseq_neurons.model.architectures.graph import Graph
+from fairseq_neurons.model.architectures.transformer_shortcuts import unaffected_by
 from fairseq_neurons.model.architectures.transformer_unrolled import unroll
-from fairseq_neurons.model.wrapping import around
-
-_PASSES = ("forward", "forward_scriptable", "extract_features", "extract_features_scriptable")
 
 
 class TransformerSites(Architecture):
@@ -46,16 +36,8 @@ class TransformerSites(Architecture):
             sites["decoder"] = Site.input_of(decoder, features, method="output_layer")
         return sites
 
-    def shortcuts(self, site: str) -> dict[str, AbstractContextManager[None]]:
-        known = re.fullmatch(r"(encoder|decoder)(?:\.(\d+)(\.heads|\.cross_heads|\.ffn)?)?", site)
-        stacks = {"encoder": self.model.encoder, "decoder": self.model.decoder}
-        if known is None or not all(map(_runs_as_stock, stacks.values())):
-            return {}
-        side, layer, part = known.groups()
-        finished = {"encoder": _layers(stacks["encoder"]), side: _layers(stacks[side])}
-        if layer is not None:
-            finished[side] = finished[side][: int(layer) + (part is None)]
-        return {f"{name}.{len(layers) - 1}": _skipping(layers, name) for name, layers in finished.items() if layers}
+    def unaffected_by(self, site: str) -> list[nn.Module]:
+        return unaffected_by(self.model, site)
 
     def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
         return unroll(self.model, graph, source, target)
@@ -64,6 +46,10 @@ class TransformerSites(Architecture):
         projection = self.model.decoder.output_projection
         scale = getattr(self.model.decoder, "output_scale", 1)  # T5's
         return projection.weight if scale == 1 else projection.weight * scale, projection.bias
+
+    @property
+    def has_offset_logits(self) -> bool:
+        return getattr(self.model.decoder, "has_offset_logits", False)
 
     def identifying_weights(self) -> dict[str, Tensor]:
         """Without the fused copies, which only fairseq 0.12.2 has."""
@@ -75,7 +61,7 @@ def stack_sites(side: str, stack: nn.Module, width: int) -> dict[str, Site]:
     """Those inside a Transformer's "encoder" or "decoder"."""
     # Not `embed_tokens`, which the encoder and the decoder may share.
     sites = {f"{side}.embeddings": Site.output_of(stack.get_submodule("dropout_module"), width)}
-    for number, layer in enumerate(_layers(stack)):
+    for number, layer in enumerate(stack.get_submodule("layers").children()):
         for name, attribute in {"heads": "self_attn", "cross_heads": "encoder_attn"}.items():
             attention = getattr(layer, attribute, None)
             if isinstance(attention, MultiheadAttention):
@@ -85,24 +71,3 @@ def stack_sites(side: str, stack: nn.Module, width: int) -> dict[str, Site]:
         sites[f"{side}.{number}.ffn"] = Site.output_of(hidden, units, time_first=True)
         sites[f"{side}.{number}"] = Site.output_of(layer, width, time_first=True)
     return sites
-
-
-def _runs_as_stock(stack: nn.Module) -> bool:
-    """A subclass with a pass of its own may hand earlier layers on as well."""
-    stock = next((base for base in (TransformerEncoderBase, TransformerDecoderBase) if isinstance(stack, base)), None)
-    return stock is not None and all(getattr(type(stack), name, None) is getattr(stock, name, None) for name in _PASSES)
-
-
-def _layers(stack: nn.Module) -> list[nn.Module]:
-    return list(stack.get_submodule("layers").children())
-
-
-@contextmanager
-def _skipping(layers: Sequence[nn.Module], side: str) -> Iterator[None]:
-    def hand_on(forward: object, states: Tensor, *args: Any, **kwargs: Any) -> Any:
-        return states if side == "encoder" else (states, None, None)
-
-    with ExitStack() as wrappers:
-        for layer in layers:
-            wrappers.enter_context(around(layer, "forward", hand_on))
-        yield

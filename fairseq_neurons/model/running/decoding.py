@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -13,11 +13,13 @@ from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
 from fairseq.models.bart import BARTHubInterface
+from fairseq.sequence_generator import SequenceGenerator
 from omegaconf import OmegaConf
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.architectures.decoders import at_beam, can_follow, returning_attention
+from fairseq_neurons.model.architectures.transformer_shortcuts import sharing_the_source
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos, written
 from fairseq_neurons.model.inputs.tokens import data_source_tags, first_piece, token_ids
@@ -29,6 +31,7 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
 
 _TRANSLATIONS_REMEMBERED = 100_000
+_USUAL_BEAM = 5
 _MOST_HYPOTHESES = 4000  # in one search; each has a score for every word at every step
 
 
@@ -44,11 +47,12 @@ class Decoding:
         self._as_text = lru_cache(maxsize=_TRANSLATIONS_REMEMBERED)(lambda pieces: written(model, pieces, "").line)
 
     def batches(self, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:
-        """Batches that `search` need not split."""
+        """Batches for `search`. A narrow beam gets more sentences, since a batch's last steps are slow for few rows."""
+        times = max(_USUAL_BEAM // self.settings["beam"], 1)
         groups = defaultdict(list)
         for line, sentence in numbered:
             groups[len(sentence.pieces) if depends_on_batch(self.settings) else None].append((line, sentence))
-        return [batch for group in groups.values() for batch in make_batches(self.model, group)]
+        return [batch for group in groups.values() for batch in make_batches(self.model, group, times=times)]
 
     def search(self, batch: Batch) -> list[Sentence]:
         """Each row's best translation. Its `line` is what fairseq-interactive prints after D-."""
@@ -81,7 +85,9 @@ class Decoding:
         if isinstance(self.model, BARTHubInterface):  # as its own `generate` does
             source = batch.sample["net_input"]["src_tokens"]
             forced["prefix_tokens"] = source.new_full((len(source), 1), self.model.tgt_dict.bos())
-        with self._running(batch, generator.beam_size), shortlisting(generator):
+        with self._running(batch, generator.beam_size), shortlisting(generator), ExitStack() as shortcuts:
+            for member in models if isinstance(generator, SequenceGenerator) else ():
+                shortcuts.enter_context(sharing_the_source(member, generator.beam_size))
             return self.model.task.inference_step(generator, models, batch.sample, **forced)
 
     def _searched_together(self, batch: Batch) -> list[list[int]]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import torch
 from fairseq.models import BaseFairseqModel
-from torch import Tensor
+from torch import Tensor, nn
 
-from fairseq_neurons.model.architectures.decoders import last_step, returned_attention
+from fairseq_neurons.model.architectures.decoders import last_step, returned_attention, vocabulary_layer
 from fairseq_neurons.model.wrapping import around
 
 Project = Callable[[Tensor], Tensor]  # from the decoder's last states to its logits
@@ -42,6 +42,12 @@ def run_decoder(decoder: Any, tokens: Tensor, encoded: Any) -> Decoded:
 
 def _unchanged(logits: Tensor) -> Tensor:
     return logits
+
+
+def _logits_of(tokens: Tensor, layer: nn.Linear, forward: object, states: Tensor) -> Tensor:
+    """For each of the states, those of its own few tokens."""
+    logits = (layer.weight[tokens].float() * states[:, None].float()).sum(dim=2)
+    return logits if layer.bias is None else logits + layer.bias[tokens]
 
 
 class StepScores(NamedTuple):
@@ -85,7 +91,13 @@ class Followed:
 
     def lead(self, features: Tensor, tokens: Tensor, rivals: Tensor) -> Tensor:
         """log p(token) − log p(rival), for each of some states: `features` is states × neurons."""
-        scores = self.log_distributions(features).gather(1, torch.stack([tokens, rivals], dim=1))
+        both = torch.stack([tokens, rivals], dim=1)
+        layer = vocabulary_layer(self.member.decoder)
+        if layer is None:
+            scores = self.log_distributions(features).gather(1, both)
+        else:  # the softmax cancels out, so two logits will do
+            with around(layer, "forward", partial(_logits_of, both, layer), innermost=True):
+                scores = self.decoded.project(features)
         return scores[:, 0] - scores[:, 1]
 
     def log_probabilities(self) -> Tensor:

@@ -1,14 +1,13 @@
 """Keeping the states of one pass through a model, to write them into later passes or to take gradients by them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import torch
 from torch import Tensor
 
-from fairseq_neurons.model.architectures.base import Architecture, Change, Site, Tap
-from fairseq_neurons.model.state import state_of
+from fairseq_neurons.model.architectures.base import Change, Site, Tap
 from fairseq_neurons.runtime.errors import InputError
 
 States = list[Tensor]  # of one site: sentences × positions × neurons, and the same of its twin if it has one
@@ -42,12 +41,11 @@ def _joined(site: str, steps: list[Tensor]) -> Tensor:
 
 
 class Recording:
-    """As `recorded`, for an experiment: with the sites' twins, the gradients at any site, and passes that resume."""
+    """As `recorded`, for an experiment: with the sites' twins, and the gradients at any site."""
 
-    def __init__(self, architecture: Architecture, sites: dict[str, Site], names: Iterable[str]) -> None:
-        self._architecture = architecture
+    def __init__(self, sites: Mapping[str, Site]) -> None:
         self._sites = sites
-        self._steps: dict[str, list[list[Tensor]]] = {name: [[] for _ in _taps(sites[name])] for name in names}
+        self._steps: dict[str, list[list[Tensor]]] = {name: [[] for _ in _taps(site)] for name, site in sites.items()}
         self._probes: dict[str, list[list[Tensor]]] = {name: [[] for _ in kept] for name, kept in self._steps.items()}
         self.states: dict[str, States] = {}
 
@@ -87,19 +85,6 @@ class Recording:
             return torch.cat([torch.zeros_like(probe) if slope is None else slope for probe, slope in pairs], dim=1)
 
         return {name: list(map(joined, memories)) for name, memories in self._probes.items()}
-
-    @contextmanager
-    def resuming(self, site: str, rows: Tensor | None = None) -> Iterator[None]:
-        """Spare a later pass over these rows the layers that come before `site`, where the architecture allows it."""
-        edited = state_of(self._architecture.model).current.edits  # an edit insists that every pass reaches its site
-        shortcuts = {} if edited else self._architecture.shortcuts(site)
-        with ExitStack() as blocks:
-            for name, skipping in shortcuts.items():
-                if name in self.states:
-                    earlier = [states if rows is None else states[rows] for states in self.states[name]]
-                    blocks.enter_context(skipping)
-                    blocks.enter_context(writing(self._sites[name], earlier))
-            yield
 
 
 @contextmanager

@@ -15,7 +15,6 @@ from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.reading import Text
 from fairseq_neurons.text.words import Sentence
 
-_BATCHES_A_PART = 4
 _Spelled = list[tuple[str, Sequence[str]]]  # sentences as plain data: the text and the pieces
 
 
@@ -27,21 +26,20 @@ def translate_sentences(
     shared: bool = False,
     progress: bool = False,
 ) -> dict[int, Sentence]:
-    """Each source's translation, in their order. `parts` keeps a few batches at a time.
+    """Each source's translation, in their order. `parts` keeps them batch by batch.
 
     `shared` splits the work among torchrun's processes, which must then all make this call.
     """
 
-    def translate(run: Sequence[Batch]) -> _Spelled:
-        found = _searched(decoding, run, parts, None, nullcontext)
-        bar.update(len(run) * (team().size if shared else 1))
+    def translate(batch: Batch) -> _Spelled:
+        found = _searched(decoding, [batch], parts, None, nullcontext)
+        bar.update(team().size if shared else 1)
         return found
 
     batches = decoding.batches(sources.items())
-    runs = [batches[first : first + _BATCHES_A_PART] for first in range(0, len(batches), _BATCHES_A_PART)]
     with progress_bar("translating", len(batches), "batches", wanted=progress) as bar:
-        by_run = team().map(translate, runs) if shared else list(map(translate, runs))
-    translations = _by_line(decoding.model, batches, [row for rows in by_run for row in rows])
+        by_batch = team().map(translate, batches) if shared else list(map(translate, batches))
+    translations = _by_line(decoding.model, batches, [row for rows in by_batch for row in rows])
     return {line: translations[line] for line in sources}
 
 

@@ -41,6 +41,9 @@ class T5Encoder(TransformerEncoderBase):
 
 
 class T5Decoder(TransformerDecoderBase):
+    runs_as_stock = True  # its logits are what `output_projection` returns
+    has_offset_logits = True
+
     def __init__(self, cfg: Any, dictionary: Any, embed_tokens: nn.Embedding) -> None:
         super().__init__(cfg, dictionary, embed_tokens)
         _finish_stack(self, RelativePositions(cfg, looks_ahead=False))

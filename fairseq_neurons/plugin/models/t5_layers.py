@@ -78,6 +78,7 @@ class T5Attention(MultiheadAttention):
 
 class _T5Layer(nn.Module):
     normalize_before = True
+    runs_as_stock = True  # it calls its parts in fairseq's order, which the shortcuts of patching and search rely on
 
     def __init__(self, cfg: Any) -> None:
         super().__init__()
