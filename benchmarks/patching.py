@@ -1,102 +1,111 @@
-"""Activation patching on the bundled Transformer, beside a plain loop of hooked forward passes that does the same."""
+"""Patching every attention head of t5-small, beside nnsight, which traces all the pairs at once for each head."""
 
 import logging
 import sys
-from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
+import nnsight
+import numpy as np
 import torch
 from measuring import in_turns, ratio, seconds
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from fairseq_neurons import load_model
+from fairseq_neurons import load_model, patch_activations
 from fairseq_neurons.demo import TRANSFORMER
+from fairseq_neurons.patching.counterparts import shared_start
 from fairseq_neurons.patching.pairs import as_pairs
-from fairseq_neurons.patching.patch import patch_activations
 
+NAME = "google-t5/t5-small"
+PROMPT = "translate English to French: "
 PAIRS = 24
-ALL = slice(None)
+HEADS = 8
+LAYERS = 6
+ATTENTIONS = {"heads": "layer.0.SelfAttention", "cross_heads": "layer.1.EncDecAttention"}
 
 
-def hooked_modules(member: Any) -> dict[str, tuple[torch.nn.Module, int]]:
-    """By site: the module whose input it is, and its number of heads. All have the positions first."""
-    found = {}
-    for side in ("encoder", "decoder"):
-        for number, layer in enumerate(getattr(member, side).layers):
-            for name, attention in {
-                "heads": layer.self_attn,
-                "cross_heads": getattr(layer, "encoder_attn", None),
-            }.items():
-                if attention is not None:
-                    found[f"{side}.{number}.{name}"] = attention.out_proj, attention.num_heads
-            found[f"{side}.{number}.ffn"] = layer.fc2, 0
-    return found
+def minimal_pairs(model: Any) -> list[tuple[str, ...]]:
+    """The bundled sources about gender, with the model's own French. The peer needs sources of one length."""
+    rows = [row.sources for row in as_pairs(TRANSFORMER / "gender.tsv").rows]
+    even = [sources for sources in rows if len(model.encode(sources[0])) == len(model.encode(sources[1]))]
+    spread = even[:: len(even) // PAIRS][:PAIRS]
+    sides = [model.translate(list(side), beam=1) for side in zip(*spread, strict=True)]
+    return [(*sources, one, other) for sources, one, other in zip(spread, *sides, strict=True) if one != other]
+
+
+class Peer:
+    def __init__(self, pairs: list[tuple[str, ...]]) -> None:
+        stock = AutoModelForSeq2SeqLM.from_pretrained(NAME).eval().requires_grad_(False)
+        self._model = nnsight.NNsight(stock)
+        tokenizer = AutoTokenizer.from_pretrained(NAME)
+        sources, other_sources, *translations = map(list, zip(*pairs, strict=True))
+        targets = list(zip(*(tokenizer(side).input_ids for side in translations), strict=True))
+        self._steps = [shared_start(*both) for both in targets]
+        self._choices = torch.tensor(
+            [[each[step] for each in both] for both, step in zip(targets, self._steps, strict=True)]
+        )
+        read = [torch.tensor([0, *own[:step]]) for (own, _), step in zip(targets, self._steps, strict=True)]
+        common = {"decoder_input_ids": torch.nn.utils.rnn.pad_sequence(read, batch_first=True), "use_cache": False}
+        self._own, self._other = (
+            {**tokenizer([PROMPT + line for line in side], padding=True, return_tensors="pt"), **common}
+            for side in (sources, other_sources)
+        )
+        self._mixers = {}  # by site, in the order in which they run
+        for side, kinds in {"encoder": ["heads"], "decoder": ATTENTIONS}.items():
+            for layer in range(LAYERS):
+                for kind in kinds:
+                    path = f"{side}.block.{layer}.{ATTENTIONS[kind]}.o".split(".")
+                    self._mixers[f"{side}.{layer}.{kind}"] = reduce(_child, path, self._model)
+        self.effects: dict[tuple[str, int], float] = {}
+
+    def record(self) -> None:
+        with self._model.trace(**self._other):
+            kept = nnsight.save({site: mixer.input for site, mixer in self._mixers.items()})
+            other = self._model.output.logits.save()
+        with self._model.trace(**self._own):
+            own = nnsight.save(self._model.output)
+        self._kept = kept
+        self._encoded = own.encoder_last_hidden_state
+        self._preference = self._prefer(own.logits)
+        self._difference = self._prefer(other) - self._preference
+
+    def patch(self, side: str, *, encoding_once: bool = False) -> None:
+        inputs = self._own | ({"encoder_outputs": (self._encoded,)} if encoding_once else {})
+        for site, mixer in self._mixers.items():
+            size = self._kept[site].size(2) // HEADS
+            for head in range(HEADS) if site.startswith(side) else ():
+                neurons = slice(head * size, (head + 1) * size)
+                with self._model.trace(**inputs):
+                    mixer.input[..., neurons] = self._kept[site][..., neurons]
+                    logits = self._model.output.logits.save()
+                self.effects[site, head] = (self._prefer(logits) - self._preference) / self._difference
+
+    def _prefer(self, logits: torch.Tensor) -> float:
+        own, other = logits[range(len(logits)), self._steps].gather(1, self._choices).sum(dim=0)
+        return float(other - own)
+
+
+def _child(module: Any, name: str) -> Any:
+    return module[int(name)] if name.isdecimal() else getattr(module, name)
 
 
 @torch.no_grad()
-def plain_gains(model: Any, pair: Sequence[str]) -> dict[str, list[float]]:
-    """By site, what patching all of it, each head and each token adds to the preference; and the whole difference."""
-    member = model.models[0]
-    modules = hooked_modules(member)
-    source, other_source, translation, other_translation = map(model.encode, pair)
-    shared = next(place for place, token in enumerate(translation) if token != other_translation[place])
-    read = translation.roll(1)[None, : shared + 1]
-
-    def preference(tokens: torch.Tensor) -> float:
-        logits = member(tokens[None], None, read)[0][0, -1]
-        return float(logits[other_translation[shared]] - logits[translation[shared]])
-
-    kept: dict[torch.nn.Module, torch.Tensor] = {}
-    hooks = [
-        module.register_forward_pre_hook(lambda m, given: kept.update({m: given[0]})) for module, _ in modules.values()
-    ]
-    other = preference(other_source)
-    for hook in hooks:
-        hook.remove()
-    own = preference(source)
-
-    def gain(module: torch.nn.Module, positions: slice, neurons: slice) -> float:
-        def write(_: object, given: tuple[torch.Tensor]) -> None:
-            given[0][positions, :, neurons] = kept[module][positions, :, neurons]
-
-        with module.register_forward_pre_hook(write):
-            return preference(source) - own
-
-    gains = {"difference": [other - own]}
-    for site, (module, heads) in modules.items():
-        size = kept[module].size(2) // max(heads, 1)
-        gains[site] = [gain(module, ALL, ALL)]
-        gains[site] += [gain(module, ALL, slice(head * size, (head + 1) * size)) for head in range(heads)]
-        # No more passes than we make: one for each word, and one for the tokens that are no word.
-        places = len(pair[0].split()) + 1 if site.startswith("encoder") else min(len(kept[module]), 2)
-        gains[site] += [gain(module, slice(place, place + 1), ALL) for place in range(places)]
-    return gains
-
-
 def main() -> None:
-    flags = {"tokenizer": "moses", "bpe": "subword_nmt", "bpe_codes": TRANSFORMER / "bpecodes", "cpu": True}
-    model, stock = (load_model(TRANSFORMER, TRANSFORMER / "model1.pt", **flags) for _ in range(2))
-    for module in stock.modules():
-        if hasattr(module, "skip_embed_dim_check"):  # or the fused attention would skip the hooks
-            module.skip_embed_dim_check = True
-    pairs = [row.sources + row.translations for row in as_pairs(TRANSFORMER / "gender.tsv").rows]
-    sites = list(hooked_modules(stock.models[0]))
-    # The plain loop cannot match words of unequal length.
-    chosen = [pair for pair in pairs if len(model.encode(pair[0])) == len(model.encode(pair[1]))][:PAIRS]
-    results: dict[str, Any] = {}
-
-    def ours() -> None:
-        results["ours"] = patch_activations(model, chosen, sites=sites, confirm=0)
-
-    def plain() -> None:
-        results["plain"] = [plain_gains(stock, pair) for pair in chosen]
-
-    times = in_turns(lambda: seconds(ours), lambda: seconds(plain), rounds=2)
-    difference = sum(gains["difference"][0] for gains in results["plain"])
-    for each in results["ours"].sites:
-        if abs(each.effect - sum(gains[each.site][0] for gains in results["plain"]) / difference) > 1e-3:
-            sys.exit(f"the two disagree about {each.site}")
-    job = f"patching {len(chosen)} pairs at {len(sites)} sites: whole, by head and by word"
-    ratio(job, "a loop of hooked forward passes", times[0], times[1], 0.2)
+    model = load_model(NAME, source_lang="en", target_lang="fr", cpu=True)
+    pairs = minimal_pairs(model)
+    peer = Peer(pairs)
+    results = []
+    (ours,) = in_turns(lambda: seconds(lambda: results.append(patch_activations(model, pairs, by="head"))), rounds=2)
+    of_encoder = seconds(peer.record) + seconds(lambda: peer.patch("encoder"))
+    whole_passes = of_encoder + seconds(lambda: peer.patch("decoder"))
+    sparing = of_encoder + seconds(lambda: peer.patch("decoder", encoding_once=True))
+    effects = {(each.site, each.head): each.effect for each in results[0].heads}
+    if effects.keys() != peer.effects.keys() or not np.allclose(
+        [*map(effects.get, peer.effects)], [*peer.effects.values()], atol=1e-4
+    ):
+        sys.exit("the two disagree about the heads' effects")
+    ratio(f"patching all {len(effects)} heads of t5-small, {len(pairs)} pairs", "nnsight", ours, whole_passes, 0.2)
+    ratio("the same", "nnsight, handed the encoder's output for the decoder's heads", ours, sparing, None)
 
 
 if __name__ == "__main__":
