@@ -54,6 +54,23 @@ for batch in make_batches(model, enumerate(sources), 24)[-3:]:
 """
 
 
+KEEP_PAGES = """
+from fairseq_neurons.model.loading import weights
+weights._release_pages = lambda part: None
+"""
+IMPORT_T5 = 'fairseq_neurons.import_model("google-t5/t5-small", sys.argv[1])'
+HALVE = """
+state = torch.load(f"{sys.argv[1]}/model.pt")
+halves = {weight.data_ptr(): weight.bfloat16() for weight in state["model"].values()}
+state["model"] = {name: halves[weight.data_ptr()] for name, weight in state["model"].items()}
+torch.save(state, f"{sys.argv[1]}/model.pt")
+"""
+TRANSLATE = """
+model = load_model(sys.argv[1], source_lang="en", target_lang="fr", cpu=True, bf16="bf16" in sys.argv)
+model.translate("The committee supported the efforts of the authorities.", beam=1)
+"""
+
+
 def build(folder: Path, entries: int, width: int, layers: int) -> float:
     """Returns the megabytes of its weights."""
     folder.mkdir()
@@ -68,10 +85,33 @@ def last_number(cost: Cost) -> float:
     return float(cost.output.split()[-1])
 
 
+def loading(job: str, peak: float, weights: float) -> None:
+    measured = f"{peak / weights:.2f} × ({peak:.0f} MB, {weights:.0f} MB)"
+    row(f"peak memory, above the imports, of {job}", "the weights", measured, "≤ 1.5 ×", peak <= 1.5 * weights)
+
+
+def memory_of_loading(folder: Path) -> None:
+    imports = python(IMPORT).megabytes
+    deep, t5 = folder / "deep", folder / "t5"
+    weights = build(deep, 32_000, 768, 6)
+    loading("loading a checkpoint that holds its optimiser", python(LOAD, deep).megabytes - imports, weights)
+
+    importing = python(IMPORT + IMPORT_T5, t5).megabytes
+    weights = (t5 / "model.pt").stat().st_size / 1e6
+    loading("importing t5-small", importing - imports, weights)
+    released, kept = (python(IMPORT + change + TRANSLATE, t5).megabytes for change in ("", KEEP_PAGES))
+    loading("loading t5-small and translating", released - imports, weights)
+    measured = f"{released / kept:.2f} × ({released:.0f} MB, {kept:.0f} MB)"
+    row("peak memory of that process", "the same without `madvise`", measured, "≤ 0.85 ×", released <= 0.85 * kept)
+
+    python(IMPORT + HALVE, t5)
+    halved = python(IMPORT + TRANSLATE, t5, "bf16").megabytes
+    loading("the same, saved and run in bfloat16", halved - imports, weights / 2)
+
+
 def main(folder: Path) -> None:
     small = folder / "small"
     large = folder / "large"
-    deep = folder / "deep"
     build(small, 0, 256, 3)
     build(large, LARGE_VOCABULARY, 256, 3)
     jobs = [lambda data=data: last_number(python(LOAD + EXTRACT, data)) for data in (large, small)]
@@ -87,10 +127,7 @@ def main(folder: Path) -> None:
         extra <= 500,
     )
 
-    weights = build(deep, 32_000, 768, 6)
-    peak = python(LOAD, deep).megabytes - python(IMPORT).megabytes
-    measured = f"{peak / weights:.2f} × ({peak:.0f} MB, {weights:.0f} MB)"
-    row("peak memory of loading, above the imports", "the weights", measured, "≤ 1.5 ×", peak <= 1.5 * weights)
+    memory_of_loading(folder)
 
 
 if __name__ == "__main__":
