@@ -23,6 +23,8 @@ from fairseq_neurons import InputError, load_model
 from fairseq_neurons.compat.no_code import plain_value
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.model.inputs.tokens import word_spans
+from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoint
+from fairseq_neurons.model.loading.weights import precision_among
 from fairseq_neurons.text.words import Sentence, readable_bytes
 
 CHECKPOINT = TRANSFORMER / "model1.pt"
@@ -149,6 +151,21 @@ def test_the_weights_are_stock_fairseqs_and_outlive_their_file(zipped, tmp_path)
     path.write_bytes(bytes(path.stat().st_size))
     assert all(torch.equal(weight, stock.get_parameter(name)) for name, weight in ours.named_parameters())
     assert ours.decoder.output_projection.weight is ours.decoder.embed_tokens.weight
+
+
+@pytest.mark.parametrize(("flag", "dtype"), [("--fp16", torch.float16), ("--bf16", torch.bfloat16)])
+def test_weights_of_the_half_precision_that_is_asked_for_are_taken_as_they_are(flag, dtype, tmp_path):
+    state = torch.load(CHECKPOINT)
+    state["model"] = {name: weight.to(dtype) for name, weight in state["model"].items()}
+    torch.save(state, tmp_path / "half.pt")
+    name = "encoder.layers.0.fc1.weight"
+    assert read_checkpoint(str(tmp_path / "half.pt"))["model"][name].dtype == torch.float32
+    read = read_checkpoint(str(tmp_path / "half.pt"), keep=precision_among(["data", flag]))
+    address = read["model"][name].data_ptr()
+    task = TASK_REGISTRY["translation"].setup_task(OmegaConf.merge(read["cfg"].task, {"data": str(TRANSFORMER)}))
+    member = build_member(read, task, argparse.Namespace(path=str(tmp_path / "half.pt"))).to(dtype)
+    assert member.get_parameter(name).data_ptr() == address
+    assert all(torch.equal(weight, state["model"][name]) for name, weight in member.named_parameters())
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import torch
 from fairseq import checkpoint_utils
 from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY, BaseFairseqModel
 from fairseq.tasks import FairseqTask
@@ -19,7 +20,8 @@ from fairseq_neurons.model.loading.wrong_files import hugging_face_advice, what_
 from fairseq_neurons.runtime.errors import InputError
 
 
-def read_checkpoint(path: str, model_overrides: str = "{}") -> dict[str, Any]:
+def read_checkpoint(path: str, model_overrides: str = "{}", keep: torch.dtype | None = None) -> dict[str, Any]:
+    """Its weights are at least float32, but for those that were saved in the half precision `keep`."""
     if not Path(path).is_file():
         if advice := hugging_face_advice(Path(path)):
             raise InputError(f"{path} {advice}")
@@ -31,7 +33,7 @@ def read_checkpoint(path: str, model_overrides: str = "{}") -> dict[str, Any]:
     except (SyntaxError, TypeError, ValueError):
         raise InputError("--model-overrides: give a Python dict, such as \"{'dropout': 0}\"") from None
     try:
-        with weights_alone():
+        with weights_alone(keep):
             state = checkpoint_utils.load_checkpoint_to_cpu(path, overrides)
         state["model"], state["cfg"].model, state["cfg"].task  # noqa: B018
     except (MemoryError, PermissionError):

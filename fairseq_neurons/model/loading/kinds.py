@@ -9,13 +9,13 @@ from fairseq.tasks.multilingual_translation import MultilingualTranslationTask
 from fairseq.tasks.translation import TranslationTask
 from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
+from fairseq_neurons.model.inputs.tokens import DATA_SOURCE_TAGS
 from fairseq_neurons.model.loading.checkpoint import architecture_name
 from fairseq_neurons.runtime.errors import InputError
 
 PREFIX = "neuron_"  # of the twin of a task that takes edits
 
 _TEXT_TO_TEXT = (TranslationTask, MultilingualTranslationTask, TranslationMultiSimpleEpochTask, DenoisingTask)
-_DATA_SOURCE_TAGS = ("<MINED_DATA>", "<MMT_BT_DATA>", "<SMT_BT_DATA>")
 
 
 def translates_text(task: type[FairseqTask]) -> bool:
@@ -49,6 +49,6 @@ def add_data_source_tags(task: FairseqTask, *saved: Any) -> None:
     """NLLB's branch of fairseq puts these after the language tags, and no released fairseq knows of them."""
     if any(getattr(settings, "add_data_source_prefix_tags", False) for settings in saved):
         for dictionary in (task.source_dictionary, task.target_dictionary):
-            for tag in _DATA_SOURCE_TAGS:
+            for tag in DATA_SOURCE_TAGS:
                 if tag not in dictionary:
                     dictionary.add_symbol(tag)

@@ -5,7 +5,7 @@ fairseq holds them twice, in the checkpoint and in a randomly initialised model,
 
 import ctypes
 import mmap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -18,6 +18,7 @@ from fairseq_neurons.model.loading.wrong_files import ZIP_START
 from fairseq_neurons.model.wrapping import around
 
 _NUMBERS_AT_ONCE = 1 << 22
+_PRECISIONS = {"--fp16": torch.float16, "--bf16": torch.bfloat16}
 _RANDOM_FILLS = ("normal_", "uniform_", "kaiming_uniform_")
 
 
@@ -25,8 +26,16 @@ class NoFairseqCheckpoint(Exception):
     """torch has read the file, and it does not hold both weights and settings."""
 
 
-def weights_alone() -> AbstractContextManager[None]:
-    """In this block fairseq reads a checkpoint without its optimiser, and with weights of at least float32."""
+def precision_among(arguments: Sequence[str]) -> torch.dtype | None:
+    """The half precision that the flags ask for."""
+    return next((dtype for flag, dtype in _PRECISIONS.items() if flag in arguments), None)
+
+
+def weights_alone(keep: torch.dtype | None = None) -> AbstractContextManager[None]:
+    """In this block fairseq reads a checkpoint without its optimiser.
+
+    Weights of half precision become float32, unless they are already of the type `keep`.
+    """
 
     def load(stock: Callable[..., Any], file: Any, *args: Any, **options: Any) -> dict[str, Any]:
         mapped = file.peek(4).startswith(ZIP_START)  # torch before 1.6 wrote no zip, and that must be read whole
@@ -35,13 +44,13 @@ def weights_alone() -> AbstractContextManager[None]:
             raise NoFairseqCheckpoint
         state.pop("last_optimizer_state", None)
         state["extra_state"] = {}
-        _take_out(state["model"], mapped)
+        _take_out(state["model"], mapped, keep)
         return state
 
     return around(checkpoint_utils.torch, "load", load)
 
 
-def _take_out(weights: dict[str, Any], mapped: bool) -> None:
+def _take_out(weights: dict[str, Any], mapped: bool, keep: torch.dtype | None) -> None:
     """Nothing may stay mapped: a training run can overwrite the file while we use the model."""
     names_of: dict[tuple[Any, ...], list[str]] = {}  # tied weights have several
     for name, value in weights.items():
@@ -49,7 +58,8 @@ def _take_out(weights: dict[str, Any], mapped: bool) -> None:
             names_of.setdefault((value.data_ptr(), value.shape, value.stride(), value.dtype), []).append(name)
     for names in names_of.values():
         saved = weights[names[0]].detach()
-        dtype = torch.promote_types(saved.dtype, torch.float32) if saved.is_floating_point() else saved.dtype
+        widened = saved.is_floating_point() and saved.dtype != keep
+        dtype = torch.promote_types(saved.dtype, torch.float32) if widened else saved.dtype
         weights.update(dict.fromkeys(names, _copy_of_mapped(saved, dtype) if mapped else saved.to(dtype)))
 
 
@@ -96,4 +106,5 @@ class adopting_weights(TorchFunctionMode):
     def _can_adopt(self, parameter: Tensor, saved: Tensor) -> bool:
         if not isinstance(parameter, nn.Parameter) or saved.data_ptr() in self._adopted:
             return False
-        return saved.shape == parameter.shape and saved.dtype == parameter.dtype and saved.is_contiguous()
+        precision_fits = saved.dtype in (parameter.dtype, *_PRECISIONS.values())  # half only if it was asked for
+        return saved.shape == parameter.shape and precision_fits and saved.is_contiguous()
