@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from hub_models import hub, t5_small, tiny_t5  # noqa: F401
 from hydra_memory import remember_configurations
 from hypothesis import settings
 from support import ENVIRONMENT, TINY_CHARCNN, TINY_LSTM, made_once, run, toy_pairs, train, write_lines

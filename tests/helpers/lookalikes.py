@@ -137,6 +137,7 @@ RECIPES = {
     "BART, fine-tuned": Recipe("gpt2", f"--arch bart_large {SMALL}", languages=("source", "target")),
     "BART, pretrained": Recipe("gpt2", f"--arch bart_large {SMALL}", "denoising", (), "--sample-break-mode eos"),
 }
+GPT2_PIECES = Recipe("gpt2", f"--arch transformer {SMALL}")  # unlike BART, it reads typed text without <s>
 LANGUAGE_MODEL = Recipe("subword_nmt", f"--arch transformer_lm {small('decoder')}", "language_modeling", ())
 
 

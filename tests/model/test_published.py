@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from fairseq.models.bart import BARTModel
-from lookalikes import LANGUAGE_MODEL, RECIPES, SOURCES, TARGETS, Lookalikes, Recipe, small
+from lookalikes import GPT2_PIECES, LANGUAGE_MODEL, RECIPES, SOURCES, TARGETS, Lookalikes, Recipe, small
 from support import ROOT, USER_DIR, printed, refusal, run, write_lines
 
 from fairseq_neurons import (
@@ -29,8 +29,9 @@ from fairseq_neurons import (
 from fairseq_neurons import load_model as load
 from fairseq_neurons.cli import extract as extract_command
 from fairseq_neurons.cli import sites as sites_command
-from fairseq_neurons.model.inputs.batches import as_sentence, make_batches, tokenise
+from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.inputs.splits import read_split
+from fairseq_neurons.model.running.attention import OWN, attention_by_word, source_attention
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.relevance.methods import METHODS, usable
@@ -103,30 +104,28 @@ def test_the_table_has_the_rows_and_flags_that_are_run(lookalikes):
 @pytest.mark.parametrize("name", RECIPES)
 def test_a_published_model(name, lookalikes, tmp_path):
     made = lookalikes[name]
-    stock = interactive(made, *BATCH, *what_stock_fairseq_needs(made, tmp_path), twin=False)
+    model, is_bart = made.load(), name.startswith("BART")
     plain = interactive(made, *BATCH)
-    assert [printed(plain, kind) for kind in "DP"] == [printed(stock, kind) for kind in "DP"]
+    if is_bart:  # its own interface adds <s>, and stock fairseq-interactive does not
+        stock = [model.generate([model.encode(source)])[0][0] for source in SOURCES]
+        assert printed(plain, "D") == [model.decode(best["tokens"]) for best in stock]
+        np.testing.assert_allclose(scores(plain) * np.log(2), [best["score"] for best in stock], atol=1e-4)
+    else:
+        stock = interactive(made, *BATCH, *what_stock_fairseq_needs(made, tmp_path), twin=False)
+        assert [printed(plain, kind) for kind in "DP"] == [printed(stock, kind) for kind in "DP"]
     edited = interactive(made, *BATCH, *edits(tmp_path))
-    assert changed(scores(stock), scores(edited)) == [2]
+    assert changed(scores(plain), scores(edited)) == [2]
 
-    model = made.load()
-    alone = made.load("--batch-size", 1) if name.startswith("BART") else None
     ours = Translator(model, as_text(SOURCES)).translate()
     with intervene(model, PYTHON_EDIT):
         ours_edited = Translator(model, as_text(SOURCES)).translate()
-    if alone:  # its own interface adds <s>, and fairseq-interactive does not
-        assert ours == alone.translate(SOURCES)
-    else:
-        assert (ours, ours_edited) == (printed(stock, "D"), printed(edited, "D"))
+    assert (ours, ours_edited) == (printed(plain, "D"), printed(edited, "D"))
 
     if name != "CMLM":
         (seen,) = lens(model, SOURCES[:1], kinds="logit").sentences
         last_layer = np.log2([step.probability for step in seen.logit_lens[-1].steps])
-        if alone:
-            searched = alone.generate([alone.encode(SOURCES[0])])[0][0]["positional_scores"] / np.log(2)
-        else:
-            searched = list(map(float, printed(stock, "P")[0].split()))
-        forced = 1 if alone or made.recipe.task == "translation_multi_simple_epoch" else 0  # <s>, or a tag
+        searched = list(map(float, printed(plain, "P")[0].split()))
+        forced = 1 if is_bart or made.recipe.task == "translation_multi_simple_epoch" else 0  # <s>, or a tag
         np.testing.assert_allclose(last_layer[:4], searched[forced : forced + 4], atol=1e-3)
 
     sites = "all" if name != "CMLM" else "encoder*"
@@ -174,16 +173,17 @@ def test_a_non_autoregressive_decoder_is_refused_in_one_line(lookalikes):
 def test_following_a_translation_gives_the_scores_of_the_search(name, lookalikes):
     model = lookalikes[name].load("--beam", 1)
     decoding = Decoding(model)
-    (batch,) = make_batches(model, tokenise(model, as_text(SOURCES)))
+    (batch,) = ParallelText(model, SOURCES).batches()
     with torch.no_grad(), intervene(model, Erase(range(5), site="decoder", words=[0])):
         found = decoding.search(batch)
-        followed, attention = decoding.attended(batch, found)
+        followed, attention = source_attention(decoding, batch, found)
         hypotheses = decoding._hypotheses(batch)
     for (best,), ours, target in zip(hypotheses, followed.log_probabilities(), found, strict=True):
         count = len(target.pieces)
         assert count > 1
         np.testing.assert_allclose(ours[:count], best["positional_scores"][:count], atol=1e-4)
-    assert [len(matrix.T) for matrix in attention] == [len(source.line.split()) for source in batch.sentences]
+    for weights, source, target in zip(attention[OWN], batch.sentences, found, strict=True):
+        assert len(attention_by_word(weights[:-1], source, target).T) == len(source.line.split())
 
 
 def test_lightconvs_last_layer_comes_before_the_site_decoder(lookalikes, tmp_path):
@@ -200,9 +200,9 @@ def test_lightconvs_last_layer_comes_before_the_site_decoder(lookalikes, tmp_pat
     np.testing.assert_array_equal(layer[:, 4:], features[:, 4:])
 
 
-@pytest.mark.parametrize("name", ["mBART25, fine-tuned", "NLLB-200", "Multilingual Transformer", "BART, fine-tuned"])
+@pytest.mark.parametrize("name", ["mBART25, fine-tuned", "NLLB-200", "Multilingual Transformer", "GPT-2's pieces"])
 def test_binarised_data_has_the_same_words(name, lookalikes, tmp_path):
-    made = lookalikes[name]
+    made = lookalikes[name] if name in RECIPES else lookalikes.build("gpt2", GPT2_PIECES)
     edit = edits(tmp_path, EDIT, EDIT | {"site": "decoder.0", "line": 0, "words": [0]})
     np.testing.assert_allclose(scores(generate(made, *edit)), scores(interactive(made, *edit)), atol=1e-4)
     past_the_end = generate(made, *edits(tmp_path, EDIT | {"words": [7]}), check=False)
@@ -227,7 +227,9 @@ def test_a_binarised_split_is_read_as_the_text_that_it_came_from(lookalikes, tmp
 def test_mbart_with_bos_reads_a_split_as_fairseq_generate_does(lookalikes):
     made = lookalikes["mBART25, fine-tuned"]
     model = made.load("--prepend-bos")
-    assert Translator(model, read_split(model, "test")).translate() == printed(generate(made, "--prepend-bos"), "D")
+    generated = generate(made, "--prepend-bos")
+    assert Translator(model, read_split(model, "test")).translate() == printed(generated, "D")
+    np.testing.assert_allclose(scores(interactive(made, "--prepend-bos")), scores(generated), atol=1e-4)
 
 
 def test_pretrained_mbart_as_it_is_published(lookalikes, tmp_path):
@@ -373,8 +375,9 @@ def test_an_ensemble_without_a_member_is_refused_in_one_line(lookalikes):
 def test_scoring_a_few_positions_at_a_time_gives_stock_fairseqs_scores_and_gradients(name, lookalikes, monkeypatch):
     model = lookalikes[name].load()
     (member,) = model.models
-    (batch,) = make_batches(model, tokenise(model, as_text(SOURCES)))
-    targets = [as_sentence(model, TARGETS[line], "", target=True) for line in batch.lines]
+    text = ParallelText(model, SOURCES, TARGETS)
+    (batch,) = text.batches()
+    targets = [text.given[line] for line in batch.lines]
     monkeypatch.setattr("fairseq_neurons.model.running.forced_pass._LOGITS_AT_ONCE", 5 * len(model.tgt_dict))
     followed = Decoding(model).follow(batch, targets)
     tokens, pad = followed.tokens, model.tgt_dict.pad()
@@ -383,7 +386,8 @@ def test_scoring_a_few_positions_at_a_time_gives_stock_fairseqs_scores_and_gradi
     stock = -torch.nn.functional.cross_entropy(logits.transpose(1, 2), tokens, ignore_index=pad, reduction="none")
     ours = followed.log_probabilities()
     torch.testing.assert_close(ours, stock, atol=1e-4, rtol=0)
-    torch.testing.assert_close(followed.output[0][tokens != pad], logits[tokens != pad], atol=1e-4, rtol=0)
+    distributions = followed.log_distributions(followed.features[tokens != pad])
+    torch.testing.assert_close(distributions, logits[tokens != pad].log_softmax(-1), atol=1e-4, rtol=0)
     weight = [*member.encoder.parameters()][-1]
     gradients = [torch.autograd.grad((scores * tokens).mean(), weight)[0] for scores in (ours, stock)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
