@@ -100,5 +100,5 @@ def _explain(store: Store, labels: list[Labels], args: argparse.Namespace, optio
     catalogue = explain(store, args.explain, args.output, progress=True, **options)
     save_heatmaps(catalogue, args.output)
     (table,) = catalogue.tables()
-    print(f"{table}\n\n{table.note}\n")
+    print(f"{table}\n\n{table.note}", *catalogue.findings(), sep="\n", end="\n\n")
     print(f"Wrote {catalogue.name}.json, .csv and a folder of heatmaps to {args.output}")

@@ -1,7 +1,6 @@
 """Word alignment: fast_align, and Pharaoh files."""
 
 import difflib
-import os
 import re
 import shutil
 import tempfile
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.runtime.caching import cache_folder
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, lines_fingerprint, name_of
 from fairseq_neurons.text.reading import Text, read_file
@@ -42,7 +42,7 @@ class FastAlign:
         from thot import alignment
 
         key = lines_fingerprint([source.fingerprint, target.fingerprint, str(stem)])
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "fairseq-neurons", f"align-{key}")
+        folder = cache_folder() / f"align-{key}"
         models = {"forward": alignment.FastAlignModel(), "backward": alignment.FastAlignModel()}
         if folder.is_dir() and all(model.load(str(folder / name)) for name, model in models.items()):
             return cls(models["forward"], models["backward"], stem)

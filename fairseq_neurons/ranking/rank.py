@@ -171,15 +171,6 @@ class _Ranker:
         )
 
 
-def chosen_methods(methods: Sequence[str] | str, known: Sequence[str], kind: str) -> list[str]:
-    given = methods.split(",") if isinstance(methods, str) else methods
-    names = list(dict.fromkeys(name.strip().lower() for name in given))
-    for name in names:
-        if name not in known:
-            raise InputError(f"there is no {kind} '{name}': choose from {', '.join(known)}")
-    return names
-
-
 def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
     if not stores:
         raise InputError("there is nothing to rank: give the stores of two or more models")

@@ -91,3 +91,11 @@ def test_bad_input_gets_one_line(tmp_path, capsys):
     ]:
         assert message in refusal(main, [tmp_path / f"{store}.npy", *flags, *more], capsys)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_check_finds_what_an_eraser_from_too_few_words_leaves(tmp_path):
+    random = np.random.default_rng(0)
+    true = random.integers(2, size=1200)
+    np.save(tmp_path / "a.npy", random.normal(size=(1200, 250)) + 0.5 * true[:, None])
+    labels = load_labels(tmp_path / "a.npy", true.reshape(-1, 4))
+    assert check_erasure(Store(tmp_path / "a.npy"), labels, shrinkage=True, seed=1).after.low > 0.55

@@ -11,7 +11,7 @@ import pytest
 from labelled import array_for, spelled, store_of
 from support import write_lines
 
-from fairseq_neurons import InputError, label_words, load_labels, load_ranking, probe
+from fairseq_neurons import InputError, extract, label_words, load_labels, load_ranking, probe
 from fairseq_neurons.cli.probe import main
 from fairseq_neurons.text.reading import as_text
 
@@ -248,3 +248,9 @@ def test_a_token_with_a_space_in_it_is_one_word(tmp_path):
         assert (spelled(pos), spelled(numbers)) == ("PRON VERB NUM NOUN PUNCT", "no no yes no no")
     split = array_for(["We sold 10 000 ice creams ."], tmp_path)
     assert spelled(label_words(split, "pos", text=path, conllu=path)[0]) == "PRON VERB NUM NUM NOUN NOUN PUNCT"
+
+
+def test_the_model_reads_the_space_within_a_token(model, tmp_path):
+    spaced = extract(model, spaced_treebank(tmp_path), tmp_path / "spaced.store")
+    plain = extract(model, ["We sold 10 000 ice creams ."], tmp_path / "plain.store")
+    np.testing.assert_allclose(spaced.activations, plain.activations[[0, 1, 3, 5, 6]], atol=1e-6)

@@ -121,7 +121,8 @@ def _word_counts(text: Text) -> np.ndarray:
 
 def _piece_of(store: Store) -> Piece:
     settings = store.origin.settings
-    never_split = all(settings.get(step, "unknown") is None for step in ("tokenizer", "bpe"))
+    without_flags = all(settings.get(step, "unknown") is None for step in ("tokenizer", "bpe"))
+    never_split = without_flags and "codes" not in settings  # an imported model brings its own
     if never_split or settings.get("pool") == "mean":
         return "whole"
     return "first" if settings.get("pool") == "first" else "last"
