@@ -39,6 +39,7 @@ def settle_direction(args: Namespace, state: dict[str, Any]) -> None:
         return
     if args.task != f"{PREFIX}translation":
         raise InputError(f"{imported.name} was imported, and has its own task: leave out --task")
+    imported.check_reads_raw_text(args.tokenizer, args.bpe)
     trained = state["cfg"].task
     given = args.source_lang or trained.source_lang, args.target_lang or trained.target_lang
     own_prefix = args.source_prefix is not None or SOURCE_PREFIX in state["task_state"]

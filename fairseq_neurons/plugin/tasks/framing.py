@@ -41,15 +41,16 @@ class Framing(FairseqTask):
             self._frames  # noqa: B018  (refuses a language that the model lacks, before the weights are loaded)
 
     def build_tokenizer(self, settings: Any) -> Any:
+        if self.imported:
+            self.imported.check_reads_raw_text(tokenizer=getattr(settings, "_name", None))
         self._tokenizer = super().build_tokenizer(settings)
-        if self.imported and self._tokenizer is not None:
-            raise InputError(f"{self.imported.name} reads raw text: leave out --tokenizer")
         return self._tokenizer
 
     def build_bpe(self, settings: Any) -> Any:
-        if self.imported and getattr(settings, "_name", None):
-            raise InputError(f"{self.imported.name} remembers its own pieces: leave out --bpe")
+        if self.imported:
+            self.imported.check_reads_raw_text(bpe=getattr(settings, "_name", None))
         self._codes = self._imported_codes or super().build_bpe(settings)
+        self._frames  # noqa: B018  (refuses a prefix that the model cannot read, now that it can be split)
         return self._codes
 
     def build_dataset_for_inference(self, src_tokens: Sequence[Tensor], src_lengths: Any, *args: Any, **kw: Any) -> Any:

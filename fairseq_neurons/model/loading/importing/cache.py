@@ -14,6 +14,7 @@ from fairseq_neurons.runtime.locks import locked
 
 logger = logging.getLogger(__name__)
 
+_NUMBERS_OF_A_SLOW_IMPORT = 10_000_000
 _OF_A_MODEL = (".json", ".safetensors", ".bin", ".model", ".spm", ".txt")
 
 
@@ -22,7 +23,9 @@ def checkpoint_named(name: str) -> Path:
     local = Path(name).expanduser()
     if (local / CHECKPOINT).is_file() and not (local / CONFIG).is_file():
         return local / CHECKPOINT
-    home, version = _place_of_folder(local.resolve()) if local.is_dir() else (quote(name, safe="@"), "hub")
+    home, version = (
+        _place_of_folder(local.resolve()) if local.is_dir() else (quote(name.replace("/", "--"), safe="@"), "hub")
+    )
     short = local.resolve().name if local.is_dir() else local.name
     checkpoint = cache_folder() / "models" / home / f"{version}-{FORMAT}" / f"{short}.pt"  # results are named after it
     if not checkpoint.is_file():
@@ -42,7 +45,8 @@ def _place_of_folder(folder: Path) -> tuple[str, str]:
 def _import_into_cache(name: str, checkpoint: Path) -> None:
     """The folder gets its name when it is whole, so a killed run leaves nothing that would be used."""
     conversion = convert(name)
-    logger.info(f"importing {name} into {checkpoint.parents[1]}, once")
+    if sum(weight.numel() for weight in conversion.weights.values()) > _NUMBERS_OF_A_SLOW_IMPORT:
+        logger.info(f"importing {name} into {checkpoint.parents[1]}, once")
     for earlier in filter(Path.is_dir, list(checkpoint.parents[1].iterdir())):
         shutil.rmtree(earlier)
     partial = checkpoint.parent.with_name("partial")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import (
@@ -11,6 +12,7 @@ from huggingface_hub.errors import (
     LocalEntryNotFoundError,
     RevisionNotFoundError,
 )
+from huggingface_hub.utils import tqdm
 
 from fairseq_neurons.model.loading.importing.families import family_of
 from fairseq_neurons.model.loading.importing.repository import CONFIG, WEIGHTS, Repository
@@ -20,6 +22,11 @@ _SETTINGS = [CONFIG, "generation_config.json", "tokenizer_config.json", "special
 _PIECES = ["tokenizer.json", "*tokens.json", "*vocab*.json", "merges.txt", "*.model", "*.spm"]
 _NOT_THERE = (401, 403, 404)
 _OR_LOCAL = "for a fairseq checkpoint, give its folder and --path"
+
+
+class _NoBar(tqdm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": True})
 
 
 def find_repository(name: str) -> Repository:
@@ -33,7 +40,7 @@ def find_repository(name: str) -> Repository:
 
 
 def _download(name: str) -> Repository:
-    repository = _fetch(name, None, _SETTINGS)
+    repository = _fetch(name, None, _SETTINGS, _NoBar)
     if not repository.has(CONFIG):
         raise InputError(f"{name} has no {CONFIG}, so it is not a model of transformers: choose one that is")
     family_of(repository)  # before gigabytes are spent on one that we would refuse
@@ -46,11 +53,15 @@ def _download(name: str) -> Repository:
     return repository
 
 
-def _fetch(name: str, commit: str | None, patterns: Sequence[str]) -> Repository:
+def _fetch(name: str, commit: str | None, patterns: Sequence[str], bar: type[tqdm] = tqdm) -> Repository:
     identifier, _, revision = name.partition("@")
     try:
         folder = snapshot_download(
-            identifier, revision=commit or revision or None, allow_patterns=list(patterns), ignore_patterns=["*/*"]
+            identifier,
+            revision=commit or revision or None,
+            allow_patterns=list(patterns),
+            ignore_patterns=["*/*"],
+            tqdm_class=bar,
         )
     except HFValidationError:
         raise InputError(

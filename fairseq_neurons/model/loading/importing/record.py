@@ -64,6 +64,11 @@ class Imported(BaseModel):
             codes.target = self.target_codes.build(self.tags)
         return codes
 
+    def check_reads_raw_text(self, tokenizer: str | None = None, bpe: str | None = None) -> None:
+        for flag, given in {"--tokenizer": tokenizer, "--bpe": bpe}.items():
+            if given:
+                raise InputError(f"{self.name} reads raw text, and remembers its own pieces: leave out {flag}")
+
     def direction(self, source: str | None, target: str | None, *, own_prefix: bool) -> tuple[str, str]:
         """The model's own names for -s and -t. With a prefix of the user's own, a prompted model takes any language."""
         free = own_prefix and bool(self.prompts)
