@@ -67,7 +67,7 @@ def find_shift(sources: Sequence[str], targets: Sequence[str]) -> Shift | None:
     for offset in _OFFSETS:
         shifted = evidence[:, _REACH + offset]
         gains = shifted - evidence[:, _REACH]
-        for stretch, chances in _likeliest_stretches(gains):
+        for stretch, chances in _likeliest_stretches(gains, offset):
             gain = gains[stretch].sum()
             if min(gain - _AGAINST_THE_ORDER_GIVEN, shifted[stretch].sum() - _AGAINST_CHANCE) > math.log(chances):
                 found.append((stretch.start, gain, offset))
@@ -91,16 +91,17 @@ def are_unrelated(sources: Sequence[str], targets: Sequence[str]) -> bool:
     return bool(np.corrcoef(lengths)[0, 1] < min(0.3, expected - 2.5 / math.sqrt(len(pairs))))
 
 
-def _likeliest_stretches(gains: np.ndarray) -> Iterator[tuple[slice, float]]:
+def _likeliest_stretches(gains: np.ndarray, offset: int) -> Iterator[tuple[slice, float]]:
     """The consecutive lines with the greatest sum, each with the chances that luck had to make one like it.
 
-    Those are fewer for a stretch that runs to the end, as a shift does unless a second slip undoes it.
+    Those are fewer for a shift by one line that runs to the end, which is what a single slip leaves.
     """
     totals = np.concatenate([[0], gains.cumsum()])
     stop = int((totals - np.minimum.accumulate(totals)).argmax())
     yield slice(stop - int(totals[stop::-1].argmin()), stop), len(gains)
-    tail = int(totals[-2::-1].argmin()) + 1
-    yield slice(len(gains) - tail, None), tail / 3
+    if abs(offset) == 1:
+        tail = int(totals[-2::-1].argmin()) + 1
+        yield slice(len(gains) - tail, None), tail / 3
 
 
 def _evidence(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:

@@ -100,7 +100,7 @@ def main() -> None:
     args = parser.parse_args()
     logging.disable(logging.INFO)
     models = [(MODELS[name][0], MODELS[name][1]()) for name in args.models]
-    draw = random.Random(1)
+    draw = random.Random(2)
     tried = Counter[tuple[str, int]]()
     refused = Counter[tuple[str, int]]()
     for corpus in corpora(args.corpora):

@@ -82,7 +82,7 @@ def unknown_pieces(sample: TextSample) -> str | None:
 
 def _spellable(sample: TextSample) -> list[str]:
     """The unknown pieces that are made of several letters, all of which the model has met."""
-    letters = set("".join(sample.vocabulary.dictionary.symbols))
+    letters = set("".join(sample.vocabulary.dictionary.symbols) if sample.unknown else "")
     spellings = ((piece, piece.removesuffix(CONTINUES).removeprefix(WORD_START)) for piece in sample.unknown)
     return [piece for piece, spelling in spellings if len(spelling) > 1 and letters.issuperset(spelling)]
 
