@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -23,7 +22,7 @@ def test_the_tutorial(toy_text, tmp_path):
 @pytest.mark.slow
 def test_the_python_example(tmp_path):
     example = blocks("docs/python.md", "python")[0]
-    assert "jardín" in run(sys.executable, "-c", example, cwd=tmp_path).stdout
+    assert "jardín" in run("python", "-c", example, cwd=tmp_path).stdout
     assert (tmp_path / "erasure" / "erasure.png").exists()
 
 
@@ -55,7 +54,7 @@ def leads_somewhere(page, link):
 def test_the_gender_study_finds_what_its_page_says(tmp_path):
     (script,) = blocks("docs/gender-study.md", "python")
     (shown,) = blocks("docs/gender-study.md", "text")
-    found = run(sys.executable, "-c", script, cwd=tmp_path).stdout
+    found = run("python", "-c", script, cwd=tmp_path).stdout
     for name, slack in {"encoder.0 +linear probe": 0.05, r"word \+0:": 0.02, "gender: BLEU": 0.5}.items():
         assert first_number(name, found) == pytest.approx(first_number(name, shown), abs=slack)
     assert found.count("the right person: 100") == 3

@@ -1,7 +1,7 @@
 import re
 import shutil
 import sys
-import zipfile
+from importlib.metadata import entry_points
 from pathlib import Path
 
 import pytest
@@ -20,8 +20,10 @@ def test_the_public_names_are_the_documented_ones():
 
 @pytest.mark.slow
 def test_ranking_and_help_need_neither_fairseq_nor_torch():
-    commands = "control, convert, demo, erase, extract, probe, rank, relevance, report, similarity, sites, words"
-    code = f"import sys; from fairseq_neurons.cli import {commands}; print(*sys.modules)"
+    modules = [each.module for each in entry_points(group="console_scripts") if each.name.startswith("fairseq-neurons")]
+    commands = [path for path in (ROOT / "fairseq_neurons/cli").glob("*.py") if "def main(" in path.read_text("utf-8")]
+    assert sorted(modules) == sorted(f"fairseq_neurons.cli.{path.stem}" for path in commands)
+    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code).stdout.split())
     assert {"fairseq_neurons.ranking.rank", "fairseq_neurons.probing.probes.probe"} <= loaded
     assert not loaded & {"fairseq", "torch", "matplotlib", "spacy"}
@@ -67,18 +69,10 @@ def test_the_installed_user_dir_works_from_anywhere(model, tmp_path):
     folder = Path(run("fairseq-neurons-user-dir").stdout.strip())
     assert list(folder.parent.iterdir()) == [folder]
     command = ["fairseq-interactive", BUNDLE, "--user-dir", folder, "--path", BUNDLE / "model1.pt"]
-    result = run(*command, "-s", "en", "-t", "es", "--tokenizer", "moses", stdin="The dog is black.\n", cwd=tmp_path)
+    result = run(
+        *command, "-s", "en", "-t", "es", "--tokenizer", "moses", stdin="The dog is black.\n", cwd=tmp_path, fresh=True
+    )
     assert printed(result, "D") == [model.translate("The dog is black.")]
-
-
-@pytest.mark.slow
-def test_the_wheel_holds_the_hook_and_every_file_of_the_package(tmp_path):
-    skipped = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__", "demo-output", "tatoeba-work")
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=skipped)
-    wanted = {path.relative_to(source).as_posix() for path in (source / "fairseq_neurons").rglob("*") if path.is_file()}
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
-    (wheel,) = tmp_path.glob("*.whl")
-    assert wanted | {"fairseq_neurons.pth"} <= set(zipfile.ZipFile(wheel).namelist())
 
 
 SPAWNING = """

@@ -31,6 +31,7 @@ from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoi
 from fairseq_neurons.model.loading.kinds import PREFIX, add_data_source_tags, check_translates
 from fairseq_neurons.model.loading.naming import name_among, needs_twin, settle_direction
 from fairseq_neurons.model.loading.task import data_folder, inherit_settings, set_up, settle_languages, task_to_use
+from fairseq_neurons.model.loading.weights import precision_among
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 
@@ -65,7 +66,7 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
         from fairseq_neurons.model.loading.importing.cache import checkpoint_named
 
         first.path = str(checkpoint_named(name))
-    state = read_checkpoint(first.path, first.model_overrides)
+    state = read_checkpoint(first.path, first.model_overrides, keep=precision_among(arguments))
     trained = state["cfg"]
     check_translates(trained.task, trained.model, first.path)
 
