@@ -55,7 +55,7 @@ class Recipe:
     task: str = "translation"
     languages: tuple = ("en", "de")  # source, target, and others that have a dictionary
     task_flags: str = ""  # which stock commands need again, and ours read from the checkpoint
-    search: str = ""
+    everywhere: str = ""  # flags that every command needs
     saved: dict = field(default_factory=dict)  # settings that differ in the checkpoint
     unused_rows: int = 0  # at the end of the embeddings
     old_file: bool = False  # as fairseq and torch wrote them before 2021
@@ -72,7 +72,9 @@ RECIPES = {
         "--encoder-layers [(16,3)]*2+[(20,1)] --decoder-layers [(16,3)]*2",
     ),
     "Aligning Transformer": Recipe(
-        "subword_nmt", f"--arch transformer_align {SMALL} --alignment-layer 0 --full-context-alignment"
+        "subword_nmt",
+        f"--arch transformer_align {SMALL} --alignment-layer 0 --full-context-alignment",
+        everywhere="--moses-no-escape --moses-no-dash-splits",
     ),
     "LightConv": Recipe(
         "subword_nmt", f"{CONVOLUTIONS} --encoder-conv-type lightweight --decoder-conv-type lightweight"
@@ -82,7 +84,7 @@ RECIPES = {
         "subword_nmt",
         f"--arch cmlm_transformer {NAT} --apply-bert-init",
         "translation_lev",
-        search="--iter-decode-max-iter 2",
+        everywhere="--iter-decode-max-iter 2",
     ),
     "Multilingual Transformer": Recipe(
         "sentencepiece",
@@ -150,7 +152,7 @@ class Lookalike:
     @property
     def flags(self):
         """For our commands."""
-        search = ["--max-len-b", "8", "--min-len", "4", *self.recipe.search.split()]
+        search = ["--max-len-b", "8", "--min-len", "4", *self.recipe.everywhere.split()]
         path = str(self.folder / "model.pt")
         return [str(self.folder), "--path", path, *self.direction, *self.preprocessing, *search, "--cpu"]
 

@@ -98,7 +98,7 @@ def test_the_table_has_the_rows_and_flags_that_are_run(lookalikes):
     for name, row in table().items():
         recipe = RECIPES[name]
         assert f"`--task neuron_{recipe.task}" in row
-        assert all(flag in row for flag in re.findall(r"--[\w-]+", recipe.task_flags)), name
+        assert all(flag in row for flag in re.findall(r"--[\w-]+", f"{recipe.task_flags} {recipe.everywhere}")), name
 
 
 @pytest.mark.parametrize("name", RECIPES)
