@@ -4,18 +4,13 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && cd "$1"
 
-if [ ! -f bart/model.pt ]; then
-  hf download facebook/bart-large-cnn config.json model.safetensors vocab.json merges.txt tokenizer.json --local-dir downloaded
-  python "$here/convert.py" downloaded bart
-fi
-
 # Prints a row of the table in README.md. The command's own output goes to NAME.log.
 measured() {
   local name=$1
   shift
   python "$here/measure.py" "$name" "$@"
 }
-model=(bart --path bart/model.pt --bpe gpt2 --beam 1 --max-len-b 12)
+model=(facebook/bart-large-cnn --beam 1 --max-len-b 12)
 sample=$(python -c "from fairseq_neurons import BUNDLE; print(BUNDLE / 'sample.en')")
 head -n 150 "$sample" >many.txt
 printf '%s\n' "The mayor opened the bridge." "Ana lost her keys." >few.txt
@@ -23,7 +18,8 @@ printf '%s\t%s\t%s\t%s\n' "Ana lost the keys." "Tom lost the keys." "She lost th
   "Mary won the race." "John won the race." "She won it." "He won it." >pairs.tsv
 few=(--source few.txt --reference few.txt)
 
-USE_HUB_KERNELS=NO measured compare python "$here/compare.py" downloaded bart
+measured import fairseq-neurons-import "${model[0]}" --output bart
+fairseq-neurons-sites "${model[@]}" >/dev/null  # fills the cache
 measured sites fairseq-neurons-sites "${model[@]}"
 measured words fairseq-neurons-words "${model[@]}" --input few.txt
 measured extract fairseq-neurons-extract "${model[@]}" --input many.txt --neuron-site encoder.5,encoder --output bart.store
@@ -43,6 +39,5 @@ measured lens fairseq-neurons-lens "${model[@]}" --input few.txt --lens logit --
 measured relevance fairseq-neurons-relevance "${model[@]}" --input few.txt --method alti --output results/relevance
 measured explore python "$here/ask_explorer.py" "${model[@]}"
 measured report fairseq-neurons-report results --output report.html
-measured interactive fairseq-interactive "${model[@]}" -s source -t target --input few.txt \
-  --gpt2-encoder-json bart/encoder.json --gpt2-vocab-bpe bart/vocab.bpe \
+measured interactive fairseq-interactive bart --path bart/model.pt "${model[@]:1}" -s source -t target --input few.txt \
   --user-dir "$(fairseq-neurons-user-dir)" --task neuron_translation --erase-neurons 7 --no-repeat-ngram-size 3

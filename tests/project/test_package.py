@@ -69,9 +69,8 @@ def test_the_installed_user_dir_works_from_anywhere(model, tmp_path):
     folder = Path(run("fairseq-neurons-user-dir").stdout.strip())
     assert list(folder.parent.iterdir()) == [folder]
     command = ["fairseq-interactive", BUNDLE, "--user-dir", folder, "--path", BUNDLE / "model1.pt"]
-    result = run(
-        *command, "-s", "en", "-t", "es", "--tokenizer", "moses", stdin="The dog is black.\n", cwd=tmp_path, fresh=True
-    )
+    command += ["-s", "en", "-t", "es", "--tokenizer", "moses"]
+    result = run(*command, stdin="The dog is black.\n", cwd=tmp_path, fresh=True)
     assert printed(result, "D") == [model.translate("The dog is black.")]
 
 
