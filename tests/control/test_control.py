@@ -346,7 +346,7 @@ def test_bad_alignments_are_refused_or_else_marked(model, spanish, sample, tmp_p
     assert "made on unreliable alignments" in load_controller(tmp_path / "to-plural.json").cautions[0]
 
 
-def test_what_cannot_be_honoured_is_refused_before_any_work(model):
+def test_what_cannot_be_honoured_is_refused_before_any_work(model, sample):
     ranking = Ranking(name="mine", method="x", neurons=np.array([7, 3]), scores=np.array([2.0, 1]))
     for options, message in [
         ({"ranking": ranking, "neurons": [3]}, "lists only 2 neurons"),
@@ -356,6 +356,8 @@ def test_what_cannot_be_honoured_is_refused_before_any_work(model):
         ({"ranking": ROOT / "tests/released/format-1/model1.svcca.model2.json"}, "not rank the neurons of one site"),
         ({"aligner": "giza"}, "--aligner cannot be 'giza'"),
         ({"aligner": "attention", "corpus": (["Go."], ["Ve."])}, "makes no use of --corpus"),
+        ({"corpus": (sample[1][:40], sample[0][:40])}, "the corpus"),
+        ({"corpus": (sample[0][:200], sample[1][1:201])}, "the corpus"),
         ({"controllers": [BUNDLE / "to-past.json"]}, "add that, or leave it out"),
     ]:
         with pytest.raises(InputError, match=message):
