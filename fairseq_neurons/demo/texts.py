@@ -10,6 +10,7 @@ from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import Text
 
+_LEAST_RANKED_WORDS = 400  # with fewer, two LSTMs' neurons would predict any neuron of the third
 SCORED_WORDS = 1800  # the sweeps translate these some 50 times
 
 
@@ -35,9 +36,10 @@ class DemoTexts:
         return replace(self, ranked=self.ranked & lines, scored=self.scored & lines)._checked()
 
     def _checked(self) -> "DemoTexts":
-        if not self.scored or sum(len(self.source.lines[line].split()) for line in self.ranked) < 2:
+        if not self.scored or sum(len(self.source.lines[line].split()) for line in self.ranked) < _LEAST_RANKED_WORDS:
             raise InputError(
-                f"{self.source.name} is too short: the demo ranks on some lines and scores on others, so give more"
+                f"{self.source.name} is too short: the demo ranks on some lines and scores on others, so give "
+                f"{2 * _LEAST_RANKED_WORDS} words or more"
             )
         return self
 

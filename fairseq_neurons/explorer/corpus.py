@@ -118,6 +118,8 @@ class CorpusIndex:
             store = self._extract(self._model, site, Path(kept.name, "own.store"))
             others = [self._extract(peer, site, Path(passing, f"{name}.store")) for name, peer in self._peers.items()]
             methods = ["maxcorr", "mincorr", "linreg", "variance"] if others else ["variance"]
+            if others and store.words <= sum(other.width for other in others) + 1:  # any regression would fit
+                methods.remove("linreg")
             rankings = rank([store, *others], methods=methods)
         return SiteIndex(kept, store, [rankings[f"own.{method}"] for method in methods])
 

@@ -10,7 +10,7 @@ from fairseq_neurons.explorer.corpus import SiteIndex
 from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.insides import states_on
 from fairseq_neurons.explorer.requests import ClickedWord, FactsRequest, SiteRequest, UnitsRequest
-from fairseq_neurons.probing.explaining.catalogue import Entry
+from fairseq_neurons.probing.explaining.catalogue import Entry, Match
 from fairseq_neurons.report.names import ranking_meaning, ranking_title, scores_at
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.text.reading import canonical
@@ -93,14 +93,15 @@ def _orders(
 
 
 def _by_property(entries: Entries) -> Iterator[Order]:
-    found: dict[str, dict[int, float]] = {}
+    found: dict[str, dict[int, Match]] = {}
     for unit, entry in entries.items():
         for match in entry.matches:
-            found.setdefault(match.property, {})[unit] = match.correlation
+            found.setdefault(match.property, {})[unit] = match
     note = "How well each one alone tells where this holds, as a correlation on held-out sentences. Chance is 0."
-    for name, scores in sorted(found.items()):
-        best_first = sorted(scores.items(), key=lambda item: -item[1])
-        yield Order(name, note, dict(best_first), "Properties", property=name)
+    note += " The order is from the other sentences."
+    for name, matches in sorted(found.items()):
+        best_first = sorted(matches, key=lambda unit: -(matches[unit].training or 0))
+        yield Order(name, note, {unit: matches[unit].correlation for unit in best_first}, "Properties", property=name)
 
 
 def _searched(query: str, orders: dict[str, Order], index: SiteIndex | None) -> list[Order]:

@@ -58,12 +58,13 @@ def test_the_users_own_text_stays_text_and_needs_no_tagger(sample, tmp_path, mon
         raise tagging.MissingPipeline("no pipeline is installed")
 
     monkeypatch.setattr(tagging, "_load", missing)
-    source = ["", *sample[0][:3], "<script>alert(1)</script> is here.", *sample[0][3:7]]
+    source = ["", *sample[0][:72]]
+    source[4::4] = [f"Tom {number} types <script>alert(1)</script> here." for number in range(18)]
     main(["--source", str(write_lines(tmp_path / "<i>mine", source)), "--output", str(tmp_path)])
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page and "<i>" not in page
     translated = (tmp_path / "erasure/translations/untouched.txt").read_text("utf-8").splitlines()
-    assert [line for line, text in enumerate(translated) if text] == [4, 8]
+    assert [line for line, text in enumerate(translated) if text] == list(range(4, 73, 4))
     assert "steering is left out, because no pipeline" in capsys.readouterr().err and "Shared neurons" in page
     assert "BLEU is against the untouched translation" in page
     assert round(load_result(tmp_path / "erasure/erasure.json").untouched.score.bleu) == 100

@@ -1,23 +1,20 @@
 """What can be read off the source words' states: the paper's neurons, and which words to edit."""
 
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 from sklearn.linear_model import LogisticRegression
 
+from fairseq_neurons.activations.moments import RunningMoments
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.activations.store import Store
 from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.control.examples.trials import Translated, Trial
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting, WordPicker
 from fairseq_neurons.model.inputs.batches import make_batches
 from fairseq_neurons.probing.labels.classes import IGNORED
-from fairseq_neurons.probing.probes.gaussian import ClassMoments, classify
-from fairseq_neurons.probing.probes.split import Split
+from fairseq_neurons.probing.probes.gaussian import Gaussians
 from fairseq_neurons.text.words import Sentence
 
 _FROM = 0  # the code of the value to steer from; the other has 1
@@ -58,12 +55,11 @@ def ranked_neurons(words: LabelledStates, ranking: Ranking | None) -> NeuronSett
     """All neurons, best first: those of any `ranking`, and then by the balanced accuracy of their Gaussians."""
     labelled = words.codes != IGNORED
     codes = words.codes[labelled]
-    in_sample = Split(2, train=codes, test=codes, second_half=np.zeros(len(codes), bool))
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(Path(folder, "states.npy"), words.states[labelled])
-        store = Store(Path(folder, "states.npy"))
-        moments = ClassMoments.over(store, codes, 2)
-        tally = classify(store, moments, in_sample, None, equal_priors=True).whole
+    rows = words.states[labelled]
+    running = RunningMoments(rows.shape[1], groups=2)
+    running.add(rows, codes)
+    moments = running.result()
+    tally = Gaussians(moments, equal_priors=True).tally(rows, codes)
     order = np.argsort(-tally.score("balanced_accuracy"), kind="stable")
     if ranking is not None:
         listed = np.asarray(ranking.neurons)
