@@ -54,6 +54,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             source, references = read_references(source, references)
         from fairseq_neurons.heads.attention import attention_weights
         from fairseq_neurons.heads.importance import rank_heads
+        from fairseq_neurons.model.inputs.parallel import ParallelText
 
         model = load_model(args)
         if args.gen_subset:
@@ -68,6 +69,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             print(Table("The most important heads", [["site", "head", "importance"], *rows], 1))
             print(f"\nWrote the ranking of all {len(ranking)} heads, {ranking.name}.json, to {args.output}")
         if args.attention:
+            ParallelText(model, source)  # its checks need more lines than the first few
             first = set([line for line, words in enumerate(source.lines) if words][: args.attention])
             target = references[0].keeping(first) if references else None
             attention = attention_weights(model, source.keeping(first), target, args.output, sites=args.neuron_site)

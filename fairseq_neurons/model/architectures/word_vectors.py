@@ -6,7 +6,6 @@ from typing import Any
 
 import torch
 from fairseq.models import BaseFairseqModel
-from fairseq.models.fconv import FConvEncoder
 from torch import Tensor
 
 from fairseq_neurons.model.wrapping import around
@@ -34,17 +33,3 @@ def without_words(model: BaseFairseqModel) -> Iterator[None]:
         for embedding in {model.encoder.embed_tokens, model.decoder.embed_tokens}:
             wrappers.enter_context(around(embedding, "forward", blank))
         yield
-
-
-@contextmanager
-def true_gradients(model: BaseFairseqModel) -> Iterator[None]:
-    """To steady training, fconv divides the gradient into its encoder by twice its number of attention layers."""
-    if not isinstance(model.encoder, FConvEncoder):
-        yield
-        return
-    layers = model.encoder.num_attention_layers
-    model.encoder.num_attention_layers = 0.5
-    try:
-        yield
-    finally:
-        model.encoder.num_attention_layers = layers
