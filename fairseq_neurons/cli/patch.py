@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
             print(result.tables()[0], end="\n\n")
         print(*result.findings(), sep="\n", end="\n\n")
         rankings = " and ".join(ranking_files(result.settings["ranking_site"]))
-        print(f"Wrote patching.json, .csv, figures{rankings and f', and the rankings {rankings}'} to {args.output}")
+        print(f"Wrote patching.json, .csv and figures{rankings and f', and the rankings {rankings},'} to {args.output}")
 
 
 if __name__ == "__main__":  # for torchrun -m

@@ -14,6 +14,8 @@ from fairseq_neurons.text.words import unescape
 
 _INCHES_A_TOKEN = 0.11
 _LEAST_INCHES_A_NAME = 0.06
+_LEAST_INCHES_A_BLOCK = 1.3
+_MOST_TOKENS_NAMED = 40
 _MOST_INCHES = 14
 _MARGIN = 1.4  # inches, for the labels
 _POINTS_AN_INCH = 72
@@ -35,13 +37,12 @@ class _Side:
         return self.span(self.blocks - 1).stop
 
     @property
-    def named(self) -> bool:
-        return self.cells * _LEAST_INCHES_A_NAME <= _MOST_INCHES
+    def has_room_for_names(self) -> bool:
+        return len(self.tokens) <= _MOST_TOKENS_NAMED and self.cells * _LEAST_INCHES_A_NAME <= _MOST_INCHES
 
-    @property
-    def inches(self) -> float:
-        wanted = self.cells * _INCHES_A_TOKEN if self.named else 0
-        return min(max(wanted, 1.1 * self.blocks), _MOST_INCHES)
+    def inches(self, *, named: bool) -> float:
+        wanted = self.cells * _INCHES_A_TOKEN if named else 0
+        return min(max(wanted, _LEAST_INCHES_A_BLOCK * self.blocks), _MOST_INCHES)
 
     def span(self, block: int) -> slice:
         return slice(block * self.pitch, block * self.pitch + len(self.tokens))
@@ -50,10 +51,9 @@ class _Side:
         return block * self.pitch + (len(self.tokens) - 1) / 2
 
     def name_tokens(self, axis: Axis, rotation: int) -> None:
-        if self.named:
-            places = [place for block in range(self.blocks) for place in range(self.cells)[self.span(block)]]
-            size = min(6.5, _POINTS_AN_INCH * self.inches / self.cells)
-            axis.set_ticks(places, list(map(unescape, self.tokens)) * self.blocks, rotation=rotation, fontsize=size)
+        places = [place for block in range(self.blocks) for place in range(self.cells)[self.span(block)]]
+        size = min(6.5, _POINTS_AN_INCH * self.inches(named=True) / self.cells)
+        axis.set_ticks(places, list(map(unescape, self.tokens)) * self.blocks, rotation=rotation, fontsize=size)
 
 
 def draw_attention(sentence: SentenceAttention, sites: Sequence[str]) -> Figure:
@@ -65,12 +65,15 @@ def draw_attention(sentence: SentenceAttention, sites: Sequence[str]) -> Figure:
     for row, site in enumerate(sites):
         for head, weights in enumerate(sentence.weights[site]):
             grid[down.span(row), across.span(head)] = weights
+    named = down.has_room_for_names and across.has_room_for_names
+    width, height = (side.inches(named=named) + _MARGIN for side in (across, down))
     with style():
-        figure = Figure((max(across.inches + _MARGIN, WIDTH), down.inches + _MARGIN), layout="constrained")
+        figure = Figure((max(width, WIDTH), height), layout="constrained")
         axes = figure.subplots()
         image = draw_heatmap(axes, grid)
-        down.name_tokens(axes.yaxis, rotation=0)
-        across.name_tokens(axes.xaxis, rotation=90)
+        if named:
+            down.name_tokens(axes.yaxis, rotation=0)
+            across.name_tokens(axes.xaxis, rotation=90)
         for head in range(across.blocks):
             above = axes.get_xaxis_transform()
             axes.text(across.middle(head), 1.005, f"head {head}", transform=above, ha="center", va="bottom")

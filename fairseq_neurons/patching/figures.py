@@ -21,7 +21,7 @@ _AXIS = "share of the difference restored"
 
 
 @dataclass(frozen=True)
-class _Panel:
+class _EffectGrid:
     title: str
     cells: Mapping[tuple[str, int | None], Effect]  # by site and column
     columns: Mapping[int | None, str]  # with their labels
@@ -52,8 +52,8 @@ def draw_words(pairs: Sequence[ScoredPair], effects: Sequence[WordEffect]) -> Fi
     source = _word_labels([pair.source for pair in pairs])
     target = _word_labels([pair.translation for pair in pairs])
     return _draw_panels(
-        _Panel("source word", in_encoder, {**source, None: "no\nword"}),
-        _Panel("target word that the decoder has read", in_decoder, {None: "start", **target}),
+        _EffectGrid("source word", in_encoder, {**source, None: "no\nword"}),
+        _EffectGrid("target word that the decoder has read", in_decoder, {None: "start", **target}),
     )
 
 
@@ -62,12 +62,12 @@ def draw_offsets(effects: Sequence[OffsetEffect]) -> Figure:
     columns: dict[int | None, str] = {
         offset: f"{offset:+}" if offset else "0" for offset in range(-_FARTHEST, _FARTHEST + 1)
     }
-    return _draw_panels(_Panel("source words after the first that differs", cells, columns))
+    return _draw_panels(_EffectGrid("source words after the first that differs", cells, columns))
 
 
 def draw_heads(effects: Sequence[HeadEffect]) -> Figure:
     cells: dict[tuple[str, int | None], Effect] = {(each.site, each.head): each for each in effects}
-    return _draw_panels(_Panel("head", cells, {each.head: str(each.head) for each in effects}))
+    return _draw_panels(_EffectGrid("head", cells, {each.head: str(each.head) for each in effects}))
 
 
 def draw_neurons(effects: Sequence[NeuronEffect]) -> Figure:
@@ -93,7 +93,7 @@ def _word_labels(sentences: Sequence[str]) -> dict[int | None, str]:
     return labels
 
 
-def _draw_panels(*panels: _Panel) -> Figure:
+def _draw_panels(*panels: _EffectGrid) -> Figure:
     shown = [panel for panel in panels if panel.cells]
     heights = [0.6 + _ROW_HEIGHT * len(panel.sites) for panel in shown]
     with style():
@@ -104,7 +104,7 @@ def _draw_panels(*panels: _Panel) -> Figure:
     return figure
 
 
-def _draw_panel(axes: Axes, panel: _Panel) -> AxesImage:
+def _draw_panel(axes: Axes, panel: _EffectGrid) -> AxesImage:
     """A cell is grey where no pair has such a word."""
     sites = panel.sites
     used = {column for _, column in panel.cells}

@@ -70,7 +70,7 @@ class Patching(Result):
             f"The model prefers each source's own translation in {told_apart:,} of {count:,} pairs. "
             f"Changing the source moves its preference by {fixed(difference, 1)} nats on average."
         ]
-        found += [left_out_note(count, self.left_out, "pairs"), self._of_heads(), self._of_neurons()]
+        found += [self._of_heads(), self._of_neurons(), left_out_note(count, self.left_out, "pairs")]
         return list(filter(None, found))
 
     @property

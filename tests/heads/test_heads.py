@@ -168,6 +168,19 @@ def test_attention_with_language_tags(zoo):
             np.testing.assert_allclose(weights.sum(axis=2), 1, atol=1e-5)
 
 
+def test_a_long_sentence_is_drawn_a_page_wide_with_each_head_in_its_place(transformer):
+    result = attention_weights(transformer, [" ".join(SOURCES * 4)], [" ".join(TARGETS * 4)], sites="*cross_heads")
+    (sentence,) = result.sentences
+    assert len(sentence.source_tokens) > 50
+    (drawing,) = result.figures()
+    figure = drawing.draw()
+    assert max(figure.get_size_inches()) < 7
+    grid = figure.axes[0].images[0].get_array()
+    rows, columns = len(sentence.target_tokens), len(sentence.source_tokens)
+    np.testing.assert_array_equal(grid[:rows, :columns], sentence.weights["decoder.0.cross_heads"][0])
+    np.testing.assert_array_equal(grid[-rows:, -columns:], sentence.weights["decoder.1.cross_heads"][3])
+
+
 def test_what_has_no_heads_is_refused(model, transformer):
     with pytest.raises(InputError, match="no attention heads"):
         rank_heads(model, SOURCES, TARGETS)

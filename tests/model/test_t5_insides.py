@@ -5,7 +5,6 @@ import copy
 import numpy as np
 import pytest
 import torch
-from hub_models import hub  # noqa: F401
 
 from fairseq_neurons import attention_weights, lens, list_sites, patch_activations, rank_heads, read_states
 
@@ -55,7 +54,7 @@ class Theirs:
 
 
 @pytest.fixture(scope="module", params=["t5", "flan"])
-def both(request, hub):  # noqa: F811
+def both(request, hub):
     return hub.ours(request.param), Theirs(*hub.theirs(request.param, attn_implementation="eager"))
 
 

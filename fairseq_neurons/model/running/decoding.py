@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 import torch
 from fairseq.data import data_utils
 from fairseq.hub_utils import GeneratorHubInterface
@@ -18,7 +17,7 @@ from omegaconf import OmegaConf
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import architecture_of
-from fairseq_neurons.model.architectures.decoders import at_beam, can_follow, returning_attention
+from fairseq_neurons.model.architectures.decoders import at_beam, can_follow
 from fairseq_neurons.model.architectures.transformer_shortcuts import sharing_the_source
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batches, starts_with_bos, written
@@ -130,31 +129,6 @@ class Decoding:
     def _padded(self, rows: list[list[int]]) -> Tensor:
         tokens = data_utils.collate_tokens(list(map(torch.tensor, rows)), self.model.tgt_dict.pad())
         return tokens.to(self.model.device)
-
-    def follow_attending(self, batch: Batch, targets: Sequence[Sentence]) -> Followed:
-        """`follow`, which then has an `attention`."""
-        with state_of(self.model.models[0]).lock, returning_attention(self.model):
-            followed = self.follow(batch, targets)
-        if followed.attention is None:
-            raise InputError("this model has no attention: use one that has, or to align words, give a --corpus")
-        return followed
-
-    @torch.no_grad()
-    def attended(self, batch: Batch, targets: Sequence[Sentence]) -> tuple[Followed, list[np.ndarray]]:
-        """`follow`, with each row's attention: target words × source words.
-
-        It is averaged over a target word's pieces and summed over a source word's. A Transformer's is that of its last
-        layer, averaged over the heads.
-        """
-        followed = self.follow_attending(batch, targets)
-        assert followed.attention is not None
-        steps = followed.attention[:, followed.start - 1 :].float().cpu().numpy()
-        starts = source_starts(followed.member, batch)
-        matrices = []
-        for row, source, target, start in zip(steps, batch.sentences, targets, starts, strict=True):
-            by_piece = row[: len(target.pieces), start : start + len(source.pieces)] @ source.membership
-            matrices.append(target.membership.T @ by_piece / target.membership.sum(axis=0).clip(min=1)[:, None])
-        return followed, matrices
 
     def start(self, batch: Batch) -> list[int]:
         """What the decoder reads before a translation: end-of-sentence, a language tag or both, and BART's <s>."""

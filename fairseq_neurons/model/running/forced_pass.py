@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -65,13 +65,6 @@ class Followed:
     decoded: Decoded
     start: int  # the position at which the decoder read the targets' first pieces
     tokens: Tensor  # rows × steps: their pieces, end-of-sentence, and padding
-
-    @cached_property
-    def output(self) -> tuple[Any, ...]:
-        """As the decoder returns it: the logits of every position, then the rest."""
-        features = self.decoded.features
-        with torch.set_grad_enabled(features.requires_grad):
-            return self.decoded.project(features), *self.decoded.extras
 
     @property
     def attention(self) -> Tensor | None:
