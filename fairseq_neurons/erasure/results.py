@@ -14,7 +14,7 @@ from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table, fixed
-from fairseq_neurons.scoring.tally import Tally
+from fairseq_neurons.scoring.counts import RowCounts
 
 _AMOUNT_IN_FINDINGS = "10%"
 _SITES_NAMED = 3
@@ -32,8 +32,8 @@ class Sweep(Result):
     settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     metrics: tuple[Scale, ...] = (Scale("bleu", "BLEU", 1), Scale("chrf", "chrF", 1))
-    sentences: Tally = field(default_factory=Tally)  # of the source
-    examples: Tally = field(default_factory=Tally)  # of the contrastive set
+    sentences: RowCounts = field(default_factory=RowCounts)  # of the source
+    examples: RowCounts = field(default_factory=RowCounts)  # of the contrastive set
 
     def __repr__(self) -> str:
         return f"Sweep({', '.join(self.rankings)}: {len(self.points)} points)"

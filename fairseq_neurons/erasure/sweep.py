@@ -189,8 +189,8 @@ class _SweepRun:
         untouched, *points = (_point(each, measured[number], measured[0]) for number, each in enumerate(self._erasures))
         signatures = {metric.name: metric.signature for metric in metrics if metric.signature}
         scales = tuple(Scale(metric.name, metric.title, metric.digits) for metric in metrics)
-        tallies = self._material.sentences, self._material.examples
-        return Sweep(untouched, tuple(points), signatures, self._saved_settings(), self._origin, scales, *tallies)
+        counts = self._material.sentences, self._material.examples
+        return Sweep(untouched, tuple(points), signatures, self._saved_settings(), self._origin, scales, *counts)
 
     def _saved_settings(self) -> dict[str, Any]:
         material = self._material

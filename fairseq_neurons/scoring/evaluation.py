@@ -8,10 +8,10 @@ from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.scoring.counts import RowCounts
 from fairseq_neurons.scoring.examiner import Examiner, ModelOutputs
 from fairseq_neurons.scoring.metrics import Metrics
 from fairseq_neurons.scoring.metrics.base import Material
-from fairseq_neurons.scoring.tally import Tally
 from fairseq_neurons.text.contrastive import read_contrastive
 from fairseq_neurons.text.examples import Examples
 from fairseq_neurons.text.reading import Text, TextLike, as_text
@@ -21,8 +21,8 @@ from fairseq_neurons.text.references import References, read_references
 class Evaluation(dict[str, Interval]):
     """Each metric with its 95% interval, by its name."""
 
-    sentences: Tally  # of the source: how many were `scored`, and by reason how many were `left_out`
-    examples: Tally  # the same of the contrastive set
+    sentences: RowCounts  # of the source: how many were `scored`, and by reason how many were `left_out`
+    examples: RowCounts  # the same of the contrastive set
 
 
 def evaluate(

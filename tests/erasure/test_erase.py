@@ -331,3 +331,19 @@ def test_the_search_finds_what_stock_fairseq_finds(settings, model, sample):
 def test_the_shortlist_is_topk(width, count, seed):
     scores = torch.randn(9, width, generator=torch.Generator().manual_seed(seed))
     assert torch.equal(best_columns(scores, count), scores.topk(count).indices)
+
+
+@pytest.mark.slow
+def test_a_sweep_of_t5_gives_what_transformers_gives(hub, tiny_t5, tmp_path):
+    source, reference = ["The dog is black.", "I am tired."], ["El perro es negro.", "Estoy cansado."]
+    ranking = Ranking(name="mine", method="mine", neurons=np.arange(24), scores=np.zeros(24))
+    options = {"amounts": [6], "random_rankings": 0, "metrics": "loss"}
+    sweep = erasure_sweep(tiny_t5, [ranking], source, reference, tmp_path, **options)
+    theirs, tokenizer = hub.theirs("t5")
+    prompted = [f"translate English to Spanish: {line}" for line in source]
+    batch = tokenizer(prompted, text_target=reference, padding=True, return_tensors="pt")
+    batch["labels"][batch["labels"] == tokenizer.pad_token_id] = -100
+    kept = torch.arange(24) >= 6
+    with theirs.encoder.final_layer_norm.register_forward_hook(lambda *call: call[-1] * kept), torch.no_grad():
+        expected = theirs(**batch).loss.item() / np.log(2)
+    assert sweep.curve("mine", "top")[0].score.loss == pytest.approx(expected, abs=1e-3) != sweep.untouched.score.loss

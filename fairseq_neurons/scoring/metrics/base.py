@@ -9,7 +9,7 @@ import numpy as np
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.intervals import resampled_sums
-from fairseq_neurons.scoring.tally import Tally
+from fairseq_neurons.scoring.counts import RowCounts
 from fairseq_neurons.text.contrastive import ContrastiveSet
 from fairseq_neurons.text.left_out import LeftOut
 from fairseq_neurons.text.reading import Text
@@ -35,13 +35,13 @@ class Material:
         return text
 
     @property
-    def sentences(self) -> Tally:
-        return Tally(len(self.scored_lines("a score")), self.left_out.counts) if self.references else Tally()
+    def sentences(self) -> RowCounts:
+        return RowCounts(len(self.scored_lines("a score")), self.left_out.counts) if self.references else RowCounts()
 
     @property
-    def examples(self) -> Tally:
+    def examples(self) -> RowCounts:
         examples = self.contrastive and self.contrastive.examples
-        return Tally(len(examples.rows), examples.left_out.counts) if examples else Tally()
+        return RowCounts(len(examples.rows), examples.left_out.counts) if examples else RowCounts()
 
     def notes(self) -> list[str]:
         """A line for each file of which something is left out."""

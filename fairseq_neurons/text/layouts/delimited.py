@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.headings import is_header, is_known, is_number
@@ -112,7 +113,7 @@ def _cells_with_their_quotes(lines: Sequence[str]) -> list[list[str]] | None:
 
 def _rows(lines: Sequence[str], name: str, separator: str = "\t") -> list[TableRow]:
     lines = [line.rstrip("\r").replace("\r", " ") for line in lines]
-    quoting = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted(lines) else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if separator != "\t" or _is_quoted(lines) else csv.QUOTE_NONE
     if separator != "\t":
         lines = [line.rstrip() for line in lines]
     reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, quoting=quoting, strict=separator != "\t")

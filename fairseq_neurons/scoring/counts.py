@@ -6,7 +6,7 @@ from fairseq_neurons.text.left_out import left_out_note
 
 
 @dataclass(frozen=True)
-class Tally:
+class RowCounts:
     scored: int = 0
     left_out: dict[str, int] = field(default_factory=dict)  # by reason
 
