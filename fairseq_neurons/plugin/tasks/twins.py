@@ -1,14 +1,13 @@
 """Every task gets a twin, `neuron_<task>`, which takes the same flags and ours."""
 
 import dataclasses
-import functools
 from argparse import ArgumentParser
 from typing import Any
 
-from fairseq import utils
 from fairseq.dataclass.utils import gen_parser_from_dataclass
 from fairseq.tasks import TASK_DATACLASS_REGISTRY, TASK_REGISTRY, FairseqTask, register_task
 
+from fairseq_neurons.compat.user_dirs import after_each_user_dir
 from fairseq_neurons.model.loading.kinds import PREFIX, not_a_translator, translates_text
 from fairseq_neurons.plugin.tasks.edit_flags import EditFlags
 from fairseq_neurons.plugin.tasks.editing import Editing
@@ -16,14 +15,7 @@ from fairseq_neurons.plugin.tasks.editing import Editing
 
 def register_twins_from_now_on() -> None:
     """A user dir may register its tasks after importing us. fairseq asks for it once more before it parses flags."""
-    import_user_module = utils.import_user_module
-
-    @functools.wraps(import_user_module)
-    def import_and_register(*args: Any, **kwargs: Any) -> None:
-        import_user_module(*args, **kwargs)
-        _register_twins()
-
-    utils.import_user_module = import_and_register
+    after_each_user_dir(_register_twins)
     _register_twins()
 
 
