@@ -123,6 +123,14 @@ def test_a_wide_beam_is_searched_a_few_sentences_at_a_time(transformer, sample, 
     assert [len(batch["id"]) for _, _, batch in searches] == [2, 2, 1]
 
 
+@pytest.mark.parametrize(
+    "settings", [{"beam": 1}, {"beam": 4, "unkpen": 3, "min_len": 9, "lenpen": 0.5}, {"no_repeat_ngram_size": 1}]
+)
+def test_the_search_finds_what_stock_fairseq_finds(settings, model, sample):
+    lines, settings = sample[0][100:115], {"beam": 3, "max_len_b": 11, **settings}
+    assert Translator(model, as_text(lines), **settings).translate() == model.translate(lines, **settings)
+
+
 def test_a_length_limit_does_not_depend_on_the_batch(model, sample):
     lines, settings = ["Go away now.", *sample[0][:4]], {"beam": 2, "max_len_a": 0.5, "max_len_b": 1}
     alone = [model.translate(line, **settings) for line in lines]
