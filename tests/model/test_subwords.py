@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from support import SENTENCES, TRAINING, run, write_lines
 from zoo import KINDS, learn_sentencepiece, learn_subword_nmt
 
-from fairseq_neurons import BUNDLE, InputError, extract, list_words, load_model, rank
+from fairseq_neurons import BUNDLE, InputError, extract, list_words, load_model, rank, score_translations
 from fairseq_neurons.cli import words as words_command
-from fairseq_neurons.model.inputs.batches import as_sentence
+from fairseq_neurons.model.inputs.batches import as_sentence, written
+from fairseq_neurons.text.reading import as_text
 from fairseq_neurons.text.words import Sentence
 
 SCHEMES = list(itertools.product([None, "moses"], ["subword_nmt", "sentencepiece"]))
@@ -121,3 +122,30 @@ def test_the_preview(tmp_path, capsys):
         ["2", "Ana"],
         ["3", "."],
     ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["en", "fr"])
+def test_t5_on_the_un_text(corpora, t5_small, language):
+    """It has no-break spaces, signs that NFKC rewrites, and letters that the model lacks."""
+    dictionary = t5_small.tgt_dict
+    lacking = 0
+    for number, line in enumerate(as_text(corpora / "un" / f"UNv1.0.devset.{language}").lines):
+        sentence = as_sentence(t5_small, line, "", target=language == "fr")
+        assert len(sentence.pooled("last")) == len(line.split())
+        known = [dictionary[dictionary.index(piece)] for piece in sentence.pieces]
+        lacking += "<unk>" in known
+        if "<unk>" in known or not unicodedata.is_normalized("NFKC", line) or number % 20 == 0:
+            own = [sentence.encode(word).split() for word in line.split()]
+            assert [sentence.pieces[span.start : span.stop] for span in sentence.spans] == own
+            wrote = written(t5_small, known, "")
+            assert wrote.spans and as_sentence(t5_small, wrote.line, "", target=True).pieces == known
+    assert lacking
+
+
+@pytest.mark.slow
+def test_t5s_own_french_reads_back(t5_small):
+    source = ["Where is the Île de Ré?", 'He said: "It costs 5 ½ €…"', "Ñandú {sic} runs."]
+    own = score_translations(t5_small, source)
+    given = score_translations(t5_small, source, [" ".join(each.words) for each in own])
+    assert [(each.pieces, each.word_of) for each in given] == [(each.pieces, each.word_of) for each in own]

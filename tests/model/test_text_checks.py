@@ -7,7 +7,6 @@ from dataclasses import fields
 
 import numpy as np
 import pytest
-from hub_models import hub, t5_small, tiny_t5  # noqa: F401
 from support import ROOT, run, write_lines
 from zoo import learn_subword_nmt
 
@@ -193,7 +192,7 @@ def test_ordinary_text_raises_no_alarm(corpora, models, request):
 
 
 @pytest.mark.slow
-def test_t5_refuses_its_prompt_in_the_text_and_the_wrong_languages(t5_small, sample):  # noqa: F811
+def test_t5_refuses_its_prompt_in_the_text_and_the_wrong_languages(t5_small, sample):
     english, spanish = (side[:20] for side in sample)
     french = ["Le chien est noir.", "Ma sœur habite à Paris.", "Nous mangeons du pain tous les jours."]
     for source, target, message in [
@@ -205,3 +204,5 @@ def test_t5_refuses_its_prompt_in_the_text_and_the_wrong_languages(t5_small, sam
     ]:
         with pytest.raises(InputError, match=message):
             ParallelText(t5_small, source, target)
+    with pytest.raises(InputError, match="the source is tokenised, and the reference is not"):
+        evaluate(t5_small, ["The dog is black .", "My sister lives in Paris .", "We eat bread daily ."], french)

@@ -1,8 +1,7 @@
 """From text to fairseq's batches, without losing track of which line each row is."""
 
-import logging
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,16 +14,12 @@ from fairseq.models.bart import BARTHubInterface
 from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretrainedBARTTask
 from torch import Tensor
 
-from fairseq_neurons.model.inputs.checks import check_fit
 from fairseq_neurons.model.inputs.pieces import joined, splitter
 from fairseq_neurons.model.inputs.spelling import note_codes, spell_with
 from fairseq_neurons.model.inputs.vocabulary import codes_of
 from fairseq_neurons.model.state import Row
-from fairseq_neurons.runtime.errors import InputError
-from fairseq_neurons.text.reading import Text, canonical
+from fairseq_neurons.text.reading import canonical
 from fairseq_neurons.text.words import Binarised, Sentence, joined_spans
-
-logger = logging.getLogger(__name__)
 
 DEFAULT_MAX_TOKENS = 2000
 _COMMON = 8  # sentences of one length
@@ -105,51 +100,6 @@ def token_limit(model: GeneratorHubInterface, *, target: bool = False) -> int:
 def empty_batch(model: GeneratorHubInterface) -> Batch:
     """Only what the task adds to a sentence: end-of-sentence, and any language tag."""
     return make_batches(model, [(0, as_sentence(model, "", "", pieces=()))])[0]
-
-
-def tokenise(model: GeneratorHubInterface, text: Text) -> Iterator[tuple[int, Sentence]]:
-    """The lines that the model is to read, by index: not the blank ones, and not over-long ones if told to skip."""
-    found = False
-    for item in tokenise_lines(model, text, lines_to_read(model, text)):
-        found = True
-        yield item
-    if not found:
-        raise nothing_to_read(text)
-
-
-def nothing_to_read(text: Text) -> InputError:
-    return InputError(f"{text.name} has no line short enough for the model: give one sentence a line")
-
-
-def lines_to_read(model: GeneratorHubInterface, text: Text) -> list[int]:
-    """Counting words finds most over-long lines before any slow work is done."""
-    check_fit(model, text)
-    limit = token_limit(model)
-    lines = []
-    for index, line in enumerate(text.lines):
-        if line.count(" ") >= limit:
-            report_too_long(model, text.where(index), limit)
-        elif line:
-            lines.append(index)
-    return lines
-
-
-def tokenise_lines(model: GeneratorHubInterface, text: Text, lines: Iterable[int]) -> Iterator[tuple[int, Sentence]]:
-    limit = token_limit(model)
-    made = _sentence_maker(model, target=False)
-    for index in lines:
-        sentence = made(text.lines[index], text.where(index), None)
-        if len(sentence.pieces) <= limit:
-            yield index, sentence
-        else:
-            report_too_long(model, sentence.where, limit)
-
-
-def report_too_long(model: GeneratorHubInterface, where: str, limit: int) -> None:
-    problem = f"{where} is longer than the model's limit of {limit:,} tokens"
-    if not model.cfg.dataset.skip_invalid_size_inputs_valid_test:
-        raise InputError(f"{problem}: split it, or pass --skip-invalid-size-inputs-valid-test to treat it as blank")
-    logger.warning(f"{problem}, and is treated as blank")
 
 
 def even_batches(model: GeneratorHubInterface, numbered: Iterable[tuple[int, Sentence]]) -> list[Batch]:

@@ -104,7 +104,7 @@ class ParallelText:
     def _check(self, scored: bool) -> None:
         check_fit(self.model, self.source)
         if self.references:
-            check_scorable(self.model, self.references, self.source, whole=not scored)
+            check_scorable(self.model, self.source, self.references, whole=not scored)
         if self.target:
             check_fit(self.model, self.target, target=True)
         for translation in dict.fromkeys(self._translations):

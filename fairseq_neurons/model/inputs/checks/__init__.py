@@ -41,22 +41,20 @@ def check_fit(model: GeneratorHubInterface, text: Text, *, target: bool = False)
         _refuse(model, (check(sample) for check in _OF_WHAT_IS_READ if sample.lines))
 
 
-def check_scorable(
-    model: GeneratorHubInterface, texts: Sequence[Text] = (), source: Text | None = None, *, whole: bool = True
-) -> None:
+def check_scorable(model: GeneratorHubInterface, source: Text, texts: Sequence[Text], *, whole: bool) -> None:
     """The model's translations must be plain text, and so must the `texts` that they are compared with.
 
     References must also be `whole`. A translation that the model wrote need not: it may have <unk>.
     """
     _refuse(model, [references.translations_in_pieces(model)])
-    read = source and TextSample(model, source, target=False)
+    read = TextSample(model, source, target=False)
     for text in texts:
         sample = TextSample(model, text, target=True)
         if whole:
             _refuse(model, [references.lost_words(text)])
         if sample.lines and not is_binarised(text.lines):
             _refuse(model, (check(sample) for check in _OF_WHAT_IS_SCORED))
-            _refuse(model, [references.tokenised_otherwise(sample, read)])
+            _refuse(model, [references.tokenised_otherwise(sample, read), references.source_tokenised(sample, read)])
 
 
 def check_lined_up(model: GeneratorHubInterface, source: Text, translation: Text) -> None:

@@ -6,6 +6,7 @@ from fairseq_neurons.model.inputs.checks.sample import TextSample
 from fairseq_neurons.model.inputs.checks.subwords import FLAGS
 from fairseq_neurons.model.inputs.vocabulary import vocabulary_of
 from fairseq_neurons.text.reading import Text
+from fairseq_neurons.text.words import CONTINUES
 
 _LOST = 0.001  # of the words; fewer move BLEU by about a tenth of a point at most
 
@@ -38,7 +39,7 @@ def lost_words(text: Text) -> str | None:
     )
 
 
-def tokenised_otherwise(reference: TextSample, source: TextSample | None) -> str | None:
+def tokenised_otherwise(reference: TextSample, source: TextSample) -> str | None:
     """Where nothing detokenises them, translations are as tokenised as the source and the training text."""
     has_tokenizer = reference.model.tokenizer is not None
     if reference.by_moses or reference.has_own_codes:
@@ -46,9 +47,18 @@ def tokenised_otherwise(reference: TextSample, source: TextSample | None) -> str
     elif reference.vocabulary.tokenised:
         plain = False
     else:
-        plain = source is not None and source.looks_untokenised and not has_tokenizer
+        plain = source.looks_untokenised and not has_tokenizer
     if plain and reference.looks_tokenised:
         return f"{reference.name} is tokenised, and the translations are not: give it as plain text"
     if not plain and not has_tokenizer and reference.vocabulary.tokenised and reference.looks_untokenised:
         return f"the translations stay tokenised, and {reference.name} is not: give plain text with --tokenizer moses"
+    return None
+
+
+def source_tokenised(reference: TextSample, source: TextSample) -> str | None:
+    """Codes that see spaces take the one before a full stop for part of the text, and the model copies it."""
+    if source.codes is None or source.vocabulary.mark == CONTINUES or source.by_moses:
+        return None
+    if source.looks_tokenised and reference.looks_untokenised:
+        return f"{source.name} is tokenised, and {reference.name} is not: give both as plain text"
     return None
