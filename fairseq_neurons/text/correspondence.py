@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +48,7 @@ class _Traits(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shift:
+class LineShift:
     line: int  # the first of the source, from 0, whose translation is not beside it
     offset: int  # how many lines further down its translation stands
 
@@ -58,7 +59,7 @@ class Shift:
         return f"from about {place(self.line)} on, each translation stands {lines} {side} its source"
 
 
-def find_shift(sources: Sequence[str], targets: Sequence[str]) -> Shift | None:
+def find_shift(sources: Sequence[str], targets: Sequence[str]) -> LineShift | None:
     """The first stretch of lines whose translations clearly stand a few lines away. The texts may differ in length."""
     if not any(sources) or not any(targets):
         return None
@@ -75,7 +76,7 @@ def find_shift(sources: Sequence[str], targets: Sequence[str]) -> Shift | None:
         return None
     first = min(start for start, _, _ in found)
     _, start, offset = max((gain, start, offset) for start, gain, offset in found if start <= first + _REACH)
-    return Shift(start, offset)
+    return LineShift(start, offset)
 
 
 def are_unrelated(sources: Sequence[str], targets: Sequence[str]) -> bool:
@@ -106,7 +107,7 @@ def _likeliest_stretches(gains: np.ndarray, offset: int) -> Iterator[tuple[slice
 
 def _evidence(sources: Sequence[str], targets: Sequence[str]) -> np.ndarray:
     """Sources × offsets from -_REACH to _REACH: that the target there is its translation, rather than a neighbour's."""
-    ratio = np.mean([len(line) for line in targets if line]) / np.mean([len(line) for line in sources if line])
+    ratio = fmean(map(len, filter(None, targets))) / fmean(map(len, filter(None, sources)))
     margin = [""] * _REACH
     padded = [*margin, *targets, *[""] * len(sources[len(targets) :]), *margin]
     blocks = []

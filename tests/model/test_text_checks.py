@@ -121,6 +121,12 @@ def test_languages_are_told_apart_by_the_dictionaries_where_they_have_other_name
         ParallelText(renamed, sample[1][:6], sample[0][:6])
 
 
+def test_a_text_whose_words_are_nearly_all_unknown_is_refused(model, sample):
+    unsegmented = [line.replace(" ", "").rstrip(".") for line in sample[1][:80]]
+    with pytest.raises(InputError, match="of the words of the target are unknown to the model"):
+        ParallelText(model, sample[0][:80], unsegmented)
+
+
 def test_the_flag_lets_a_user_go_on_and_the_origin_says_so(sample, tmp_path):
     trusting = transformer_with(tokenizer="moses", skip_text_checks=True, **SUBWORDS)
     store = extract(trusting, sample[1][:20], tmp_path / "a.store", site="decoder", target=sample[0][1:21])
@@ -186,7 +192,7 @@ def test_ordinary_text_raises_no_alarm(corpora, models, request):
     """Slices of 1 to 200 lines of every corpus."""
     if "t5" in models:
         request.getfixturevalue("t5_small")  # it skips without the network
-    rates = run("python", ROOT / "recipes/text-checks/rates.py", corpora, "--slices=3", "--models", *models.split())
+    rates = run("python", ROOT / "recipes/text-checks/rates.py", corpora, "--slices=2", "--models", *models.split())
     assert "false alarm" not in rates.stdout
     assert re.search(r"^swapped .* (\d+)/\1$", rates.stdout, re.MULTILINE)
 

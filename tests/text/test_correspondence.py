@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairseq_neurons.text import correspondence
-from fairseq_neurons.text.correspondence import Shift, are_unrelated, find_shift
+from fairseq_neurons.text.correspondence import LineShift, are_unrelated, find_shift
 
 SLIPS = {
     "a line lost": (-1, lambda lines, at: [*lines[:at], *lines[at + 1 :], "Y una frase más."]),
@@ -61,5 +61,5 @@ def test_another_text_of_the_same_length_is_unrelated_and_no_shift(sample):
 
 
 def test_the_message_counts_lines_from_one():
-    described = Shift(line=20, offset=-1).describe(lambda line: f"line {line + 1}")
+    described = LineShift(line=20, offset=-1).describe(lambda line: f"line {line + 1}")
     assert described == "from about line 21 on, each translation stands one line above its source"
