@@ -9,10 +9,11 @@ from fairseq_neurons.linguistics.alignment import PharaohFile
 from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-from fairseq_neurons.text.reading import Text, TextLike, as_text
+from fairseq_neurons.text.reading import Text, TextLike, as_parallel, as_text
 from fairseq_neurons.text.references import References, read_references
 
 MAX_SENTENCES = 300_000  # over all texts; each is held with its tags
+_CORPUS_LINES_CHECKED = 2000  # a large corpus always has some misaligned stretch, which does fast_align no harm
 
 
 class TooLittleText(InputError):
@@ -67,8 +68,10 @@ class ControlTexts:
             raise InputError("--corpus and --alignments are two ways to align: give one")
         if corpus:
             source, target = (as_text(side, "the corpus", as_written=True) for side in corpus)
-            checked = ParallelText(self.sides[0].model, source, references=[target])
-            return replace(self, aligner=aligner, corpus=(checked.source, checked.references[0]))
+            source, target = as_parallel(source, target, blanks_must_match=True)
+            head = range(_CORPUS_LINES_CHECKED)
+            ParallelText(self.sides[0].model, source.keeping(head), references=[target.keeping(head)])
+            return replace(self, aligner=aligner, corpus=(source, target))
         if files and len(files) != len(self.sources):
             raise InputError(
                 f"--alignments needs {len(self.sources)} here: a file for the input, then for any dev and train text"

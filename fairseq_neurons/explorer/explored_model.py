@@ -97,8 +97,8 @@ class ExploredModel:
             title = f"{own.property}: {own.from_value} → {own.to_value}"
             caution = " ".join(own.findings())
             controllers.append({"name": name, "title": title, "strength": own.strength, "caution": caution})
-        recommended_first = sorted(methods.usable(self.model), key=lambda name: name != methods.RECOMMENDED)
-        usable = {name: methods.method_named(name) for name in recommended_first}
+        default_first = sorted(methods.usable(self.model), key=lambda name: name != methods.DEFAULT)
+        usable = {name: methods.method_named(name) for name in default_first}
         return {
             "name": self.name,
             "title": self.title,

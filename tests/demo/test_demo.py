@@ -60,7 +60,7 @@ def test_the_users_own_text_stays_text_and_needs_no_tagger(sample, tmp_path, mon
     monkeypatch.setattr(tagging, "_load", missing)
     source = ["", *sample[0][:72]]
     source[4::4] = [f"Tom {number} types <script>alert(1)</script> here." for number in range(18)]
-    main(["--source", str(write_lines(tmp_path / "<i>mine", source)), "--output", str(tmp_path)])
+    main(["--source", f"{write_lines(tmp_path / '<i>mine', source)}#as-is", "--output", str(tmp_path)])
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)" in page and "<script>alert" not in page and "<i>" not in page
     translated = (tmp_path / "erasure/translations/untouched.txt").read_text("utf-8").splitlines()
