@@ -9,13 +9,18 @@ from measuring import command, in_turns, python, ratio
 
 from fairseq_neurons import BUNDLE
 
+OLD = Path(__file__).parents[1] / "tests" / "model" / "old_fairseq"
+CHECKPOINTS = {
+    "a checkpoint of fairseq 0.9": (OLD / "0.9-transformer.pt", 0.85),
+    "a bundled model": (BUNDLE / "model1.pt", None),
+}
 SITES = """
 import sys
 from fairseq.dataclass import utils
 from fairseq_neurons.cli.sites import main
-if sys.argv[2] == "stock":
+if sys.argv[3] == "stock":
     utils.compose = getattr(utils.compose, "__wrapped__", utils.compose)
-main([sys.argv[1], "--path", f"{sys.argv[1]}/model1.pt"])
+main([sys.argv[1], "--path", sys.argv[2]])
 """
 
 
@@ -28,8 +33,9 @@ def main(folder: Path) -> None:
     ratio("the slowest command's `--help`", "importing fairseq", max(helped).seconds, fairseq.seconds, 0.3)
     ratio("`-rank` on tiny input", "importing fairseq", ranking.seconds, fairseq.seconds, 0.3)
 
-    cured, stock = in_turns(*(partial(python, SITES, BUNDLE, copying) for copying in ("cured", "stock")))
-    ratio("`-sites` on a bundled model", "the same without our cure of omegaconf", cured.seconds, stock.seconds, 0.85)
+    for name, (path, bound) in CHECKPOINTS.items():
+        cured, stock = in_turns(*(partial(python, SITES, path.parent, path, copying) for copying in ("cured", "stock")))
+        ratio(f"`-sites` on {name}", "the same without our cure of omegaconf", cured.seconds, stock.seconds, bound)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 import functools
 import http.server
 import json
-import sys
 import threading
 import zipfile
 
 import pytest
 from support import ROOT, run, toy_pairs, write_lines
+
+pytestmark = pytest.mark.slow
 
 RECIPE = ROOT / "recipes" / "tatoeba"
 
@@ -25,7 +26,7 @@ def download(tmp_path_factory):
 
 
 def prepare(output, *arguments, check=True):
-    return run(sys.executable, RECIPE / "prepare.py", "--output", output, *arguments, check=check)
+    return run("python", RECIPE / "prepare.py", "--output", output, *arguments, check=check)
 
 
 def parts(folder):
@@ -75,7 +76,6 @@ def test_a_bad_corpus_gets_one_line(tmp_path, name, rows, message):
     assert result.returncode == 1 and message in line and not (tmp_path / "out").exists()
 
 
-@pytest.mark.slow
 def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
     work = tmp_path / "my work"
     run(

@@ -1,5 +1,4 @@
 import json
-import sys
 
 import pytest
 from support import ROOT, run, write_lines
@@ -14,7 +13,7 @@ def corpus(folder, numbers):
         write_lines(
             folder / f"my corpus.{language}", (f"{language} {'决议' * (language == 'zh')}{n}." for n in numbers)
         )
-    return [sys.executable, RECIPE / "split.py", folder / "my corpus", "--output", folder / "text"]
+    return ["python", RECIPE / "split.py", folder / "my corpus", "--output", folder / "text"]
 
 
 @pytest.mark.slow
@@ -43,5 +42,5 @@ def test_the_overlap_of_two_rankings(tmp_path):
         neurons = [(n + shift) % 100 for n in range(100)]
         ranking = {"format": 1, "method": "maxcorr", "neurons": neurons, "scores": [1] * 100}
         write_lines(tmp_path / name, [json.dumps(ranking)])
-    shown = run(sys.executable, RECIPE / "overlap.py", tmp_path / "a", tmp_path / "b").stdout
+    shown = run("python", RECIPE / "overlap.py", tmp_path / "a", tmp_path / "b").stdout
     assert "top 10: 7 shared (chance: 1.0;" in shown and "top 50: 47 shared (chance: 25.0;" in shown

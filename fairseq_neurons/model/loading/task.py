@@ -15,11 +15,11 @@ from omegaconf import OmegaConf
 
 from fairseq_neurons.model.loading.arguments import as_flag
 from fairseq_neurons.model.loading.kinds import PREFIX, not_a_translator, task_name
+from fairseq_neurons.model.loading.task_files import find_task_files
 from fairseq_neurons.runtime.errors import InputError
 
 _MBART = "translation_from_pretrained_bart"
 _NOT_INHERITED = ("data", "source_lang", "target_lang", "eval_bleu", "dataset_impl")
-_FILES = ("lang_dict", "fixed_dictionary", "source_dict", "target_dict")
 _WRONG_FOLDER = "give the folder that fairseq-preprocess wrote as DATA"
 
 
@@ -54,9 +54,7 @@ def inherit_settings(args: Namespace, arguments: Sequence[str], trained: Any) ->
         args.sample_break_mode = "eos"  # or the denoising tasks would join several sentences in one row
     if hasattr(args, "encoder_langtok"):
         _settle_language_tags(args, given, trained)
-    if hasattr(args, "fixed_dictionary") and "--fixed-dictionary" not in given:
-        args.fixed_dictionary = _model_dictionary(args) or args.fixed_dictionary
-    _find_moved_files(args, given)
+    find_task_files(args, given, [data_folder(args), Path(args.path).parent])
 
 
 def _settle_language_tags(args: Namespace, given: set[str], trained: Any) -> None:
@@ -72,43 +70,8 @@ def _settle_language_tags(args: Namespace, given: set[str], trained: Any) -> Non
     args.langtoks = langtoks
 
 
-def _model_dictionary(args: Namespace) -> str | None:
-    """M2M-100's, of which its checkpoints may say nothing: its instructions pass it as a flag."""
-    if args.source_dict or (args.fixed_dictionary and _wherever_it_is(args.fixed_dictionary, args)):
-        return None
-    for folder in _folders(args):
-        found = sorted(folder.glob("model_dict*.txt"))
-        if len(found) > 1:
-            raise InputError(f"{folder} has {found[0].name} and {found[1].name}: choose one with --fixed-dictionary")
-        if found:
-            return str(found[0])
-    return None
-
-
-def _find_moved_files(args: Namespace, given: set[str]) -> None:
-    for name in _FILES:
-        saved = getattr(args, name, None)
-        if saved and not Path(saved).is_file():
-            moved = _wherever_it_is(saved, args)
-            if as_flag(name) in given or moved is None:
-                raise InputError(f"{saved}: no such file; give the one used in training with {as_flag(name)}")
-            setattr(args, name, str(moved))
-
-
-def _wherever_it_is(saved: str, args: Namespace) -> Path | None:
-    places = [Path(saved), *(folder / Path(saved).name for folder in _folders(args))]
-    return next(filter(Path.is_file, places), None)
-
-
-def _folders(args: Namespace) -> list[Path]:
-    """Where the other files of a download may be."""
-    return [data_folder(args), Path(args.path).parent]
-
-
 def settle_languages(args: Namespace, trained: Any) -> None:
     """From -s and -t, or else the checkpoint, or else the names of the files in DATA."""
-    if not hasattr(args, "data"):
-        raise not_a_translator(f"{args.path}: its task, {args.task},")
     folder = data_folder(args)
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder; {_WRONG_FOLDER}")
@@ -199,6 +162,8 @@ def _set_up_with_one_dictionary(settings: Any, folder: Path) -> tasks.FairseqTas
 
 
 def data_folder(args: Namespace) -> Path:
+    if not hasattr(args, "data"):
+        raise not_a_translator(f"{args.path}: its task, {args.task},")
     return Path(args.data.split(os.pathsep)[0])
 
 
