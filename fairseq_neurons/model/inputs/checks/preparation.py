@@ -87,9 +87,11 @@ def unknown_words(sample: TextSample) -> str | None:
     vocabulary = sample.vocabulary
     if vocabulary.mark or vocabulary.grows or len(vocabulary.dictionary) < _SYMBOLS_OF_A_REAL_VOCABULARY:
         return None
-    if len(set(sample.unknown)) < 50 or sample.unknown_share < 0.75:
+    words = [piece for piece in sample.pieces if any(map(str.isalpha, piece))]
+    unknown = [word for word in words if not vocabulary.knows(word) and word != vocabulary.dictionary.unk_word]
+    if len(set(unknown)) < 50 or len(unknown) < 0.75 * len(words):
         return None
     return (
-        f"{sample.unknown_share:.0%} of the words of {sample.name} are unknown to the model, such as "
-        f"{sample.unknown[0][:20]!r}: prepare it as the training text was"
+        f"{len(unknown) / len(words):.0%} of the words of {sample.name} are unknown to the model, such as "
+        f"{unknown[0][:20]!r}: prepare it as the training text was"
     )
