@@ -228,7 +228,7 @@ def test_labels_are_a_named_column_of_a_table(tmp_path, lines):
     array, path = array_for(text, tmp_path), write_lines(tmp_path / "labels", lines)
     assert spelled(load_labels(array, f"{path}#label", per="sentence", text=text)) == "x y y x"
     assert spelled(load_labels(array, f"{path}#tags", text=text)) == "A B A B"
-    with pytest.raises(InputError, match="name that of the labels, as in .*labels#tags"):
+    with pytest.raises(InputError, match="name that of the labels, as in .*labels#label"):
         load_labels(array, path, per="sentence", text=text)
 
 

@@ -50,5 +50,5 @@ def leader_of(
     scoring = variance_explained(store, groups, min_count, ~first_half)
     if min(len(choosing.groups), len(scoring.groups)) < 2:
         return 0.0, None
-    column = choosing.shares.argmax()
+    column = int(choosing.shares.argmax())
     return float(choosing.shares[column]), Leader(neurons[column], float(scoring.shares[column]), scoring.chance)

@@ -108,5 +108,11 @@ def _table_of(file: TextFile) -> TextTable | None:
 def _choose_a_column(table: TextTable, why: str) -> InputError:
     return InputError(
         f"{table.where(table.filled[0]) if table.filled else table.name} has {table.width} columns{why}: name that of "
-        f"the labels, as in {table.name}#{table.heading(table.width - 1)}, among {table.described()}"
+        f"the labels, as in {table.name}#{table.heading(_likeliest_labels(table))}, among {table.described()}"
     )
+
+
+def _likeliest_labels(table: TextTable) -> int:
+    """The column with the fewest different values, among those that vary."""
+    values = [len(set(table.column(column)) - {""}) for column in range(table.width)]
+    return min(range(table.width), key=lambda column: (values[column] < 2, values[column]))

@@ -4,7 +4,7 @@ import numpy as np
 
 from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store
-from fairseq_neurons.probing.probes.scores import Predictions, Tally
+from fairseq_neurons.probing.probes.scores import ClassTally, Predictions
 
 _SMOOTHING = 1e-9  # of a neuron's variance, added to each class's, as in scikit-learn's GaussianNB
 
@@ -22,7 +22,7 @@ class Gaussians:
         self._scales = varies / np.sqrt(variances)
         self._offsets = np.log(variances) - 2 * log_priors[:, None]
 
-    def tally(self, rows: np.ndarray, codes: np.ndarray) -> Tally:
+    def tally(self, rows: np.ndarray, codes: np.ndarray) -> ClassTally:
         """How many words of each class each neuron gets right. `codes` has the class of each row."""
         rows = rows.astype(np.result_type(np.float32, rows.dtype), copy=False)
         right = np.zeros(self._means.shape, np.int64)
@@ -34,11 +34,11 @@ class Gaussians:
                 beats = np.less if other < true else np.less_equal  # a tie goes to the first class
                 wins &= beats(own, self._costs(words, other))
             right[true] = wins.sum(axis=0, dtype=np.int32)
-        return Tally(right, np.bincount(codes, minlength=len(right)), self._positive)
+        return ClassTally(right, np.bincount(codes, minlength=len(right)), self._positive)
 
-    def tally_over(self, store: Store, codes: np.ndarray) -> Tally:
+    def tally_over(self, store: Store, codes: np.ndarray) -> ClassTally:
         """As `tally`, for the words of a store whose code is not negative."""
-        total = Tally(np.zeros(self._means.shape, np.int64), np.zeros(len(self._means), np.int64), self._positive)
+        total = ClassTally(np.zeros(self._means.shape, np.int64), np.zeros(len(self._means), np.int64), self._positive)
         for rows, own in store.coded_blocks(codes):
             store.check_finite(rows)
             total += self.tally(rows, own)
@@ -49,7 +49,7 @@ class Gaussians:
         values = store.neuron(neuron)[codes >= 0, None]
         store.check_finite(values)
         values = values.astype(np.result_type(np.float32, values.dtype), copy=False)
-        costs = np.hstack([self._costs(values, code, slice(neuron, neuron + 1)) for code in self._learned])
+        costs = np.hstack([self._costs(values, code, slice(neuron, neuron + 1)) for code in self._learned.tolist()])
         return Predictions(self._learned[costs.argmin(axis=1)], codes[codes >= 0], len(self._means))
 
     @np.errstate(over="ignore", invalid="ignore")
@@ -60,13 +60,3 @@ class Gaussians:
         np.square(costs, out=costs)
         costs += self._offsets[code, neurons].astype(rows.dtype)
         return costs
-
-
-ClassMoments = Moments
-
-
-def classify(store, moments, split, positive, *, equal_priors):
-    """Until control/ calls `Gaussians` itself."""
-    from types import SimpleNamespace
-
-    return SimpleNamespace(whole=Gaussians(moments, positive, equal_priors=equal_priors).tally_over(store, split.test))

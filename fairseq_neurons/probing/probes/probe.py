@@ -18,7 +18,7 @@ from fairseq_neurons.probing.labels.files import labellings
 from fairseq_neurons.probing.probes.gaussian import Gaussians
 from fairseq_neurons.probing.probes.held_out import HeldOut
 from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
-from fairseq_neurons.probing.probes.scores import ProbeMetric, Tally
+from fairseq_neurons.probing.probes.scores import ClassTally, ProbeMetric
 from fairseq_neurons.probing.probes.settings import ProbeSettings
 from fairseq_neurons.probing.probes.split import By, Split
 from fairseq_neurons.runtime.calls import AtLeast
@@ -188,7 +188,7 @@ class _Probe:
         return Gaussians(self._moments, self.labels.positive, equal_priors=self.settings.equal_priors)
 
     @cached_property
-    def _tally(self) -> Tally:
+    def _tally(self) -> ClassTally:
         """Of each neuron alone, on the held-out words."""
         return self._gaussians.tally_over(self.store, self.split.test)
 

@@ -15,13 +15,13 @@ _MAX_BUNDLES = 2000
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class ClassTally:
     right: np.ndarray  # classes × classifiers
     words: np.ndarray  # of each class; or classes × classifiers, where each was tried on other words
     positive: int | None
 
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.right + other.right, self.words + other.words, self.positive)
+    def __add__(self, other: "ClassTally") -> "ClassTally":
+        return ClassTally(self.right + other.right, self.words + other.words, self.positive)
 
     def score(self, metric: str) -> np.ndarray:
         words = self.words.reshape(len(self.words), -1)
@@ -56,11 +56,11 @@ class Predictions:
     def among(self, words: np.ndarray | slice) -> "Predictions":
         return Predictions(self.guessed[words], self.true[words], self.classes)
 
-    def tally(self, positive: int | None) -> Tally:
+    def tally(self, positive: int | None) -> ClassTally:
         right = np.bincount(self.true[self.guessed == self.true], minlength=self.classes)
-        return Tally(right[:, None], np.bincount(self.true, minlength=self.classes), positive)
+        return ClassTally(right[:, None], np.bincount(self.true, minlength=self.classes), positive)
 
-    def resampled(self, groups: np.ndarray, positive: int | None, seed: int) -> Tally:
+    def resampled(self, groups: np.ndarray, positive: int | None, seed: int) -> ClassTally:
         """The words as they are, and then each resample. The words of a group, such as a sentence, go together."""
         _, numbers = np.unique(groups, return_inverse=True)
         bundles = numbers % _MAX_BUNDLES  # so that neither time nor memory grows with the text
@@ -68,7 +68,7 @@ class Predictions:
         np.add.at(counts[:, 0], (bundles, self.true), self.guessed == self.true)
         np.add.at(counts[:, 1], (bundles, self.true), 1)
         sums = resampled_sums(counts, seed)
-        return Tally(sums[:, 0].T, sums[:, 1].T, positive)
+        return ClassTally(sums[:, 0].T, sums[:, 1].T, positive)
 
 
 def chosen_metric(metric: str | None, positive: int | None) -> str:
