@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
+from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
 from fairseq_neurons.erasure.settings import SweepSettings
 from fairseq_neurons.runtime.folders import owning
@@ -58,7 +58,6 @@ def main(argv: Sequence[str] | None = None) -> None:
 def _sweep(args: argparse.Namespace) -> "Sweep":
     from fairseq_neurons.erasure.sweep import erasure_sweep
 
-    keep_freed_memory()
     options = given_options(args, SweepSettings)
     model = load_model(args)
     source = args.source

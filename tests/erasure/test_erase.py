@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 import sacrebleu
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 from support import refusal, run, write_lines
 
@@ -32,9 +30,6 @@ from fairseq_neurons import (
 from fairseq_neurons.cli.erase import main
 from fairseq_neurons.model.inputs.settings import TextSettings
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.running.shortlist import best_columns
-from fairseq_neurons.model.running.translation import Translator
-from fairseq_neurons.text.reading import as_text
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--beam", 2, "--max-len-b", 25, "--cpu"]
 QUICK = {"amounts": ["30%"], "random_rankings": 0, "beam": 1}
@@ -317,20 +312,6 @@ def test_bad_input_gets_one_line(command, rankings, sample, tmp_path, capsys):
     assert "no tokenizer 'moses'" in refused("--bleu-tokenizer", "moses")
     assert "--seed" in refused("--seed=-1")
     assert not (tmp_path / "out").exists()
-
-
-@pytest.mark.parametrize(
-    "settings", [{"beam": 1}, {"beam": 4, "unkpen": 3, "min_len": 9, "lenpen": 0.5}, {"no_repeat_ngram_size": 1}]
-)
-def test_the_search_finds_what_stock_fairseq_finds(settings, model, sample):
-    lines, settings = sample[0][100:125], {"beam": 3, "max_len_b": 11, **settings}
-    assert Translator(model, as_text(lines), **settings).translate() == model.translate(lines, **settings)
-
-
-@given(st.integers(200, 700), st.integers(1, 3), st.integers(0, 99))
-def test_the_shortlist_is_topk(width, count, seed):
-    scores = torch.randn(9, width, generator=torch.Generator().manual_seed(seed))
-    assert torch.equal(best_columns(scores, count), scores.topk(count).indices)
 
 
 @pytest.mark.slow

@@ -19,6 +19,6 @@ erase --beam 5 --max-tokens 400 --amounts 10% --random-rankings 0 --output "$out
   --ranking "$rankings".{"$svcca",maxcorr}.json
 relevance=$output/model$n-relevance/model$n.relevance.json
 [ -e "$relevance" ] || fairseq-neurons-relevance "$models" --path "$models/model$n.pt" --tokenizer moses --beam 1 \
-  --max-len-b 60 --input "$text/valid.en" --output "$(dirname "$relevance")" --pictures 0 >>"$log"
+  --max-len-b 60 --method lrp --input "$text/valid.en" --output "$(dirname "$relevance")" --pictures 0 >>"$log"
 erase --beam 1 --amounts 1%,5%,10%,20% --output "$output/model$n-greedy" \
   --ranking "$rankings".{"$svcca",maxcorr,mincorr,linreg,variance}.json "$relevance"
