@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
+from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
 from fairseq_neurons.control.settings import ControlSettings
 from fairseq_neurons.runtime.errors import InputError
@@ -77,7 +77,6 @@ def _sweep(args: argparse.Namespace, options: dict[str, Any]) -> None:
 
     subject = Property.of_patterns(args.property, _patterns(args.pattern)) if args.pattern else args.property
     options |= {"controllers": args.controller, "progress": True}
-    keep_freed_memory()
     with owning(args.output):
         model = load_model(args)
         sweep = control_sweep(model, subject, args.input or split_text(model, args), args.output, **options)

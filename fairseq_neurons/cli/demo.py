@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from fairseq_neurons.cli.command import Parser, keep_freed_memory, running
+from fairseq_neurons.cli.command import Parser, running
 from fairseq_neurons.demo import BUNDLE
 
 
@@ -26,7 +26,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         from fairseq_neurons.demo.page import write_report
         from fairseq_neurons.demo.tour import run_study
 
-        keep_freed_memory()
         study = run_study(args.output, source, reference, [flag for flag, given in chosen.items() if given], _tell)
         print(f"\nThe evidence, with figures and example translations: {write_report(study)}")
         print("To try edits on sentences of your own: fairseq-neurons-explore")

@@ -32,8 +32,7 @@ class Rule:
     required: bool = False  # the field has no default
 
 
-@functools.cache
-def rules_of(kind: type["Edit"]) -> dict[str, Rule]:
+def _rules_of(kind: type["Edit"]) -> dict[str, Rule]:
     """By field, the edit's own before those that say where it applies."""
     rules = {}
     for each in sorted(dataclasses.fields(kind), key=lambda each: each.name in Edit.__dataclass_fields__):
@@ -43,6 +42,7 @@ def rules_of(kind: type["Edit"]) -> dict[str, Rule]:
     return rules
 
 
+rules_of: Callable[[type["Edit"]], dict[str, Rule]] = functools.cache(_rules_of)
 _Mean = Annotated[np.ndarray | Store | None, Rule(allowed.mean, "store", Store)]
 
 
