@@ -1,48 +1,43 @@
-"""Our own choice of threads beside one thread, while another program keeps a core busy. These are wall times."""
+"""Our own choice of threads while another program keeps one of two cores busy. These are wall times."""
 
 import os
 import subprocess
 import sys
 import time
 from functools import partial
-from pathlib import Path
 
-from measuring import BUNDLED, in_turns, ratio, sample, train, write_data, write_lines
+import torch
+from fairseq.hub_utils import GeneratorHubInterface
+from measuring import in_turns, ratio, sample
 
-from fairseq_neurons import BUNDLE
+from fairseq_neurons import BUNDLE, evaluate, load_model
 
-SETTINGS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+CORES = 2
 
 
-def wall_seconds(arguments: list[object], *, one_thread: bool) -> float:
-    environment = {name: value for name, value in os.environ.items() if one_thread or name not in SETTINGS}
+def wall_seconds(model: GeneratorHubInterface, lines: int, threads: int | None) -> float:
+    """We leave the threads alone if OMP_NUM_THREADS is set."""
+    os.environ["OMP_NUM_THREADS"] = str(threads or "")
+    torch.set_num_threads(threads or CORES)
     start = time.monotonic()
-    subprocess.run(list(map(str, arguments)), env=environment, check=True, capture_output=True)
+    evaluate(model, sample("en")[:lines], sample("es")[:lines], metrics="chrf", beam=1, max_len_b=30)
     return time.monotonic() - start
 
 
-def main(folder: Path) -> None:
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    source, reference = (write_lines(folder / language, sample(language)[:300]) for language in ("en", "es"))
-    ranking = write_lines(folder / "r.json", ['{"format": 1, "method": "m", "neurons": [0, 1], "scores": [1, 0]}'])
-    sweep = ["fairseq-neurons-erase", BUNDLE, *BUNDLED, "--beam", 1, "--max-len-b", 40, "--ranking", ranking]
-    sweep += ["--amounts", 1, "--random-rankings", 3, "--source", source, "--reference", reference, "--output"]
-    train(write_data(folder, 64), folder, "--arch lstm_charcnn")
-    extract = ["fairseq-neurons-extract", BUNDLE, *BUNDLED, "--path", folder / "checkpoint_last.pt"]
-    extract += ["--input", BUNDLE / "sample.en", "--output"]
-    jobs = {"a sweep of 6 points on the bundled LSTM": sweep, "extraction from the paper-size model": extract}
-
-    def timed(arguments: list[object], one_thread: bool) -> float:
-        return wall_seconds([*arguments, folder / str(time.monotonic_ns())], one_thread=one_thread)
-
+def main() -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:CORES])
+    os.environ.pop("MKL_NUM_THREADS", None)
+    lstm = load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", cpu=True)
+    t5 = load_model("google-t5/t5-small", source_lang="en", target_lang="fr", cpu=True, skip_text_checks=True)
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as busy:
         try:
-            for name, arguments in jobs.items():
-                default, one = in_turns(partial(timed, arguments, False), partial(timed, arguments, True), rounds=4)
-                ratio(f"{name}, with one of two cores busy (wall time)", "`OMP_NUM_THREADS=1`", default, one, 1.3)
+            for name, (model, lines) in {"the bundled LSTM": (lstm, 100), "t5-small": (t5, 16)}.items():
+                ours, both = in_turns(*(partial(wall_seconds, model, lines, each) for each in (None, CORES)), rounds=2)
+                job = f"translating with {name}, with one of two cores busy (wall time)"
+                ratio(job, "a thread for each core, as torch would take", ours, both, 0.85)
         finally:
             busy.kill()
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -61,24 +61,6 @@ class KeepsFingerprint(nn.Module):
         return converted
 
 
-def edit_descriptions(model: GeneratorHubInterface) -> list[str]:
-    from fairseq_neurons.model import provenance
-
-    return provenance.edit_descriptions(model)
-
-
-def origin_of(*args: Any, **kwargs: Any) -> Any:
-    from fairseq_neurons.model import provenance
-
-    return provenance.origin_of(*args, **kwargs)
-
-
-def resumable_on(*args: Any, **kwargs: Any) -> Any:
-    from fairseq_neurons.model import provenance
-
-    return provenance.resumable_on(*args, **kwargs)
-
-
 def checkpoint_name(model: GeneratorHubInterface) -> str | None:
     path = model.cfg.common_eval.path
     return Path(path).name if path else None

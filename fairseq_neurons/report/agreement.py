@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 _TEXT = (
     "Models that were trained apart number their neurons differently, yet some neurons and directions turn up in all "
-    "of them. Chance is the best correlation that independent noise of the same size would reach. That is a low bar: "
-    "LSTMs share neurons that track a word's position even before they are trained."
+    "of them. Chance is what independent noise of the same size would give a typical neuron, or the best direction. "
+    "That is a low bar: LSTMs share neurons that track a word's position even before they are trained."
 )
 _LINES = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))
 _MOST_IN_A_LEGEND = 6
@@ -69,7 +69,8 @@ def _label(ranking: Ranking) -> str:
 
 def _finding(ranking: Ranking) -> str:
     best = fixed(ranking.scores[0], 2)
-    chance = "" if ranking.chance is None else f", where chance would reach {fixed(ranking.chance, 2)}"
+    reach = "reach" if ranking.neurons is None else "give a typical neuron"
+    chance = "" if ranking.chance is None else f", where chance would {reach} {fixed(ranking.chance, 2)}"
     if ranking.neurons is None:
         return f"The direction that {_label(ranking)} share most has a correlation of {best}{chance}."
     return (

@@ -1,5 +1,6 @@
 """Two processes on loopback give what one gives, and a killed run carries on where it stopped."""
 
+import importlib
 import json
 import signal
 import socket
@@ -16,23 +17,26 @@ from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.cli import control, erase
 from fairseq_neurons.control import experiment
 from fairseq_neurons.control.fitting.tuning import Tuning
+from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.runtime.ledger import LEDGER
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "-s", "en", "-t", "es", "--tokenizer", "moses", "--cpu"]
 SEARCH = ["--beam", 1, "--max-len-b", 25]
 
 
-def torchrun(command, *arguments, check=True):
+def torchrun(command, *arguments, check=True, cwd=None):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     launch = ["torchrun", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port, "--no-python"]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    return run(*launch, f"fairseq-neurons-{command}", *arguments, check=check, env=loopback)
+    return run(*launch, f"fairseq-neurons-{command}", *arguments, check=check, cwd=cwd, env=loopback)
 
 
 def contents(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".pdf", ".png"))
+    """The ledger has the fingerprints of PDFs, and those the time."""
+    files = (path for path in folder.rglob("[!.]*") if path.is_file() and path.suffix not in (".pdf", ".png"))
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
@@ -45,7 +49,7 @@ def long_text(model, sample, tmp_path_factory):
 
 
 def assert_only_file_is(expected, folder):
-    (store,) = map(Store, folder.iterdir())
+    (store,) = map(Store, (path for path in folder.iterdir() if path.name != LEDGER))
     assert (store.origin, store.lines()) == (expected.origin, expected.lines())
     np.testing.assert_allclose(store.activations, expected.activations, atol=1e-5)
 
@@ -138,7 +142,7 @@ def test_erasure(rankings, sample, tmp_path, capsys):
     erase.main(list(map(str, [*flags, tmp_path / "one"])))
     result = torchrun("erase", *flags, tmp_path / "two")
     one, two = contents(tmp_path / "one"), contents(tmp_path / "two")
-    assert json.loads(one.pop("progress.json")) == json.loads(two.pop("progress.json")) and one == two
+    assert one == two
     assert result.stdout.replace("two", "one") == capsys.readouterr().out and result.stderr.count(": BLEU") == 11
 
 
@@ -164,3 +168,42 @@ def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, 
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")
     assert sum(len(batch.lines) for _, batch in searched) == 3 * 15  # the second direction: dev, test, and picking
     assert not any(isinstance(lines, list) for _, lines in tagged)  # which is how the whole text is given
+
+
+QUESTIONS = {
+    "heads": "--source en --reference es",
+    "lens": "--input en --lens decoder",
+    "patch": "--pairs pairs.tsv --neuron-site encoder,encoder.0.heads --confirm 2",
+    "relevance": "--input en --method lrp --pictures 0",
+}
+
+
+@pytest.fixture
+def in_batches(transformer_flags, sample, tmp_path, monkeypatch):
+    """The flags of a model that reads five sentences in three batches."""
+    monkeypatch.chdir(tmp_path)
+    for name, side in zip(("en", "es"), sample, strict=True):
+        write_lines(tmp_path / name, side[:5])
+    write_lines(tmp_path / "pairs.tsv", (TRANSFORMER / "gender.tsv").read_text("utf-8").splitlines()[:5])
+    return [*transformer_flags, *SEARCH, "--batch-size", 2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", QUESTIONS)
+def test_a_question_about_batches(command, in_batches, tmp_path, capsys):
+    flags = [*in_batches, *QUESTIONS[command].split(), "--output"]
+    importlib.import_module(f"fairseq_neurons.cli.{command}").main(list(map(str, [*flags, "alone"])))
+    result = torchrun(command, *flags, "shared", cwd=tmp_path)
+    assert contents(tmp_path / "alone") == contents(tmp_path / "shared") != {}
+    assert result.stdout.replace("to shared", "to alone") == capsys.readouterr().out
+    assert "runs in one process" not in result.stderr
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("line", "reached"), [(0, True), (4, True), (5, False)])
+def test_an_edit_must_act_in_some_process(line, reached, in_batches, tmp_path):
+    write_lines(tmp_path / "edits", [json.dumps({"op": "erase", "neurons": [1], "lines": [line]})])
+    flags = [*in_batches, "--input", "en", "--method", "attention", "--pictures", 0, "--interventions", "edits"]
+    result = torchrun("relevance", *flags, "--output", "out", cwd=tmp_path, check=reached)
+    assert result.stderr.count("was never applied") == (not reached)
+    assert (tmp_path / "out" / "relevance.jsonl").exists() == reached
