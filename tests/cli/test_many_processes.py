@@ -12,7 +12,8 @@ import pytest
 from support import ENVIRONMENT, counting, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, Store, control_sweep, extract, intervene, load_ranking, rank
-from fairseq_neurons.activations import extraction, moments
+from fairseq_neurons.activations import extraction
+from fairseq_neurons.activations.moments import RunningMoments
 from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.cli import control, erase
 from fairseq_neurons.control import experiment
@@ -20,6 +21,7 @@ from fairseq_neurons.control.fitting.tuning import Tuning
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.ranking import covariances
 from fairseq_neurons.runtime.ledger import LEDGER
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "-s", "en", "-t", "es", "--tokenizer", "moses", "--cpu"]
@@ -124,12 +126,12 @@ def test_one_process_fails_and_all_stop_with_its_line(arrays, tmp_path):
 
 def test_an_interrupted_ranking_resumes(arrays, tmp_path, monkeypatch):
     rank(arrays, tmp_path / "whole")
-    monkeypatch.setattr(moments, "_SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(moments.time, "monotonic", lambda: 0)
+    monkeypatch.setattr(covariances, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(covariances.time, "monotonic", lambda: 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        counting(patch, moments._Sums, "add", stop_after=3)
+        counting(patch, RunningMoments, "add", stop_after=3)
         rank(arrays, tmp_path / "resumed")
-    added = counting(monkeypatch, moments._Sums, "add")
+    added = counting(monkeypatch, RunningMoments, "add")
     rank(arrays, tmp_path / "resumed")
     assert len(added) == 1 and contents(tmp_path / "resumed") == contents(tmp_path / "whole")
 

@@ -1,21 +1,23 @@
 """Every command that writes follows the one rule for overwriting. A new command joins by a line in COMMANDS."""
 
 import importlib
+import os
 import shlex
 import shutil
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from support import ROOT, refusal, write_lines
 
 from fairseq_neurons import BUNDLE, extract
 from fairseq_neurons.demo import TRANSFORMER
-from fairseq_neurons.runtime import figures, folders
+from fairseq_neurons.runtime import folders
 
 LSTM = f"'{BUNDLE}' --path '{BUNDLE}/model1.pt' --tokenizer moses --cpu --beam 1 --max-len-b 20"
 SUBWORDS = f"--tokenizer moses --bpe subword_nmt --bpe-codes '{TRANSFORMER}/bpecodes'"
 MODEL = f"'{TRANSFORMER}' --path '{TRANSFORMER}/model1.pt' {SUBWORDS} --cpu --beam 1 --max-len-b 20"
-STEERING = "--input many.en --method neurons --neurons 3 --betas 4 --trials 10 --pattern a=^El --pattern b=^Yo"
+STEERING = "--input many.en --method neurons --neurons 3 --betas 4 --trials 10 --pattern el=el --pattern la=la"
 ERASING = "--source en --reference es --amounts 1 --random-rankings 0 --metric bleu"
 
 # The command's flags; what makes it give a different result; and one file that it writes.
@@ -25,7 +27,7 @@ COMMANDS = {
     "rank": ("a.npy b.npy --method maxcorr,pca --output out", "--standardize", "a.pca.npy"),
     "similarity": ("a.npy b.npy --method cka --output out", "--standardize", "similarity.csv"),
     "probe": ("a.store --property last-word --output out", "--seed 2", "a.probe.last-word.json"),
-    "probe --explain": ("a.store --explain r.json --top 1 --output out", "--top 2", "r.catalogue.csv"),
+    "probe --explain": ("a.store --explain r.json --top 1 --output out", "--min-count 2", "r.catalogue.csv"),
     "probe over layers": (
         "a.store b.store --property last-word --method gaussian --output out",
         "--seed 2",
@@ -36,7 +38,7 @@ COMMANDS = {
         "--no-shrinkage",
         "a.last-word.edits.jsonl",
     ),
-    "erase": (f"{LSTM} --ranking r.json {ERASING} --output out", "--amounts 2", "erasure.csv"),
+    "erase": (f"{LSTM} --ranking r.json {ERASING} --output out", "--replacement mean", "erasure.csv"),
     "heads": (
         f"{MODEL} --source en --reference es --output out",
         "--neuron-site encoder.0.heads",
@@ -50,7 +52,7 @@ COMMANDS = {
     "lens": (f"{MODEL} --input en --lens logit --output out", "--top 2", "lens.csv"),
     "patch": (f"{MODEL} --pairs pairs.tsv --neuron-site encoder --confirm 0 --output out", "--seed 2", "patching.csv"),
     "relevance": (f"{LSTM} --input en --pictures 1 --output out", "--method gradient", "suspicion.csv"),
-    "control": (f"{MODEL} --property start {STEERING} --output out", "--property opening", "control.json"),
+    "control": (f"{LSTM} --property start {STEERING} --output out", "--property opening", "control.json"),
     "report": ("r.json --output out/report.html", None, "report.html"),
 }
 WITH_TESTS_OF_THEIR_OWN = {"demo", "import_"}
@@ -85,7 +87,7 @@ def test_one_rule(command, inputs, tmp_path, monkeypatch, capsys):
     flags, otherwise, written = COMMANDS[command]
     main = importlib.import_module(f"fairseq_neurons.cli.{command.split()[0]}").main
     monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "work"))
-    monkeypatch.setattr(figures, "FORMATS", ("pdf",))  # which halves the drawing
+    monkeypatch.setattr(Figure, "savefig", lambda figure, file, **options: file.write(os.urandom(8)))  # it is slow
     out = tmp_path / "work" / "out"
     for name in (*USERS_FILES, written):
         (out / name).parent.mkdir(parents=True, exist_ok=True)
