@@ -77,7 +77,7 @@ def _paths(given: Iterable[AnyPath]) -> Iterator[tuple[Path, bool]]:
 
 
 def _may_be_a_result(path: Path) -> bool:
-    """Hidden folders and earlier releases' progress.json hold unfinished work, and an eraser has an edits file beside it."""
+    """Hidden folders and an old sweep's progress.json hold unfinished work. An eraser comes with an edits file."""
     hidden = any(part.startswith(".") for part in path.parts)
     name = path.name.lower()
     return name.endswith(_ENDINGS) and not hidden and name != "progress.json" and not name.endswith(".edits.jsonl")

@@ -4,12 +4,11 @@ import importlib
 import json
 import signal
 import socket
-import subprocess
 import sys
 
 import numpy as np
 import pytest
-from support import ENVIRONMENT, counting, run, write_lines
+from support import counting, run, write_lines
 
 from fairseq_neurons import BUNDLE, Erase, Store, control_sweep, extract, intervene, load_ranking, rank
 from fairseq_neurons.activations import extraction
@@ -33,7 +32,14 @@ def torchrun(command, *arguments, check=True, cwd=None):
         port = free.getsockname()[1]
     launch = ["torchrun", "--nproc-per-node", 2, "--master-addr", "127.0.0.1", "--master-port", port, "--no-python"]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    return run(*launch, f"fairseq-neurons-{command}", *arguments, check=check, cwd=cwd, env=loopback)
+    return run(
+        *launch,
+        command if command == "python" else f"fairseq-neurons-{command}",
+        *arguments,
+        check=check,
+        cwd=cwd,
+        env=loopback,
+    )
 
 
 def contents(folder):
@@ -42,11 +48,26 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
-@pytest.fixture(scope="module")
-def long_text(model, sample, tmp_path_factory):
-    """Of three parts, with its store."""
+# The command, with parts so small that a short text has several.
+EXTRACTING = """
+import os, signal
+from fairseq_neurons.activations import extraction
+from fairseq_neurons.cli.extract import main
+from fairseq_neurons.runtime.jobs import Parts
+extraction._WORDS_IN_MEMORY = 300
+"""
+KILLED = """
+save = Parts.save
+Parts.save = lambda *arguments: save(*arguments) or os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.fixture
+def long_text(model, sample, tmp_path_factory, monkeypatch):
+    """Of three parts or more, with its store."""
+    monkeypatch.setattr(extraction, "_WORDS_IN_MEMORY", 300)
     folder = tmp_path_factory.mktemp("long")
-    text = write_lines(folder / "text", [f"{line} {copy}" if copy else "" for copy in range(6) for line in sample[0]])
+    text = write_lines(folder / "text", ["", "", *sample[0][:120]])
     return text, extract(model, text, folder / "a.store")
 
 
@@ -58,24 +79,22 @@ def assert_only_file_is(expected, folder):
 
 @pytest.mark.slow
 def test_extraction(long_text, tmp_path):
-    result = torchrun("extract", *MODEL, "--input", long_text[0], "--output", tmp_path / "a.store")
+    result = torchrun(
+        "python", "-c", f"{EXTRACTING}main()", *MODEL, "--input", long_text[0], "--output", tmp_path / "a.store"
+    )
     assert_only_file_is(long_text[1], tmp_path)
     assert result.stdout.count("a.store") == 1
 
 
 @pytest.mark.slow
 def test_a_killed_extraction_resumes(long_text, model, tmp_path, monkeypatch):
-    command = ["fairseq-neurons-extract", *MODEL, "--input", long_text[0], "--output", tmp_path / "a.store"]
-    with subprocess.Popen(list(map(str, command)), env=ENVIRONMENT) as process:
-        while not list(tmp_path.glob(".a.store.parts/*.npz")):
-            with pytest.raises(subprocess.TimeoutExpired):
-                process.wait(0.02)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL and not (tmp_path / "a.store").exists()
+    flags = [*MODEL, "--max-len-b", 30, "--input", long_text[0], "--output", tmp_path / "a.store"]
+    process = run("python", "-c", f"{EXTRACTING}{KILLED}main()", *flags, check=False)
+    assert process.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL) and not (tmp_path / "a.store").exists()
     read = counting(monkeypatch, StateReader, "read")
     extract(model, long_text[0], tmp_path / "a.store")
     assert_only_file_is(long_text[1], tmp_path)
-    assert min(line for _, batch, *_ in read for line in batch.lines) > 2400
+    assert min(line for _, batch, *_ in read for line in batch.lines) > 20
 
 
 @pytest.mark.parametrize("change", ["damage", "text", "edit", "pool"])
@@ -125,7 +144,9 @@ def test_one_process_fails_and_all_stop_with_its_line(arrays, tmp_path):
 
 
 def test_an_interrupted_ranking_resumes(arrays, tmp_path, monkeypatch):
-    rank(arrays, tmp_path / "whole")
+    with monkeypatch.context() as patch:
+        blocks = counting(patch, RunningMoments, "add")
+        rank(arrays, tmp_path / "whole")
     monkeypatch.setattr(covariances, "_SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(covariances.time, "monotonic", lambda: 0)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -133,7 +154,7 @@ def test_an_interrupted_ranking_resumes(arrays, tmp_path, monkeypatch):
         rank(arrays, tmp_path / "resumed")
     added = counting(monkeypatch, RunningMoments, "add")
     rank(arrays, tmp_path / "resumed")
-    assert len(added) == 1 and contents(tmp_path / "resumed") == contents(tmp_path / "whole")
+    assert len(added) == len(blocks) - 3 > 0 and contents(tmp_path / "resumed") == contents(tmp_path / "whole")
 
 
 @pytest.mark.slow
@@ -204,7 +225,7 @@ def test_a_question_about_batches(command, in_batches, tmp_path, capsys):
 @pytest.mark.slow
 @pytest.mark.parametrize(("line", "reached"), [(0, True), (4, True), (5, False)])
 def test_an_edit_must_act_in_some_process(line, reached, in_batches, tmp_path):
-    write_lines(tmp_path / "edits", [json.dumps({"op": "erase", "neurons": [1], "lines": [line]})])
+    write_lines(tmp_path / "edits", [json.dumps({"op": "erase", "neurons": [1], "line": line})])
     flags = [*in_batches, "--input", "en", "--method", "attention", "--pictures", 0, "--interventions", "edits"]
     result = torchrun("relevance", *flags, "--output", "out", cwd=tmp_path, check=reached)
     assert result.stderr.count("was never applied") == (not reached)

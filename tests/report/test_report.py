@@ -17,6 +17,7 @@ from fairseq_neurons import (
     Erase,
     explain,
     extract,
+    fit_eraser,
     intervene,
     label_words,
     load_ranking,
@@ -32,6 +33,7 @@ from fairseq_neurons.heads.importance import rank_heads
 from fairseq_neurons.lenses.lens import lens
 from fairseq_neurons.report.kinds import KINDS
 from fairseq_neurons.report.names import for_people
+from fairseq_neurons.report.neuron_table import neuron_tables
 from fairseq_neurons.report.page import write_page
 from fairseq_neurons.report.results import ResultFile, Results, read_results
 from fairseq_neurons.report.sections import sections_of
@@ -41,7 +43,6 @@ from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
 
 RELEASED = ROOT / "tests" / "released" / "format-1"
-slow = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ def report(model, rankings, tmp_path_factory):
     store = extract(model, [ARABIC, CHINESE, MARKUP], folder / "foreign.store", site="encoder.embeddings")
     explain(store, None, folder, top=3)
     probe(rankings / "model1.store", label_words(rankings / "model1.store", "last-word"), folder)
-    traces = trace_relevance(model, ["My sister lives in Paris."], folder).traces
+    traces = trace_relevance(model, ["My sister lives in Paris."], folder, method="lrp").traces
     others = [rankings / "model1.store", *(RELEASED / f"{name}.json" for name in ("erasure", "control"))]
     first = sorted(rankings.glob("model1.*.json"))
     write_report([folder, *first, *others], folder / "report.html", title="<b>mine")
@@ -78,7 +79,6 @@ def page(browser, report):
 
 
 @pytest.mark.slow
-@slow
 def test_it_opens_with_findings_that_lead_to_their_evidence(page):
     assert page.locator("h1").inner_text() == "<b>mine"
     summary = page.locator("#summary")
@@ -93,7 +93,6 @@ def test_it_opens_with_findings_that_lead_to_their_evidence(page):
 
 
 @pytest.mark.slow
-@slow
 def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
     table = page.locator("section", has=page.get_by_role("heading", name="The neurons of model 1", level=2))
     first = table.locator("tbody tr:visible").first
@@ -124,7 +123,6 @@ def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
 
 
 @pytest.mark.slow
-@slow
 def test_a_click_holds_an_output_word(page, report):
     (trace,) = report[1]
     words = page.locator(".trace .target .word")
@@ -141,7 +139,6 @@ def test_a_click_holds_an_output_word(page, report):
 
 
 @pytest.mark.slow
-@slow
 def test_steering_examples_mark_what_changed(page):
     saved = json.loads((RELEASED / "control.json").read_text("utf-8"))["control"][0]
     for example, shown in zip(saved["examples"], page.locator("details[open] .example").all(), strict=True):
@@ -157,7 +154,6 @@ def test_steering_examples_mark_what_changed(page):
 
 
 @pytest.mark.slow
-@slow
 def test_any_script_stays_text_in_its_own_direction(page):
     assert page.evaluate("window.ran") is None
     for text, leftwards in ((ARABIC, True), (CHINESE, False), (MARKUP, False)):
@@ -213,6 +209,37 @@ def test_a_result_says_that_it_was_made_under_edits(model, tmp_path):
     assert "Not the untouched model" in (tmp_path / "a.html").read_text("utf-8")
 
 
+def test_a_result_says_that_its_text_was_not_checked(tmp_path):
+    ranking = load_ranking(RELEASED / "model1.maxcorr.json")
+    unchecked = replace(ranking, origin=replace(ranking.origin, settings={"skip_text_checks": True}))
+    for result, says in ((ranking, False), (unchecked, True)):
+        result.save(tmp_path, overwrite=True)
+        write_report(tmp_path, tmp_path / "a.html")
+        assert ("--skip-text-checks" in (tmp_path / "a.html").read_text("utf-8")) == says
+        assert ("--skip-text-checks" in result._repr_html_()) == says
+
+
+def test_a_controller_over_its_budget_is_marked(tmp_path):
+    controller = load_result(RELEASED / "learned.json")
+    over = replace(controller, tuning={"budget": 0.1, "dev": {"collateral": {"value": 0.4}}})
+    over.save(tmp_path / "over.json")
+    write_report(tmp_path, tmp_path / "a.html")
+    assert "budget" in re.findall("<li>(.*?)</li>", (tmp_path / "a.html").read_text("utf-8"))[0]
+
+
+def test_an_erasers_folder_raises_no_warning(rankings, tmp_path, capsys):
+    fit_eraser(rankings / "model1.store", label_words(rankings / "model1.store", "last-word")[0], tmp_path)
+    capsys.readouterr()
+    main([str(tmp_path), "--output", str(tmp_path / "a.html")])
+    assert list(tmp_path.glob("*.edits.jsonl")) and capsys.readouterr().err == ""
+
+
+def test_two_language_pairs_of_one_model_get_a_table_each():
+    old = load_ranking(RELEASED / "model1.maxcorr.json")
+    spanish, french = (replace(old, origin=replace(old.origin, settings={"languages": x})) for x in ("en-es", "en-fr"))
+    assert [len(neuron_tables(rankings, [])) for rankings in ([old, spanish], [spanish, french])] == [1, 2]
+
+
 def test_rankings_from_two_runs_in_one_folder_are_refused(model, tmp_path, capsys):
     for run, text in (("old", ["The dog is black."]), ("new", ["The cat is white."])):
         rank([extract(model, text, tmp_path / run / "a.store")], tmp_path / run, methods="variance,random")
@@ -251,7 +278,6 @@ def test_every_kind_of_result_can_be_opened():
 
 
 @pytest.mark.slow
-@slow
 def test_the_transformers_results_open_and_are_shown(transformer, sample, tmp_path):
     texts = [side[:4] for side in sample]
     rank_heads(transformer, *texts, tmp_path)
@@ -268,7 +294,7 @@ def test_the_transformers_results_open_and_are_shown(transformer, sample, tmp_pa
 
 
 def test_an_omitted_word_is_flagged_though_punctuation_follows_it(model, tmp_path):
-    (trace,) = trace_relevance(model, ["Who chose the music for the party?"], tmp_path, beam=1).traces
+    (trace,) = trace_relevance(model, ["Who chose the music for the party?"], tmp_path, method="lrp", beam=1).traces
     write_report(tmp_path, tmp_path / "a.html")
     assert "fiesta" not in " ".join(trace.target)
     assert "omitted: <bdi>party?</bdi>" in (tmp_path / "a.html").read_text("utf-8")
