@@ -31,6 +31,7 @@ from fairseq_neurons.cli import extract as extract_command
 from fairseq_neurons.cli import sites as sites_command
 from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.inputs.splits import read_split
+from fairseq_neurons.model.provenance import reading_settings
 from fairseq_neurons.model.running.attention import OWN, attention_by_word, source_attention
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.translation import Translator
@@ -160,7 +161,7 @@ def test_the_methods_that_the_table_promises(name, lookalikes):
 
 def test_a_non_autoregressive_decoder_is_refused_in_one_line(lookalikes):
     model = lookalikes["CMLM"].load()
-    for ask in (lens, trace_relevance, functools.partial(trace_relevance, method="attention")):
+    for ask in (lens, *(functools.partial(trace_relevance, method=method) for method in METHODS)):
         with pytest.raises(InputError):
             ask(model, SOURCES, target=TARGETS)
     with pytest.raises(InputError):
@@ -236,7 +237,7 @@ def test_pretrained_mbart_as_it_is_published(lookalikes, tmp_path):
     made = lookalikes["mBART25, pretrained"]
     shutil.copy(made.folder / "dict.en_XX.txt", tmp_path / "dict.txt")
     model = load(tmp_path, made.folder / "model.pt", source_lang="en_XX", target_lang="zh_CN", cpu=True)
-    assert Translator(model, as_text(["▁a"])).tags == ["[en_XX]", "[zh_CN]"]
+    assert reading_settings(model)["tags"] == "[en_XX] → [zh_CN]"
     with pytest.raises(InputError, match="has no language 'en'"):
         load(tmp_path, made.folder / "model.pt", source_lang="en", target_lang="zh_CN")
 
@@ -269,7 +270,7 @@ def test_a_language_tag_is_honoured_or_refused(zoo, lookalikes, tmp_path):
     made = lookalikes["M2M-100"]
     untagged = with_saved(made, tmp_path, encoder_langtok=None, langtoks={"main": (None, "tgt")})
     model = load(made.folder, untagged, source_lang="en", target_lang="zh", encoder_langtok="src", cpu=True)
-    assert Translator(model, as_text(["▁a"])).tags == ["__en__", "__zh__"]
+    assert reading_settings(model)["tags"] == "__en__ → __zh__"
 
 
 def test_an_unregistered_task_is_refused_until_one_is_named(lookalikes, tmp_path):
@@ -287,7 +288,7 @@ def test_a_fine_tuned_mbart_is_turned_round_only_on_request(lookalikes):
     made, backwards = lookalikes["mBART25, fine-tuned"], ["-s", "es_XX", "-t", "en_XX"]
     with pytest.raises(InputError, match="trained for en_XX-es_XX: .* or --skip-text-checks"):
         made.load(*backwards)
-    assert Translator(made.load(*backwards, "--skip-text-checks"), as_text(["a"])).tags == ["[es_XX]", "[en_XX]"]
+    assert reading_settings(made.load(*backwards, "--skip-text-checks"))["tags"] == "[es_XX] → [en_XX]"
 
 
 def test_a_word_edit_through_barts_own_interface(lookalikes):
