@@ -1,5 +1,6 @@
 """What NLLB's 256,000 entries add to the cost of a job, and the memory of loading."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -41,7 +42,7 @@ LEARN = """
 from fairseq_neurons.model.architectures import architecture_of
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.running.gradients import frozen
+from fairseq_neurons.model.running.gradients import true_gradients
 def sentences(side):
     lines = (BUNDLE / f"sample.{side}").read_text("utf-8").splitlines()
     return [as_sentence(model, line, "", target=side == "es") for line in lines]
@@ -49,7 +50,7 @@ sources, targets = sentences("en"), sentences("es")
 site = architecture_of(model.models[0]).sites()["encoder"]
 shift = torch.zeros(site.width, requires_grad=True)
 for batch in make_batches(model, enumerate(sources), 24)[-3:]:
-    with frozen(model), site.tap(lambda states: states + shift):
+    with true_gradients(model.models[0]), site.tap(lambda states: states + shift):
         Decoding(model).follow(batch, [targets[line] for line in batch.lines]).log_probabilities().sum().backward()
 """
 
@@ -58,7 +59,7 @@ KEEP_PAGES = """
 from fairseq_neurons.model.loading import weights
 weights._release_pages = lambda part: None
 """
-IMPORT_T5 = 'fairseq_neurons.import_model("google-t5/t5-small", sys.argv[1])'
+IMPORT_MODEL = "fairseq_neurons.import_model(sys.argv[2], sys.argv[1])"
 HALVE = """
 state = torch.load(f"{sys.argv[1]}/model.pt")
 halves = {weight.data_ptr(): weight.bfloat16() for weight in state["model"].values()}
@@ -66,8 +67,9 @@ state["model"] = {name: halves[weight.data_ptr()] for name, weight in state["mod
 torch.save(state, f"{sys.argv[1]}/model.pt")
 """
 TRANSLATE = """
-model = load_model(sys.argv[1], source_lang="en", target_lang="fr", cpu=True, bf16="bf16" in sys.argv)
-model.translate("The committee supported the efforts of the authorities.", beam=1)
+languages = {"source_lang": "en", "target_lang": "fr"} if sys.argv[1].endswith("t5") else {}
+model = load_model(sys.argv[1], **languages, cpu=True, bf16="bf16" in sys.argv)
+model.translate("The committee supported the efforts of the authorities.", beam=1, max_len_b=12)
 """
 
 
@@ -90,28 +92,24 @@ def loading(job: str, peak: float, weights: float) -> None:
     row(f"peak memory, above the imports, of {job}", "the weights", measured, "≤ 1.5 ×", peak <= 1.5 * weights)
 
 
-def memory_of_loading(folder: Path) -> None:
-    imports = python(IMPORT).megabytes
-    deep, t5 = folder / "deep", folder / "t5"
-    weights = build(deep, 32_000, 768, 6)
-    loading("loading a checkpoint that holds its optimiser", python(LOAD, deep).megabytes - imports, weights)
-
-    importing = python(IMPORT + IMPORT_T5, t5).megabytes
-    weights = (t5 / "model.pt").stat().st_size / 1e6
-    loading("importing t5-small", importing - imports, weights)
-    released, kept = (python(IMPORT + change + TRANSLATE, t5).megabytes for change in ("", KEEP_PAGES))
-    loading("loading t5-small and translating", released - imports, weights)
+def memory_of_an_imported_model(name: str, folder: Path, imports: float) -> None:
+    importing = python(IMPORT + IMPORT_MODEL, folder, name).megabytes
+    weights = (folder / "model.pt").stat().st_size / 1e6
+    loading(f"importing {name}", importing - imports, weights)
+    released, kept = (python(IMPORT + change + TRANSLATE, folder).megabytes for change in ("", KEEP_PAGES))
+    loading("loading it and translating a sentence", released - imports, weights)
     measured = f"{released / kept:.2f} × ({released:.0f} MB, {kept:.0f} MB)"
     row("peak memory of that process", "the same without `madvise`", measured, "≤ 0.85 ×", released <= 0.85 * kept)
 
-    python(IMPORT + HALVE, t5)
-    halved = python(IMPORT + TRANSLATE, t5, "bf16").megabytes
+    python(IMPORT + HALVE, folder)
+    halved = python(IMPORT + TRANSLATE, folder, "bf16").megabytes
     loading("the same, saved and run in bfloat16", halved - imports, weights / 2)
 
 
 def main(folder: Path) -> None:
     small = folder / "small"
     large = folder / "large"
+    deep = folder / "deep"
     build(small, 0, 256, 3)
     build(large, LARGE_VOCABULARY, 256, 3)
     jobs = [lambda data=data: last_number(python(LOAD + EXTRACT, data)) for data in (large, small)]
@@ -127,7 +125,12 @@ def main(folder: Path) -> None:
         extra <= 500,
     )
 
-    memory_of_loading(folder)
+    imports = python(IMPORT).megabytes
+    weights = build(deep, 32_000, 768, 6)
+    loading("loading a checkpoint that holds its optimiser", python(LOAD, deep).megabytes - imports, weights)
+    memory_of_an_imported_model("google-t5/t5-small", folder / "t5", imports)
+    if os.environ.get("FAIRSEQ_NEURONS_DOWNLOADS") == "all":  # 1.6 GB
+        memory_of_an_imported_model("facebook/bart-large-cnn", folder / "bart", imports)
 
 
 if __name__ == "__main__":
