@@ -109,7 +109,7 @@ def main() -> None:
     for method, (their_name, count, options, bound) in JOBS.items():
         sources, targets = (list(side)[:count] for side in (PAIRS, PAIRS.values()))
         steps = options.get("n_steps")
-        with mock.patch.object(gradients, "CROWDING", 1):  # inseq's points, which cost the same as ours
+        with mock.patch.object(gradients, "PAST_THE_JUMP", 0):  # inseq's line, which costs the same as ours
             our_time, ours = timed(trace_relevance, model, sources, target=targets, method=method, steps=steps)
         their_time, theirs = timed(by_inseq, peer, their_name, sources, targets, **options)
         both = zip(ours.traces, theirs.sequence_attributions, strict=True)

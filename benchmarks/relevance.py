@@ -50,7 +50,7 @@ def main(folder: Path) -> None:
     train(write_data(folder), folder, "--arch lstm_charcnn")
     path = folder / "checkpoint_last.pt"
     files = [write_lines(folder / name, [line]) for name, line in zip("ab", words(folder, 200), strict=True)]
-    flags = ["--input", files[0], "--target", files[1], "--output", folder, "--cpu"]
+    flags = ["--input", files[0], "--target", files[1], "--method", "lrp", "--output", folder / "long", "--cpu"]
     long = command("fairseq-neurons-relevance", BUNDLE, "--path", path, *flags)
 
     import torch  # only now, for the child's memory to be its own
@@ -78,7 +78,8 @@ def main(folder: Path) -> None:
             for logit in logits.gather(1, wanted[:, None])[:-1]:
                 torch.autograd.grad(logit, inputs, retain_graph=True)
 
-    times = in_turns(lambda: seconds(lambda: trace_relevance(model, [source], target=[target])), lambda: seconds(plain))
+    by_lrp = partial(trace_relevance, model, [source], target=[target], method="lrp")
+    times = in_turns(lambda: seconds(by_lrp), lambda: seconds(plain))
     ratio("relevance of 30 output words, paper-size model", "30 plain backward passes", times[0], times[1], 1.5)
     measured = f"{long.megabytes:,.0f} MB, {long.seconds:.3g} s"
     row("`-relevance` on 200 words a side", "", measured, "≤ 2 GB", long.megabytes <= 2000)

@@ -25,6 +25,7 @@ PICTURES = 5
 SUSPICION = "suspicion.csv"
 NOT_CHECKED = "not checked"  # the setting `negations`, if there was no list to go by
 _ROWS_IN_A_TABLE = 20
+_ROUNDING = 1e-3  # of a conservation error
 _WITHOUT_A_TOTAL = ("occlusion", "gradient")  # older files hold a conservation error for them too, which means nothing
 _NO_NEGATIONS = "Negation was not checked, since these languages have no built-in list: give --negations."
 
@@ -83,6 +84,8 @@ class Relevance(Result):
         sentence = f"Relative conservation error: median {median(errors):.2g}, largest {max(errors):.2g}."
         if "steps" in self.settings:
             return [f"{sentence} More --steps make it smaller."]
+        if max(errors) < _ROUNDING:
+            return [sentence]
         if self.settings["biases"] == "conserve":
             cure = " Where inputs nearly cancel, this rule gives them huge shares of either sign: prefer absorb."
             return [sentence + cure if max(errors) > 1 else sentence]

@@ -59,9 +59,10 @@ def trace_relevance(
 ) -> Relevance:
     """Trace each word of `target`, or else of the model's own translation, back to the words that caused it.
 
-    `method` is lrp, alti, attention, gradient, integrated-gradients or occlusion. `contrast` is another translation:
-    the first word that differs is traced against it. lrp also traces `states`, and `neuron` of `site` (default:
-    encoder), and ranks that site's neurons by their relevance to the `output_words` (default: all).
+    `method` is occlusion (the default), lrp, alti, attention, gradient or integrated-gradients. `contrast` is another
+    translation: the first word that differs is traced against it. lrp also traces `states`, and `neuron` of `site`
+    (default: encoder), and ranks that site's neurons by their relevance to the `output_words` (default: all). Any of
+    its keywords implies it.
 
     Edits apply inside `intervene`. With `output`, a run that was stopped resumes, and nothing is saved if
     `before_saving` raises. Other keywords are fairseq's generation settings, such as beam=1.

@@ -26,7 +26,7 @@ OF_LRP = ("states", "site", "neuron", "output_words", "gate_rule", "bias_rule", 
 class RelevanceSettings(Settings):
     """Each method reads the part that concerns it."""
 
-    method: str = option(DEFAULT, "the method of attribution", choices=METHODS)
+    method: str = option(DEFAULT, "an option of lrp implies that method", choices=METHODS)
     negations: Sequence[str] = option(
         (), "words that negate, of either language, besides the built-in ones", metavar="WORD,..."
     )
@@ -49,7 +49,8 @@ class RelevanceSettings(Settings):
     def of(cls, *, contrast: bool = False, **keywords: Any) -> "RelevanceSettings":
         """None stands for a keyword that was not given. One that the method would ignore is refused."""
         given = {name: value for name, value in keywords.items() if value is not None}
-        settings = cls(**given)
+        implied = {"method": "lrp"} if given.keys() & OF_LRP else {}
+        settings = cls(**implied | given)
         for name in [*given, "contrast"] if contrast else given:
             if name not in (*OF_EVERY_METHOD, *method_named(settings.method).keywords):
                 raise _of_no_use(name, settings.method)

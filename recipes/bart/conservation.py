@@ -9,7 +9,7 @@ from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.word_vectors import INPUT_SITES
 from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.relevance.methods.lrp import Unrolled
+from fairseq_neurons.relevance.methods.lrp import Unrolled, output_layer_of
 from fairseq_neurons.relevance.pairs import ExplainedPair
 from fairseq_neurons.relevance.settings import SMALL_EPSILON, RelevanceSettings
 
@@ -31,7 +31,8 @@ def counting_biases() -> Tensor:
 
 def table(model: GeneratorHubInterface, epsilon: float, one: Tensor) -> None:
     pair = ExplainedPair(0, *(as_sentence(model, SENTENCE, SENTENCE, target=side) for side in (False, True)))
-    unrolled = Unrolled(Decoding(model), RelevanceSettings(epsilon=epsilon).rules, pair)
+    rules = RelevanceSettings(epsilon=epsilon).rules
+    unrolled = Unrolled(Decoding(model), rules, output_layer_of(model.models[0]), pair)
     states = [unrolled.graph.states[site][0] for site in (*ON_THE_WAY, *INPUT_SITES)]
     print(f"\nepsilon {epsilon}\n| piece | logit | {' | '.join(ON_THE_WAY)} | input vectors | biases | both |")
     for piece, logit in zip(pair.target.spell(pair.target.pieces), unrolled.logits(), strict=False):

@@ -70,7 +70,7 @@ def main() -> None:
     parser.add_argument("un", type=Path, help="the folder with UNv1.0.devset.en")
     parser.add_argument("work", type=Path, help="gets attribution-PART.md; a stopped run resumes")
     parser.add_argument("--part", choices=LINES, default="test", help="choose on dev, and report on test")
-    parser.add_argument("--sentences", type=int, default=70)
+    parser.add_argument("--sentences", type=int, default=40)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--model", default="google-t5/t5-small")
     args = parser.parse_args()

@@ -89,7 +89,7 @@ def test_punctuation_that_clings_to_a_word_does_not_hide_its_omission(method, mo
 
 @pytest.mark.slow
 def test_the_demos_sentences_get_their_flags(model):
-    traces = trace_relevance(model, BUNDLE / "errors.en", beam=1).traces
+    traces = trace_relevance(model, BUNDLE / "errors.en", method="lrp", beam=1).traces
     assert all(kind in trace.described_flags() for kind, trace in zip(KINDS, traces, strict=True))
     assert "omitted: party?" in traces[0].described_flags()
 

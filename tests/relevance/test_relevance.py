@@ -1,4 +1,5 @@
 import csv
+import functools
 import json
 
 import numpy as np
@@ -27,6 +28,7 @@ from fairseq_neurons.cli.relevance import main
 pytestmark = pytest.mark.slow
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--cpu", "--max-len-b", 30]
 UNROLLED = ["lstm", "post-norm", "pre-norm"]
+by_lrp = functools.partial(trace_relevance, method="lrp")
 
 
 def stock_logits(model, source, target):
@@ -49,7 +51,7 @@ def unscaled(shares):
 def test_the_values_explained_are_stock_fairseqs_logits(kind, zoo, model):
     model, pair = (model, (SENTENCES[2], "A mi hermana no le gusta.")) if kind == "charcnn" else (zoo.model(kind), None)
     source, target = pair or (LINES[0], "el grande ave ve")
-    (trace,) = trace_relevance(model, [source], target=[target]).traces
+    (trace,) = by_lrp(model, [source], target=[target]).traces
     expected = stock_logits(model, source, target) @ membership(model, target)
     np.testing.assert_allclose(trace.output.value, expected, atol=2e-4)
 
@@ -59,7 +61,7 @@ def test_the_values_explained_are_stock_fairseqs_logits(kind, zoo, model):
 def test_it_equals_the_recursion_neuron_by_neuron(kind, gates, biases, epsilon, zoo):
     model, source, target = zoo.model(kind), "red cat", "el gato"
     rules = {"gate_rule": gates, "bias_rule": biases, "epsilon": epsilon}
-    (trace,) = trace_relevance(model, [source], target=[target], states="all", neuron=3, **rules).traces
+    (trace,) = by_lrp(model, [source], target=[target], states="all", neuron=3, **rules).traces
     wanted = model.tgt_dict.encode_line(model.apply_bpe(target)).tolist()
     net = Recursion(model.models[0], model.encode(source).tolist(), wanted, gates, biases, epsilon)
     words = membership(model, source), membership(model, target)
@@ -77,7 +79,7 @@ def test_it_equals_the_recursion_neuron_by_neuron(kind, gates, biases, epsilon, 
 def test_dings_rule_conserves_relevance_and_the_other_does_not(kind, gates, zoo):
     def errors(rule):
         options = {"target": ["gato", "rojo ave"], "states": "all", "gate_rule": gates, "bias_rule": rule}
-        traces = trace_relevance(zoo.model(kind), LINES[1:3], **options).traces
+        traces = by_lrp(zoo.model(kind), LINES[1:3], **options).traces
         return [rounding(each) for trace in traces for each in (trace.output, *trace.states.values())]
 
     def rounding(shares):
@@ -89,13 +91,13 @@ def test_dings_rule_conserves_relevance_and_the_other_does_not(kind, gates, zoo)
 
 def test_the_half_rule_is_usable_with_its_default_epsilon(model):
     pair = {"text": ["My dog drinks milk."], "target": ["Mi perro bebe leche."], "gate_rule": "half"}
-    (default,), (tiny,) = (trace_relevance(model, **pair, **more).traces for more in ({}, {"epsilon": 1e-20}))
+    (default,), (tiny,) = (by_lrp(model, **pair, **more).traces for more in ({}, {"epsilon": 1e-20}))
     assert default.output.source.argmax(axis=1).tolist() == [0, 1, 2, 3]
     assert default.output.conservation_error < 10 < tiny.output.conservation_error
 
 
 def test_later_words_give_nothing_to_earlier_ones(model):
-    (trace,) = trace_relevance(model, SENTENCES[:1], states="forward,decoder").traces
+    (trace,) = by_lrp(model, SENTENCES[:1], states="forward,decoder").traces
     forward = trace.states["forward"].source
     assert not np.triu(forward, 1).any() and forward[np.tril_indices(len(forward))].all()
     assert not np.triu(trace.output.target, 1).any() and np.diagonal(trace.output.target, -1).all()
@@ -104,31 +106,31 @@ def test_later_words_give_nothing_to_earlier_ones(model):
 
 @pytest.mark.parametrize("kind", ["lstm", "pre-norm"])
 def test_a_sentence_gets_the_same_result_alone_and_among_others(kind, zoo):
-    together = trace_relevance(zoo.model(kind), ["", *LINES]).traces
+    together = by_lrp(zoo.model(kind), ["", *LINES]).traces
     assert [trace.line for trace in together] == list(range(6)) and together[0].source == []
     for line, among in zip(LINES[1:3], together[2:4], strict=True):
-        (alone,) = trace_relevance(zoo.model(kind), [line]).traces
+        (alone,) = by_lrp(zoo.model(kind), [line]).traces
         assert alone.target == among.target and np.array_equal(alone.output.source, among.output.source)
 
 
 def test_words_owe_most_to_the_words_that_they_translate(model):
-    (trace,) = trace_relevance(model, ["My dog drinks milk."], target=["Mi perro bebe leche."]).traces
+    (trace,) = by_lrp(model, ["My dog drinks milk."], target=["Mi perro bebe leche."]).traces
     assert trace.output.source.argmax(axis=1).tolist() == [0, 1, 2, 3]
 
 
 def test_a_contrast_is_the_difference_of_two_words_relevance(model):
     source, ours, theirs = ["My sister is tired"], ["Mi hermana está cansada"], ["Mi hermana está cansado"]
-    (trace,) = trace_relevance(model, source, target=ours, contrast=theirs).traces
-    (other,) = trace_relevance(model, source, target=theirs).traces
+    (trace,) = by_lrp(model, source, target=ours, contrast=theirs).traces
+    (other,) = by_lrp(model, source, target=theirs).traces
     assert (trace.contrast.word, trace.contrast.instead_of) == (3, "cansado")
     expected = unscaled(trace.output)[3] - unscaled(other.output)[3]
     np.testing.assert_allclose(unscaled(trace.contrast.shares)[0], expected, atol=1e-3)
     with pytest.raises(InputError, match="cannot write 'glorpada'"):
-        trace_relevance(model, source, target=ours, contrast=["Mi hermana está glorpada"])
+        by_lrp(model, source, target=ours, contrast=["Mi hermana está glorpada"])
 
 
 def test_a_neurons_values_are_those_of_its_store(model, tmp_path):
-    (trace,) = trace_relevance(model, ["we like green tea"], site="encoder.0", neuron=7).traces
+    (trace,) = by_lrp(model, ["we like green tea"], site="encoder.0", neuron=7).traces
     stored = extract(model, ["we like green tea"], tmp_path / "a.store", site="encoder.0").activations[:, 7]
     np.testing.assert_allclose(trace.states["encoder.0:7"].value, stored, atol=1e-5)
 
@@ -136,7 +138,7 @@ def test_a_neurons_values_are_those_of_its_store(model, tmp_path):
 def test_under_an_edit(model):
     source, target = "we like green tea", "Nos gusta el té verde"
     with intervene(model, [Erase(range(50)), ScaleNeurons({60: 3}, words=[1]), SetNeurons({70: 0.5})]):
-        result, expected = trace_relevance(model, [source], target=[target]), stock_logits(model, source, target)
+        result, expected = by_lrp(model, [source], target=[target]), stock_logits(model, source, target)
     np.testing.assert_allclose(result.traces[0].output.value, expected, atol=2e-4)
     assert set(result.ranking.neurons[result.ranking.scores == 0]) == set(range(50))
 
@@ -145,14 +147,14 @@ def test_the_ranking_finds_the_only_neurons_that_the_decoder_reads(spare_model):
     with torch.no_grad():
         weights = spare_model.models[0].decoder.attention.output_proj.weight
         weights[:, :100] = weights[:, 110:192] = 0
-    ranking = trace_relevance(spare_model, SENTENCES, output_words=[0, 1]).ranking
+    ranking = by_lrp(spare_model, SENTENCES, output_words=[0, 1]).ranking
     assert set(ranking.neurons[ranking.scores != 0]) == set(range(100, 110)) and ranking.words <= 12
 
 
 def test_the_last_layers_ranking_follows_from_the_stock_output_layer(model, tmp_path):
     """Only a linear map follows this site, so relevance is activation × gradient."""
     pair = {"text": ["My sister is tired"], "target": ["Mi hermana está cansada"]}
-    ranking = trace_relevance(model, **pair, site="decoder", output_words=[3]).ranking
+    ranking = by_lrp(model, **pair, site="decoder", output_words=[3]).ranking
     state = torch.tensor(extract(model, **pair, output=tmp_path / "a.store", site="decoder").activations[2])
     logits, word = model.models[0].decoder.output_layer(state.requires_grad_()), model.tgt_dict.index("cansada")
     supplied, decided = (
@@ -199,7 +201,7 @@ def test_pointing_at_a_word_lights_up_its_causes(written, open_page, tmp_path):
 def test_bad_input_gets_one_line(zoo, tmp_path, capsys):
     text, long = write_lines(tmp_path / "en", ["Hello.", "Bye."]), write_lines(tmp_path / "long", ["Hi.", "a " * 600])
     for flags, expected in [
-        ([*zoo.flags("fconv"), "--input", text], "transformer; use --method attention or gradient"),
+        ([*zoo.flags("fconv"), "--input", text, "--method", "lrp"], "; use --method attention or gradient"),
         ([*MODEL, "--input", long], "long, line 2 is longer than this command's limit of 512"),
         ([*MODEL, "--input", text, "--target", write_lines(tmp_path / "es", ["Hola."])], "has 2 lines but"),
         ([*MODEL, "--input", text, "--states", "backward"], "no backward state"),
@@ -214,4 +216,10 @@ def test_a_model_that_computes_something_else_is_refused():
     model = load_model(BUNDLE, BUNDLE / "model1.pt", tokenizer="moses", cpu=True, max_len_b=10)
     model.models[0].decoder.attention.register_forward_hook(lambda module, args, output: (-output[0], output[1]))
     with pytest.raises(InputError, match="does not compute what"):
-        trace_relevance(model, ["Hello."])
+        by_lrp(model, ["Hello."])
+
+
+def test_the_default_is_occlusion_unless_an_option_asks_for_lrp(model):
+    pair = {"text": ["I run."], "target": ["Corro."]}
+    assert trace_relevance(model, **pair).method == "occlusion"
+    assert trace_relevance(model, **pair, site="encoder").ranking is not None

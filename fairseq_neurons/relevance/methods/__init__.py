@@ -20,8 +20,7 @@ METHODS = {
     "integrated-gradients": f"{__name__}.gradients:IntegratedGradients",
     "occlusion": f"{__name__}.occlusion:Occlusion",
 }
-DEFAULT = "lrp"
-RECOMMENDED = "occlusion"
+DEFAULT = "occlusion"
 
 
 def method_named(name: str) -> type["Method"]:

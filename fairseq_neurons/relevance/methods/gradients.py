@@ -10,9 +10,8 @@ from fairseq_neurons.relevance.methods.differentiability import check_differenti
 from fairseq_neurons.relevance.methods.replay import InputVectors, Replay, check_replayable
 from fairseq_neurons.relevance.pairs import ExplainedPair
 
-_START = 0.001  # of the line
-_JUMP = 0.05  # of the gain: a smooth model makes about a thousandth of it there
-CROWDING = 6  # the power that moves the points of the integral towards the start
+PAST_THE_JUMP = 0.001  # of the line
+_JUMP = 0.05  # of the gain: a smooth model has made about a thousandth of it by then
 
 
 class GradientTimesInput(SentenceBySentence):
@@ -29,7 +28,7 @@ class GradientTimesInput(SentenceBySentence):
     def of_pair(self, pair: ExplainedPair) -> Attribution:
         self.try_on(pair)
         replay = Replay(self.decoding, pair)
-        (values,), (source,), (target,) = replay.slopes(replay.inputs, direction=replay.inputs)
+        (values,), (source,), (target,) = replay.slopes()
         return replay.attribution(Amounts.of_positions(pair, replay.starts, source, target, values))
 
 
@@ -37,7 +36,7 @@ class IntegratedGradients(SentenceBySentence):
     """Shares out how much likelier a word is than with every word blank. The integral is Gauss-Legendre's.
 
     T5 has no codes for positions, and normalises its input: a thousandth of a word's vector already reads as the word.
-    The usual points would all lie past that jump. Where there is one, each point is raised to the power `CROWDING`.
+    No affordable number of points can follow that jump. Where there is one, the line and the gain begin just past it.
     """
 
     title = "integrated gradients"
@@ -55,23 +54,24 @@ class IntegratedGradients(SentenceBySentence):
     def of_pair(self, pair: ExplainedPair) -> Attribution:
         self.try_on(pair)
         replay = Replay(self.decoding, pair)
-        path = InputVectors(replay.inputs.source - replay.blank.source, replay.inputs.target - replay.blank.target)
+        path = InputVectors(*(own - blank for own, blank in zip(replay.own.inputs, replay.blank, strict=True)))
 
         def along(fractions: np.ndarray) -> InputVectors:
             factors = torch.tensor(fractions).to(path.source)[:, None, None]
             return InputVectors(*(blank + factors * step for blank, step in zip(replay.blank, path, strict=True)))
 
-        blank, just_begun, whole = replay.values(along(np.array([0, _START, 1])))
+        blank, just_begun, whole = replay.values(along(np.array([0, PAST_THE_JUMP, 1])))
         jumps = np.abs(just_begun - blank).sum() > _JUMP * np.abs(whole - blank).sum()
-        fractions, weights = _points(self.settings.steps, CROWDING if jumps else 1)
+        start, gain = (PAST_THE_JUMP, whole - just_begun) if jumps else (0, whole - blank)
+        fractions, weights = _points(self.settings.steps, start)
         firsts = range(0, len(fractions), replay.at_once)
         slopes = [replay.slopes(along(fractions[first : first + replay.at_once]), path) for first in firsts]
         _, source, target = (np.tensordot(weights, np.concatenate(part), 1) for part in zip(*slopes, strict=True))
-        return replay.attribution(Amounts.of_positions(pair, replay.starts, source, target, whole - blank))
+        return replay.attribution(Amounts.of_positions(pair, replay.starts, source, target, gain))
 
 
-def _points(count: int, power: int) -> tuple[np.ndarray, np.ndarray]:
-    """Between 0 and 1, with their weights."""
+def _points(count: int, start: float) -> tuple[np.ndarray, np.ndarray]:
+    """Between `start` and 1, with their weights."""
     nodes, weights = np.polynomial.legendre.leggauss(count)  # on the interval from -1 to 1
-    nodes = (nodes + 1) / 2
-    return nodes**power, weights / 2 * power * nodes ** (power - 1)
+    half = (1 - start) / 2
+    return start + half * (nodes + 1), half * weights

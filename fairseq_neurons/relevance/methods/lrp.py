@@ -25,6 +25,8 @@ from fairseq_neurons.relevance.pairs import ExplainedPair
 from fairseq_neurons.relevance.settings import OF_LRP, STATES, RelevanceSettings
 from fairseq_neurons.runtime.errors import InputError
 
+OutputLayer = tuple[Tensor, Tensor | None]  # its weight and bias
+
 _NUMBERS_AT_ONCE = 1 << 23  # in the gradients of the inputs, over the backward passes of one batch
 _OF_THE_SOURCE = ("forward", "backward", "encoder")
 
@@ -45,6 +47,7 @@ class LayerwiseRelevance(SentenceBySentence):
     def __init__(self, decoding: Decoding, settings: RelevanceSettings) -> None:
         super().__init__(decoding, settings)
         check_has_gradients(self.member)
+        self._output_layer = output_layer_of(self.member)
         site = settings.site
         neuron = settings.neuron
         width = site_named(architecture_of(self.member).sites(), site).width
@@ -53,7 +56,7 @@ class LayerwiseRelevance(SentenceBySentence):
 
     @property
     def recorded(self) -> dict[str, Any]:
-        return self.settings.rules
+        return self.settings.rules | ({"logits": "centred"} if architecture_of(self.member).has_offset_logits else {})
 
     @torch.enable_grad()
     def try_on(self, pair: ExplainedPair) -> None:
@@ -74,7 +77,7 @@ class LayerwiseRelevance(SentenceBySentence):
 
     def _unrolled(self, pair: ExplainedPair) -> "Unrolled":
         check_differentiable(self.decoding, pair)
-        unrolled = Unrolled(self.decoding, self.settings.rules, pair)
+        unrolled = Unrolled(self.decoding, self.settings.rules, self._output_layer, pair)
         for name in self.settings.states:
             if name in STATES and name not in unrolled.state_names:
                 raise InputError(f"this model has no {name} state: choose from {', '.join(unrolled.state_names)}")
@@ -83,23 +86,36 @@ class LayerwiseRelevance(SentenceBySentence):
         return unrolled
 
 
+@torch.no_grad()
+def output_layer_of(member: BaseFairseqModel) -> OutputLayer:
+    """An offset of all logits changes no probability, but a negative one would turn every cause's share negative."""
+    architecture = architecture_of(member)
+    weight, bias = architecture.output_layer()
+    return weight - weight.mean(dim=0) if architecture.has_offset_logits else weight, bias
+
+
 class Unrolled:
     """Runs the stock model for the input vectors, then the unrolled pass from those, under any active edits."""
 
-    def __init__(self, decoding: Decoding, rules: dict[str, Any], pair: ExplainedPair) -> None:
+    def __init__(
+        self, decoding: Decoding, rules: dict[str, Any], output_layer: OutputLayer, pair: ExplainedPair
+    ) -> None:
         member = only_member(decoding.model.models)
         architecture = architecture_of(member)
         self._pair = pair
         self._stock = Replay(decoding, pair)
-        self._output_layer = architecture.output_layer()
-        precision = self._stock.features.dtype
+        self._tokens = self._stock.own.followed.tokens[0]  # the translation's pieces, and its end
+        self._output_layer = output_layer
+        precision = self._stock.own.features.dtype
         self.graph = Graph(edits_again(member), edits_take=precision, **rules)
-        self._inputs = [vectors[0].to(self.graph.dtype, copy=True).requires_grad_() for vectors in self._stock.inputs]
+        self._inputs = [
+            vectors[0].to(self.graph.dtype, copy=True).requires_grad_() for vectors in self._stock.own.inputs
+        ]
         self._features = self.graph.at("decoder", architecture.unrolled(self.graph, *self._inputs))
         self.graph.states |= {name: [vectors] for name, vectors in zip(INPUT_SITES, self._inputs, strict=True)}
         for site in self.graph.edits_not_met():
             raise InputError(f"layer-wise relevance does not pass through the edit at {site}: use --method occlusion")
-        expected = self._stock.features[0].to(self._features)
+        expected = self._stock.own.features[0].to(self._features)
         if not torch.dist(self._features, expected) <= 0.05 * expected.norm():
             raise InputError(
                 f"this model does not compute what fairseq's stock {architecture.names[-1]} does, so relevance cannot "
@@ -113,7 +129,7 @@ class Unrolled:
 
     def logits(self) -> Tensor:
         """Of each piece of the translation, and of its end."""
-        return self._logits(slice(self._stock.starts[1] - 1, None), self._stock.tokens)
+        return self._logits(slice(self._stock.starts[1] - 1, None), self._tokens)
 
     def of_output(self, site: str) -> tuple[Amounts, NeuronRelevance]:
         """For the logits of each segment of the translation, and for each of its words the neurons of `site`."""
@@ -124,7 +140,7 @@ class Unrolled:
             expected = nn.functional.linear(self._features[places].to(weight), weight, bias).softmax(dim=1)
         logits = self._grouped(self.logits(), 0, segments.membership)
         # Less the mean logit under the model's own distribution, a logit moves as its log-probability does.
-        above_mean = self._logits(places, self._stock.tokens, minus=expected.matmul)
+        above_mean = self._logits(places, self._tokens, minus=expected.matmul)
         above_mean = self._grouped(above_mean, 0, self._pair.target.membership)
 
         source, target, *supplied = self._relevance(logits, self._inputs, self.graph.states[site])
@@ -135,7 +151,7 @@ class Unrolled:
     def of_contrast(self, piece: int, other: int) -> Amounts:
         """For the margin of the translation's piece of this number over the token `other`."""
         place = self._stock.starts[1] - 1 + piece
-        token = self._stock.tokens[piece : piece + 1]
+        token = self._tokens[piece : piece + 1]
         return self._explain(self._logits(slice(place, place + 1), token, minus=itemgetter(other)))
 
     def of_state(self, name: str) -> Amounts:

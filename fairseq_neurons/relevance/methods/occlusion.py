@@ -21,7 +21,7 @@ class Occlusion(SentenceBySentence):
 
     def of_pair(self, pair: ExplainedPair) -> Attribution:
         replay = Replay(self.decoding, pair)
-        (values,) = replay.values(replay.inputs)
+        values = replay.own_values
         source = _falls(replay, _SOURCE, pair.source_segments, values)
         target = _falls(replay, _TARGET, pair.target_segments, values)
         return replay.attribution(Amounts(source, target * _precedes(pair), np.zeros_like(values), values))
@@ -34,16 +34,17 @@ def _falls(replay: Replay, side: int, segments: Segments, values: np.ndarray) ->
     for segment in range(words, len(segments)):
         groups.append(segments.pieces[segments.owners[segment]] + segments.pieces[segment])
     falls = np.zeros((len(values), len(segments)))
+    values_of = replay.values if side == _SOURCE else replay.values_of_other_targets
     for first in range(0, len(groups), replay.at_once):
         chosen = slice(first, first + replay.at_once)
-        falls[:, chosen] = (values - replay.values(_blanked(replay, side, groups[chosen]))).T
+        falls[:, chosen] = (values - values_of(_blanked(replay, side, groups[chosen]))).T
     falls[:, words:] -= falls[:, segments.owners[words:]]
     return falls
 
 
 def _blanked(replay: Replay, side: int, groups: Sequence[Sequence[int]]) -> InputVectors:
     """A copy of the inputs for each group of pieces, in which those are blank."""
-    copies = InputVectors(*(vectors.repeat(len(groups), 1, 1) for vectors in replay.inputs))
+    copies = InputVectors(*(vectors.repeat(len(groups), 1, 1) for vectors in replay.own.inputs))
     for copy, pieces in enumerate(groups):
         positions = [replay.starts[side] + piece for piece in pieces]
         copies[side][copy, positions] = replay.blank[side][0, positions]

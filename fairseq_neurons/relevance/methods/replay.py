@@ -1,7 +1,7 @@
 """Running the stock model on one pair again and again, from other input vectors. Active edits apply each time."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from fairseq_neurons.model.running.decoding import Decoding, source_starts
 from fairseq_neurons.model.running.forced_pass import Followed
 from fairseq_neurons.model.running.gradients import true_gradients
 from fairseq_neurons.model.running.recording import recorded, writing
+from fairseq_neurons.model.running.reuse import EarlierPass
 from fairseq_neurons.relevance.forced_pairs import as_array, rows_at_once
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution
 from fairseq_neurons.relevance.pairs import ExplainedPair
@@ -33,6 +34,14 @@ class InputVectors(NamedTuple):
 
     source: Tensor
     target: Tensor
+
+
+class OwnPass(NamedTuple):
+    """From the model's own input vectors."""
+
+    inputs: InputVectors
+    features: Tensor  # at the site `decoder`
+    followed: Followed
 
 
 class Slopes(NamedTuple):
@@ -57,23 +66,27 @@ class Replay:
         self._decoding = decoding
         self._pair = pair
         self._member = only_member(decoding.model.models)
-        sites = architecture_of(self._member).sites()
+        architecture = architecture_of(self._member)
+        sites = architecture.sites()
         self._sites = {name: sites[name] for name in _SITES}
+        self._earlier = EarlierPass(architecture, _SITES)
         self._batches: dict[int, Batch] = {}  # by the number of copies
         self.at_once = rows_at_once(decoding.model, [pair])
-        with torch.no_grad():
+        alone = self._batch(1)
+        self.starts = (source_starts(self._member, alone)[0], len(decoding.start(alone)))  # the first pieces' positions
+
+    @cached_property
+    def own(self) -> OwnPass:
+        with torch.no_grad(), self._earlier.keeping():
             followed, seen = self._run(None)
-        self.inputs = InputVectors(*(seen[name] for name in INPUT_SITES))
-        self.features = seen["decoder"]
-        self.tokens = followed.tokens[0]  # the translation's pieces, and its end
-        self.starts = (source_starts(self._member, self._batch(1))[0], followed.start)  # the first pieces' positions
+        return OwnPass(InputVectors(*(seen[name] for name in INPUT_SITES)), seen["decoder"], followed)
 
     @cached_property
     def blank(self) -> InputVectors:
         """The inputs without any word. A task's prefix, tags, end-of-sentence and the codes for positions stay."""
-        with torch.no_grad(), without_words(self._member):
+        blank = InputVectors(*(side.clone() for side in self.own.inputs))
+        with torch.no_grad(), without_words(self._member), self._resuming("decoder", 1):  # no layer need run
             _, seen = self._run(None)
-        blank = InputVectors(*(side.clone() for side in self.inputs))
         lengths = (len(self._pair.source.pieces), len(self._pair.target.pieces))
         for side, name, start, length in zip(blank, INPUT_SITES, self.starts, lengths, strict=True):
             side[:, start : start + length] = seen[name][:, start : start + length]
@@ -85,18 +98,33 @@ class Replay:
         followed, _ = self._run(inputs)
         return self._values(followed.log_probabilities(), self._lead(followed))
 
-    def slopes(self, inputs: InputVectors, direction: InputVectors) -> Slopes:
-        """The values at `inputs`, and each one's gradient there, times `direction`."""
-        leaves = InputVectors(*(side.detach().requires_grad_() for side in inputs))
+    @property
+    def own_values(self) -> np.ndarray:
+        with torch.no_grad():
+            return self._values(self._own_scores, self._lead(self.own.followed))[0]
+
+    @torch.no_grad()
+    def values_of_other_targets(self, inputs: InputVectors) -> np.ndarray:
+        """`values`, where the source is the model's own. So is all that comes before a copy's first other vector."""
+        changed = (inputs.target != self.own.inputs.target).any(dim=2).cummax(dim=1).values[:, self.starts[1] - 1 :]
+        with self._resuming(INPUT_SITES[1], len(changed)):
+            followed, _ = self._run(inputs)
+        scores = followed.log_distributions(followed.features[changed]).gather(1, followed.tokens[changed][:, None])
+        chosen = self._own_scores.expand_as(changed).masked_scatter(changed, scores)
+        return self._values(chosen, self._lead(followed))
+
+    def slopes(self, inputs: InputVectors | None = None, direction: InputVectors | None = None) -> Slopes:
+        """The values at `inputs`, and each one's gradient there, times `direction`. Both default to the model's own."""
         with true_gradients(self._member):
-            followed, seen = self._run(leaves)
+            followed, seen = self._run(inputs)
+            vectors = InputVectors(*(seen[name] for name in INPUT_SITES))
             chosen = followed.log_probabilities()
             lead = self._lead(followed)
             values = self._values(chosen, lead)
-            found = [np.zeros((*values.shape, side.size(1))) for side in inputs]
+            found = [np.zeros((*values.shape, side.size(1))) for side in vectors]
             seeds = self._seeds(chosen, lead, seen["decoder"])
-            for number, gradients in enumerate(self._backward(seen["decoder"], leaves, seeds)):
-                for slopes, gradient, step in zip(found, gradients, direction, strict=True):
+            for number, gradients in enumerate(self._backward(seen["decoder"], vectors, seeds)):
+                for slopes, gradient, step in zip(found, gradients, direction or vectors, strict=True):
                     slopes[:, number] = as_array((gradient.float() * step.float()).sum(dim=2))
         return Slopes(values, *found)
 
@@ -107,6 +135,14 @@ class Replay:
         if self._pair.rival is None:
             return Attribution(amounts)
         return Attribution(amounts.rows(slice(-1)), contrast=amounts.rows(slice(-1, None)))
+
+    @cached_property
+    def _own_scores(self) -> Tensor:
+        return self.own.followed.log_probabilities()
+
+    def _resuming(self, site: str, copies: int) -> AbstractContextManager[None]:
+        """Leaves out what `own` has computed, and a change at `site` leaves alone."""
+        return self._earlier.resuming(site, self.own.followed.tokens.new_zeros(copies))
 
     def _seeds(self, chosen: Tensor, lead: Tensor | None, features: Tensor) -> Iterator[Tensor]:
         """Each value's gradient by the decoder's last states.
@@ -158,6 +194,8 @@ class Replay:
         with ExitStack() as taps:
             for name, vectors in zip(INPUT_SITES, inputs or (), strict=False):
                 taps.enter_context(writing(self._sites[name], [vectors]))
+            for name in INPUT_SITES if torch.is_grad_enabled() else ():
+                taps.enter_context(self._sites[name].tap(lambda vectors: vectors.detach().requires_grad_()))
             seen = taps.enter_context(recorded(self._sites))
             followed = self._decoding.follow(self._batch(copies), [self._pair.target] * copies)
         return followed, seen

@@ -48,12 +48,14 @@ def main() -> None:
     parser.add_argument("text", type=Path, help="held-out English")
     parser.add_argument("--sentences", type=int, default=500)
     parser.add_argument("--rules", action="store_true", help="compare the rules of lrp, in place of the methods")
+    parser.add_argument("--model", choices=("LSTM", "Transformer"), help="default: both")
     args = parser.parse_args()
     lines = [line for line in dict.fromkeys(as_text(args.text).lines) if len(line.split()) > max(REMOVED)]
     drawn = np.random.default_rng(1).permutation(len(lines))[: args.sentences]
     for name, model in bundled_models():
-        print(f"\n{name}", flush=True)
-        print(compared(model, [lines[place] for place in drawn], rules=args.rules))
+        if args.model in (name, None):
+            print(f"\n{name}", flush=True)
+            print(compared(model, [lines[place] for place in drawn], rules=args.rules))
 
 
 if __name__ == "__main__":
