@@ -41,7 +41,7 @@ for store in t5.encoder.5.ffn untrained.encoder untrained.encoder.5.ffn flan-sma
 done
 
 erase=(fairseq-neurons-erase $t5 -s en -t fr --source scored.en --reference scored.fr --beam 1 --max-len-b 90)
-erase+=(--amounts 1%,5%,10%,20%,30% --random-rankings 3)
-step erase-neurons "${erase[@]}" --ranking "${neurons[@]}" --output erasure/neurons
-step erase-directions "${erase[@]}" --output erasure/directions \
+erase+=(--random-rankings 3)
+step erase-neurons "${erase[@]}" --amounts 1%,5%,10%,20%,30% --ranking "${neurons[@]}" --output erasure/neurons
+step erase-directions "${erase[@]}" --amounts 1%,10%,30% --output erasure/directions \
   --ranking rankings/t5.encoder.svcca.flan-small.json untrained-partner/t5.encoder.svcca.untrained.encoder.json
