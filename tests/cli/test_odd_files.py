@@ -8,11 +8,17 @@ import numpy as np
 import pytest
 from support import refusal, run, write_lines
 
-from fairseq_neurons import BUNDLE, Store
+from fairseq_neurons import BUNDLE, Store, Sweep
 from fairseq_neurons.cli import erase, extract, probe, rank, relevance, report, similarity
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--beam", 1, "--max-len-b", 20, "--cpu"]
 SPACES = ["\r", "\u2028", "\x85", "  ", "\u00a0", "\t"]
+
+
+@pytest.fixture(autouse=True)
+def no_curves(monkeypatch):
+    """Drawing them takes longer than these sweeps do."""
+    monkeypatch.setattr(Sweep, "figures", lambda self: [])
 
 
 def commands(text, reference, folder, rankings):
@@ -81,6 +87,6 @@ def test_a_full_disk_gets_one_line_and_leaves_no_part_of_a_file(sample, rankings
     (folder / "a b.store").write_bytes(old := (rankings / "model2.store").read_bytes())
     monkeypatch.setattr(os, "fsync", full)
     for command, flags in commands(*texts, folder, rankings).items():
-        line = refusal(command.main, flags, capsys)
+        line = refusal(command.main, [*flags, "--overwrite"], capsys)
         assert str(folder) in line and "No space left on device" in line
     assert [path.read_bytes() for path in folder.rglob("*") if path.is_file()] == [old]
