@@ -112,7 +112,6 @@ def test_hypotheses_that_share_their_source_score_as_fairseqs_do(transformer, sa
         np.testing.assert_allclose(
             *([float(each["score"]) for each in found] for found in (ours, theirs)), atol=ROUNDING
         )
-    assert {module.beam_size for module in transformer.modules() if hasattr(module, "beam_size")} == {1}
 
 
 def test_a_wide_beam_is_searched_a_few_sentences_at_a_time(transformer, sample, monkeypatch):

@@ -1,8 +1,10 @@
 """Work that a Transformer can be spared without a change to what it computes. Only for speed."""
 
+import copy
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 from fairseq.models import BaseFairseqModel
@@ -50,16 +52,21 @@ def _before(part: str, layer: Any) -> list[nn.Module]:
 def sharing_the_source(model: BaseFairseqModel, beam: int) -> Iterator[None]:
     """For one search. A sentence's hypotheses share its keys and values, as fairseq lets those of BART do.
 
-    The decoder reads the encoder's output at its first step only, so that is never copied or reordered either. Other
-    threads see the beam size too, so the caller holds the model's lock.
+    The decoder reads the encoder's output at its first step only, so that is never copied or reordered either.
     """
-    with ExitStack() as undo:
+    with ExitStack() as wrappers:
         if _runs_as_stock(model):
-            undo.enter_context(around(model.encoder, "reorder_encoder_out", lambda reorder, encoded, order: encoded))
+            wrappers.enter_context(around(model.encoder, "reorder_encoder_out", lambda _, encoded, order: encoded))
             for layer in model.decoder.layers:
-                undo.callback(layer.encoder_attn.set_beam_size, layer.encoder_attn.beam_size)
-                layer.encoder_attn.set_beam_size(beam)
+                reorder = partial(_reorder_by_sentence, layer.encoder_attn, beam)
+                wrappers.enter_context(around(layer.encoder_attn, "reorder_incremental_state", reorder))
         yield
+
+
+def _reorder_by_sentence(attention: MultiheadAttention, beam: int, reorder: object, *args: Any) -> Any:
+    told = copy.copy(attention)  # another thread may search at another beam
+    told.set_beam_size(beam)
+    return type(attention).reorder_incremental_state(told, *args)
 
 
 def _runs_as_stock(model: BaseFairseqModel) -> bool:
