@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fairseq_neurons.activations.ranking import Ranking
+from fairseq_neurons.control.results import controller_names
 from fairseq_neurons.report.names import store_name
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.origin import Origin
@@ -52,6 +53,9 @@ def _claims(result: Any) -> Iterator[_Claim]:
             yield _Claim("ranking", name, Origin.from_json(origin), ("model", "text", "edits"))
     elif result.kind == "controller":
         yield _Claim("controller", result.name, result.origin, ("model",))
+    elif result.kind == "control":
+        for name in controller_names([direction.to_value for direction in result.directions]):
+            yield _Claim("controller", name, result.origin, ("model",))
     elif result.kind == "catalogue":  # which may explain a ranking on another text
         if result.origin.model:
             yield _Claim("ranking", result.ranking, result.origin, ("model",))
@@ -68,11 +72,7 @@ def _of_a_ranking(ranking: Ranking) -> Iterator[_Claim]:
 
 
 def _of_companions(result: Result) -> Iterator[_Claim]:
-    """The rankings or controllers that a result writes beside itself."""
+    """The rankings that a result writes beside itself."""
     for file in result.files():
         if file.endswith(".json") and file != result.file_name:
-            name = file.removesuffix(".json")
-            if result.kind == "control":
-                yield _Claim("controller", name, result.origin, ("model",))
-            else:
-                yield _Claim("ranking", name, result.origin, ("model", "text", "edits"))
+            yield _Claim("ranking", file.removesuffix(".json"), result.origin, ("model", "text", "edits"))

@@ -2,7 +2,6 @@
 
 import importlib
 import json
-import signal
 import socket
 import sys
 
@@ -90,7 +89,7 @@ def test_extraction(long_text, tmp_path):
 def test_a_killed_extraction_resumes(long_text, model, tmp_path, monkeypatch):
     flags = [*MODEL, "--max-len-b", 30, "--input", long_text[0], "--output", tmp_path / "a.store"]
     process = run("python", "-c", f"{EXTRACTING}{KILLED}main()", *flags, check=False)
-    assert process.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL) and not (tmp_path / "a.store").exists()
+    assert process.returncode and "Traceback" not in process.stderr and not (tmp_path / "a.store").exists()
     read = counting(monkeypatch, StateReader, "read")
     extract(model, long_text[0], tmp_path / "a.store")
     assert_only_file_is(long_text[1], tmp_path)

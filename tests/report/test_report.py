@@ -41,6 +41,7 @@ from fairseq_neurons.report.steering import steering_content
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
+from fairseq_neurons.text.reading import Text
 
 RELEASED = ROOT / "tests" / "released" / "format-1"
 
@@ -49,7 +50,9 @@ RELEASED = ROOT / "tests" / "released" / "format-1"
 def report(model, rankings, tmp_path_factory):
     """With the traces that it shows."""
     folder = tmp_path_factory.mktemp("report")
-    store = extract(model, [ARABIC, CHINESE, MARKUP], folder / "foreign.store", site="encoder.embeddings")
+    store = extract(
+        model, Text("foreign", (ARABIC, CHINESE, MARKUP)), folder / "foreign.store", site="encoder.embeddings"
+    )
     explain(store, None, folder, top=3)
     probe(rankings / "model1.store", label_words(rankings / "model1.store", "last-word"), folder)
     traces = trace_relevance(model, ["My sister lives in Paris."], folder, method="lrp").traces
