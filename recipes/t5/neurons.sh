@@ -14,7 +14,7 @@ step() {
 
 # Neurons are ranked and probed on the first half. Erasure is scored on short sentences of the last quarter.
 head -n 2000 "$corpus.en" >ranked.en
-paste "$corpus".{en,fr} | awk -F '\t' 'NR > 3000 && split($1, words, " ") <= 30 && taken++ < 300' >scored.tsv
+paste "$corpus".{en,fr} | awk -F '\t' 'NR > 3000 && split($1, words, " ") <= 30 && taken++ < 200' >scored.tsv
 cut -f 1 scored.tsv >scored.en
 cut -f 2 scored.tsv >scored.fr
 
@@ -42,6 +42,6 @@ done
 
 erase=(fairseq-neurons-erase $t5 -s en -t fr --source scored.en --reference scored.fr --beam 1 --max-len-b 90)
 erase+=(--random-rankings 3)
-step erase-neurons "${erase[@]}" --amounts 1%,5%,10%,20%,30% --ranking "${neurons[@]}" --output erasure/neurons
+step erase-neurons "${erase[@]}" --amounts 5%,10%,20%,30% --ranking "${neurons[@]}" --output erasure/neurons
 step erase-directions "${erase[@]}" --amounts 1%,10%,30% --output erasure/directions \
   --ranking rankings/t5.encoder.svcca.flan-small.json untrained-partner/t5.encoder.svcca.untrained.encoder.json
