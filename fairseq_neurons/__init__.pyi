@@ -30,6 +30,7 @@ from .interventions.controller import load_controller as load_controller
 from .interventions.edit_file import load_edits as load_edits
 from .interventions.edits import AddToNeurons as AddToNeurons
 from .interventions.edits import Apply as Apply
+from .interventions.edits import Edit as Edit
 from .interventions.edits import Erase as Erase
 from .interventions.edits import EraseConcept as EraseConcept
 from .interventions.edits import EraseHeads as EraseHeads

@@ -25,16 +25,27 @@ Per = Literal["piece", "word"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class States:
-    """Of one sentence, or at a decoder site of its translation."""
+    """The states of one sentence, or at a decoder site of its translation. `read_states` makes them.
 
-    line: int  # from 0
+    Attributes:
+        line: Of the text, from 0.
+        site: Where they were read.
+        words: The sentence's words.
+        pieces: All that the model read, end-of-sentence, language tags and a task's prefix included.
+        word_of: The number of each piece's word, or None.
+        values: Pieces × neurons, or words × neurons.
+        per: Whether a row of `values` is a "piece" or a "word".
+        pool: How a word's row was made.
+    """
+
+    line: int
     site: str
     words: list[str]
-    pieces: list[str]  # all that the model read, end-of-sentence, language tags and a task's prefix included
-    word_of: list[int | None]  # for each piece
-    values: np.ndarray  # pieces × neurons, or words × neurons
+    pieces: list[str]
+    word_of: list[int | None]
+    values: np.ndarray
     per: Per = "piece"
-    pool: Pool = "last"  # how a word's row was made
+    pool: Pool = "last"
 
     def __repr__(self) -> str:
         return f"States({' '.join(self.words)!r} at {self.site}: {len(self.values)} {self.per}s)"
@@ -49,7 +60,19 @@ def read_states(
     pool: Pool | None = None,
     target: TextLike | None = None,
 ) -> list[States]:
-    """An item for each line. A decoder site reads `target`, or else the model's own translation."""
+    """Read the exact states of every piece, which a store pools into words.
+
+    Args:
+        model: What `load_model` returned.
+        text: A file, or a list of sentences.
+        site: Where to read.
+        per: A row for each "piece", or for each "word".
+        pool: With `per="word"`, which pieces stand for a word: "last" (the default), "first" or "mean".
+        target: What a decoder site reads. By default it is the model's own translation.
+
+    Returns:
+        An item for each line.
+    """
     if per not in ("piece", "word"):
         raise InputError(f"states are read per piece or per word, not per {per}")
     if pool is not None and (per == "piece" or pool not in POOLS):
@@ -66,7 +89,17 @@ def read_states(
 def sentence_vectors(
     model: GeneratorHubInterface, text: TextLike, *, site: str = "encoder", target: TextLike | None = None
 ) -> np.ndarray:
-    """Lines × neurons: the mean state of each sentence's pieces, without end-of-sentence and tags. NaN if blank."""
+    """Give each sentence the mean state of its pieces, without end-of-sentence and tags.
+
+    Args:
+        model: What `load_model` returned.
+        text: A file, or a list of sentences.
+        site: Where to read.
+        target: What a decoder site reads. By default it is the model's own translation.
+
+    Returns:
+        Lines × neurons. A blank line's row is NaN.
+    """
     with working(model):
         lines, width, found = _read(model, text, site, target)
         vectors = np.full((lines, width), np.nan, np.float32)

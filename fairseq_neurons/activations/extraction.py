@@ -48,9 +48,18 @@ def extract(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Store:
-    """Write the state of every word of `text` (a file, or a list of sentences) to a store.
+    """Write the state of every word of a text to a store.
 
-    At a decoder site the words are those of `target`, or else of the model's own translation.
+    Args:
+        model: What `load_model` returned.
+        text: A file, or a list of sentences.
+        output: The store's file.
+        site: Where to read.
+        pool: Which of a word's pieces stand for it: "last", "first" or "mean".
+        target: The text whose words a decoder site reads. By default it is the model's own translation.
+        dtype: "float16" halves the file. A site with values above 65,504 is then refused.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
     """
     return _extract(model, text, {site: Path(output)}, ExtractionSettings(pool, dtype), target, progress)[site]
 
@@ -68,7 +77,22 @@ def extract_sites(
     overwrite: bool = False,
     progress: bool = False,
 ) -> dict[str, Store]:
-    """As `extract`, for several sites in one pass. With the output a.store, encoder.0 goes to a.encoder.0.store."""
+    """Do as `extract` does, for several sites in one pass.
+
+    Args:
+        model: What `load_model` returned.
+        text: A file, or a list of sentences.
+        output: With a.store, the site encoder.0 goes to a.encoder.0.store.
+        sites: Names, patterns such as "encoder.?", or "all".
+        pool: Which of a word's pieces stand for it: "last", "first" or "mean".
+        target: The text whose words a decoder site reads. By default it is the model's own translation.
+        dtype: "float16" halves the files.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+
+    Returns:
+        The stores by site. Whatever takes several stores takes this dict as it is.
+    """
     names = matching_sites(architecture_of(only_member(model.models)).sites(), sites)
     paths = {name: site_path(Path(output), name) for name in names}
     return _extract(model, text, paths, ExtractionSettings(pool, dtype), target, progress)

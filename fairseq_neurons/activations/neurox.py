@@ -38,7 +38,13 @@ _CURE = "give an HDF5 file of activations that NeuroX wrote"
 
 @writes(file=True)
 def export_neurox(stores: Stores, output: AnyPath, *, overwrite: bool = False) -> None:
-    """Each store becomes a layer, in the order given. NeuroX needs the sentences numbered without gaps."""
+    """Write stores as the layers of one NeuroX file.
+
+    Args:
+        stores: Of one text and one width, in the order of the layers: a list, or the dict of `extract_sites`.
+        output: The file. NeuroX opens only names that end in .hdf5.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+    """
     layers = as_stores(stores)
     output = Path(output)
     if not layers:
@@ -78,7 +84,13 @@ def export_neurox(stores: Stores, output: AnyPath, *, overwrite: bool = False) -
 
 @writes(file=True)
 def import_neurox(path: AnyPath, output: AnyPath, *, overwrite: bool = False) -> list[Store]:
-    """A store for each layer: `output` if there is one, and else a.layer0.store and so on for a.store."""
+    """Turn each layer of a NeuroX file into a store.
+
+    Args:
+        path: The HDF5 file.
+        output: The store's file. With several layers, a.store becomes a.layer0.store and so on.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+    """
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such file; {_CURE}")

@@ -44,29 +44,48 @@ class Partners:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ranking(Result):
-    """Either `neurons` or `directions` is set. Everything is in ranked order, best first."""
+    """Neurons, heads or directions, best first. Either `neurons` or `directions` is set.
+
+    Attributes:
+        name: Its file's stem.
+        method: What made it, such as "maxcorr".
+        width: Of the site that was ranked.
+        words: The length of the text that it was made from.
+        chance: What noise of this size would score.
+        settings: The options that made it.
+        origin: The model, text, site and edits behind it.
+        against: The origins of the other stores, by name.
+        run: Equal for the rankings that `rank` made from the same stores.
+        heads: Whether `neurons` holds the numbers of attention heads.
+        sites: The site of each of `neurons`, in a ranking across sites.
+        neurons: Their numbers, in ranked order.
+        directions: Neurons × directions. Any past the last score have no counterpart in the other model.
+        scores: In ranked order.
+        partners: By the other store's name, each neuron's strongest partner there.
+        probe: A probe's scores and baselines.
+    """
 
     kind = "ranking"
     noun = "a ranking"
     command = "rank"
     unsaved = frozenset({"name", "directions"})
 
-    name: str  # its file's stem
+    name: str
     method: str
-    width: int | None = None  # of the site that was ranked
+    width: int | None = None
     words: int | None = None
-    chance: float | None = None  # what noise of this size would score
+    chance: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     against: dict[str, Origin] = field(default_factory=dict)
-    run: str | None = None  # equal for those that `rank` made from the same stores
-    heads: bool = False  # whether `neurons` holds the numbers of attention heads
-    sites: list[str] | None = None  # of each of `neurons`, in a ranking across sites
+    run: str | None = None
+    heads: bool = False
+    sites: list[str] | None = None
     neurons: Integers | None = None
-    directions: Floats | None = None  # neurons × directions; any past the last score have no counterpart
+    directions: Floats | None = None
     scores: Floats
-    partners: dict[str, Partners] = field(default_factory=dict)  # by the other store's name
-    probe: dict[str, Any] | None = None  # a probe's scores and baselines
+    partners: dict[str, Partners] = field(default_factory=dict)
+    probe: dict[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self._items)
@@ -83,10 +102,11 @@ class Ranking(Result):
         return self._selection(slice(self._count(amount)))
 
     def bottom(self, amount: Amount) -> "Selection":
+        """The worst `amount`: a count, or a share such as "10%"."""
         return self._selection(slice(len(self) - self._count(amount), None))
 
     def place_of(self, neuron: int) -> int | None:
-        """From 0; None if the neuron is not listed."""
+        """A neuron's place, from 0, or None if it is not listed."""
         return None if self.neurons is None else next(iter(np.flatnonzero(self.neurons == neuron).tolist()), None)
 
     @property

@@ -9,7 +9,11 @@ from fairseq_neurons.runtime.files import AnyPath
 
 
 def load_ranking(path: AnyPath) -> Ranking:
-    """Read a ranking file. One of your own needs only `format`, `method`, `neurons` and `scores`."""
+    """Read a ranking.
+
+    Args:
+        path: Its JSON file. One of your own needs only `format`, `method`, `neurons` and `scores`.
+    """
     return Ranking.read(path)
 
 

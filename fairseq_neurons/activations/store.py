@@ -47,7 +47,17 @@ class _Layout:
 
 
 class Store:
-    """Opens a store, or a plain .npy file of words × neurons, without reading the activations."""
+    """A file with one state for each word of a text. Opening it does not read the states.
+
+    Args:
+        path: A store, or a plain .npy file of words × neurons.
+
+    Attributes:
+        words: The number of rows.
+        width: The number of neurons.
+        dtype: Of the stored numbers.
+        origin: The model, text, site and edits behind it.
+    """
 
     def __init__(self, path: AnyPath) -> None:
         self.path = Path(path)

@@ -32,10 +32,15 @@ def fit_eraser(
     shrinkage: bool = ConceptSettings.shrinkage,
     overwrite: bool = False,
 ) -> ConceptEraser:
-    """The edit that gives all classes of `labels` the same mean state. Words without a label are left out of the fit.
+    """Fit the smallest edit that gives all classes the same mean state (LEACE). It reads the store once.
 
-    It reads the store once. `shrinkage` steadies the covariance of a small store, as concept-erasure does by default.
-    `output` is a folder, for NAME.concept.json and an edits file that applies it, NAME.edits.jsonl.
+    Args:
+        store: A `Store`, or its file.
+        labels: `Labels`, or a file with one label a word. Words without a label are left out of the fit.
+        output: A folder, for NAME.concept.json and an edits file that applies it, NAME.edits.jsonl.
+        name: That NAME. By default it is made of the store's and the property's.
+        shrinkage: Shrink the covariance, which steadies a small store, as concept-erasure does by default.
+        overwrite: Replace a different result, or a file of yours, of the same name.
     """
     store = as_store(store)
     labels = one_labelling(store, labels)

@@ -35,13 +35,21 @@ MULTIPLES = (0.8, 1, 1.25, 1.5)  # of a controller's own strength
 
 @dataclass(frozen=True)
 class Checked:
-    """One line. Where no strength succeeded, `translation` is `untouched` and `strength` is None."""
+    """One line of `steer_and_check`.
+
+    Attributes:
+        source: The line.
+        untouched: Its translation without the edit.
+        translation: The one to use. It is `untouched` where no strength succeeded.
+        strength: The weakest that succeeded, or None.
+        note: Which of the two it is, and why.
+    """
 
     source: str
     untouched: str
     translation: str
     strength: float | None
-    note: str  # which of the two it is, and why
+    note: str
 
 
 def steer_and_check(
@@ -55,9 +63,21 @@ def steer_and_check(
     progress: bool = False,
     **generation: Any,
 ) -> list[Checked]:
-    """One for each line of `text`. Other keywords are fairseq's generation settings, such as beam=1.
+    """Steer each line, and keep the weakest edit that succeeds cleanly.
 
-    Without `words` the controller picks them, and every word of the translation that has its old value must change.
+    Args:
+        model: What `load_model` returned.
+        controller: A `Controller`, or its file.
+        text: A file, or a list of sentences.
+        words: The source words to steer, from 0. By default the controller picks them, and every word of the
+            translation that has its old value must change.
+        strengths: To try. By default they are multiples of the controller's own.
+        language: Of the translations, or a spaCy pipeline. By default it is the model's.
+        progress: Show a progress bar.
+        **generation: fairseq's settings of the search, such as `beam=1`.
+
+    Returns:
+        An item for each line.
     """
     edit = Steer(controller, words=words)  # type: ignore[arg-type]
     Operations.for_model(model).of(edit)

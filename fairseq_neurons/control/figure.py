@@ -40,7 +40,16 @@ _METHODS = {  # each one's title, and what its strength is called
 
 
 def plot_control(sweep: _HasDirections, output: AnyPath | None = None, *, overwrite: bool = False) -> "Figure":
-    """A row for each direction. With `output`, a folder, it also writes control.png and control.pdf there."""
+    """Draw the rates of success against the strength, with a row for each direction.
+
+    Args:
+        sweep: What `control_sweep` returned.
+        output: A folder, for control.png and control.pdf.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+
+    Returns:
+        A matplotlib figure, which you may change.
+    """
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 

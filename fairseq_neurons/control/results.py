@@ -31,6 +31,15 @@ def controller_names(to_values: Sequence[str]) -> list[str]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ControlSweep(Result):
+    """How well each edit steers. `control_sweep` makes it.
+
+    Attributes:
+        directions: For each change, such as from present to past, its points on dev and test trials.
+        settings: The options that made it.
+        controllers: By their files' stems, such as "to-past".
+        origin: The model, text, site and edits behind it.
+    """
+
     kind = "control"
     noun = "a control sweep"
     command = "control"
@@ -38,7 +47,7 @@ class ControlSweep(Result):
 
     directions: Annotated[list[Conversion], Field(alias="control", min_length=1)]
     settings: dict[str, Any]
-    controllers: dict[str, InstanceOf[Controller]] = field(default_factory=dict)  # by file stem
+    controllers: dict[str, InstanceOf[Controller]] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:

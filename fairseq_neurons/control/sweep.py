@@ -71,9 +71,34 @@ def control_sweep(
 ) -> ControlSweep:
     """Steer each property between two values, both ways, and make a controller for each direction.
 
-    Without `dev` and `train`, `text` is split in three. A learned edit among `controllers` is tuned and scored in place
-    of a new one. The neurons to set are the top of `ranking`, if one is given. `site` is by default that ranking's, or
-    else "encoder". Other keywords are fairseq's generation settings, such as beam=1.
+    Args:
+        model: What `load_model` returned.
+        properties: Built-in names such as "tense", or `Property` objects.
+        text: The sources to score on. Without `dev` and `train`, it is split in three.
+        output: A folder for the result's files.
+        reference: The translation of `text`, for BLEU. By default it is the untouched one.
+        dev: Sources to choose settings on.
+        train: Sources to rank neurons and learn on.
+        values: The two to steer between.
+        corpus: A parallel text to train fast_align on.
+        alignments: Or Pharaoh files: for `text`, then for `dev` and `train`.
+        aligner: "fast_align", "attention", or the paper's "plain".
+        language: Of the translations, or a spaCy pipeline. By default it is the model's.
+        site: Where to edit. By default it is the ranking's, or else "encoder".
+        methods: "neurons", which is the paper's, and "learned".
+        controllers: Learned edits to tune and score in place of new ones.
+        ranking: Its top neurons are the ones to set.
+        neurons: How many neurons to set.
+        betas: How far to set them.
+        strengths: Of a learned edit.
+        budget: The share of other words that may change.
+        choose_by: The most "clean" successes within the budget, or as in the paper the most "success" at any cost.
+        trials: The most for each direction.
+        updates: Of gradient descent.
+        seed: Of every random choice.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+        **generation: fairseq's settings of the search, such as `beam=1`.
     """
     if any(block.names_lines for block in active_edits(model)):
         raise InputError("a control sweep makes each trial a line of its own: run it outside any edit that has `lines`")

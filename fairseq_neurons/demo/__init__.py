@@ -3,4 +3,6 @@
 from pathlib import Path
 
 BUNDLE = Path(__file__).parent / "en-es"
+"""The folder of the three bundled English-Spanish LSTMs, with a sample text."""
 TRANSFORMER = Path(__file__).parent / "en-es-transformer"
+"""The folder of the bundled English-Spanish Transformer."""

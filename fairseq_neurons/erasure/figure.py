@@ -10,7 +10,17 @@ from fairseq_neurons.runtime.files import AnyPath
 def plot_erasure(
     sweep: Sweep, output: AnyPath | None = None, *, metric: str | None = None, overwrite: bool = False
 ) -> Figure:
-    """A panel for each ranking, by default of the first metric. With `output`, a folder, it is also saved there."""
+    """Draw a sweep's curves, with a panel for each ranking.
+
+    Args:
+        sweep: What `erasure_sweep` returned.
+        output: A folder, for the figure as PNG and PDF.
+        metric: The one to draw. By default it is the first.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+
+    Returns:
+        A matplotlib figure, which you may change.
+    """
     drawing = sweep.drawing(sweep.scale(metric))
     figure = drawing.draw()
     save_figure(figure, output, drawing.stem, overwrite=overwrite)

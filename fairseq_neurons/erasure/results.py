@@ -22,18 +22,31 @@ _SITES_NAMED = 3
 
 @dataclass(frozen=True, repr=False)
 class Sweep(Result):
+    """The model's scores as more and more is erased. `erasure_sweep` makes it.
+
+    Attributes:
+        untouched: The point without an edit. A point's figures are in its `score`: `sweep.untouched.score.bleu`.
+        points: One for each ranking, end and amount, and for each baseline.
+        signatures: sacreBLEU's, by metric.
+        settings: The options that made it.
+        origin: The model, text, site and edits behind it.
+        metrics: Their names and titles.
+        sentences: How many lines of the source were `scored`, and by reason how many were `left_out`.
+        examples: The same of the contrastive set.
+    """
+
     kind = "erasure"
     noun = "an erasure sweep"
     command = "erase"
 
     untouched: Point
     points: tuple[Point, ...]
-    signatures: dict[str, str]  # sacreBLEU's, by metric
+    signatures: dict[str, str]
     settings: dict[str, Any] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
     metrics: tuple[Scale, ...] = (Scale("bleu", "BLEU", 1), Scale("chrf", "chrF", 1))
-    sentences: RowCounts = field(default_factory=RowCounts)  # of the source
-    examples: RowCounts = field(default_factory=RowCounts)  # of the contrastive set
+    sentences: RowCounts = field(default_factory=RowCounts)
+    examples: RowCounts = field(default_factory=RowCounts)
 
     def __repr__(self) -> str:
         return f"Sweep({', '.join(self.rankings)}: {len(self.points)} points)"
@@ -59,14 +72,14 @@ class Sweep(Result):
         return [scale for scale in self.metrics if scale.name != "chrf" or "bleu" not in names[: names.index("chrf")]]
 
     def scale(self, metric: str | None = None) -> Scale:
-        """By default the first."""
+        """A metric's name, title and digits. By default it is the first metric."""
         for scale in self.metrics:
             if metric in (None, scale.name):
                 return scale
         raise InputError(f"this sweep has no {metric}: choose from {', '.join(each.name for each in self.metrics)}")
 
     def curve(self, ranking: str, end: Literal["top", "bottom"]) -> list[Point]:
-        """By rising count. A ranking of directions starts at 0, which already lacks what PCA dropped."""
+        """One end of a ranking, by rising count. Directions start at 0, which already lacks what PCA dropped."""
         points = (point for point in self.points if (point.ranking, point.end) == (ranking, end))
         return sorted(points, key=lambda point: point.count)
 

@@ -66,11 +66,26 @@ def erasure_sweep(
     progress: bool = False,
     **generation: Any,
 ) -> Sweep:
-    """Score the model once for each ranking, end and amount, and write the results to the folder `output`.
+    """Erase more and more from each end of each ranking, and score the model each time, beside random baselines.
 
-    Finished work that is there is reused. A ranking is erased at its own site. For one that names none, `site` is one
-    site, several to erase together ("a,b"), or a list to compare. The mean is that of the words of `source`, or in the
-    decoder of its translation. Other keywords are fairseq's generation settings, such as beam=1.
+    Args:
+        model: What `load_model` returned.
+        rankings: Of this model's neurons, heads or directions, or their files. Each is erased at its own site.
+        source: A file, or a list of sentences. It may be None if only `contrastive` is scored.
+        reference: Its translation, not tokenised. Several are a list of `Path`s, or of lists.
+        output: A folder for the result and the translations. Finished work that is there is reused.
+        site: For a ranking that names none: one site, several to erase together ("a,b"), or a list to compare.
+        amounts: Counts, or shares of the site such as "10%". For directions, shares are of those ranked.
+        replacement: "zero", or the "mean" over the words of `source` (in the decoder, of its translation).
+        decoder_start: Also erase in the states from which an LSTM's decoder starts.
+        random_rankings: How many random orders make the baseline.
+        metrics: As for `evaluate`.
+        contrastive: As for `evaluate`.
+        bleu_tokenizer: sacreBLEU's. By default it chooses one for the target language.
+        seed: Of the random orders and the intervals.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+        **generation: fairseq's settings of the search, such as `beam=1`.
     """
     if output is None:
         raise InputError("a sweep keeps its translations in a folder: give one as its output")

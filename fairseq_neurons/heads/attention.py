@@ -38,9 +38,16 @@ def attention_weights(
     overwrite: bool = False,
     **generation: Any,
 ) -> Attention:
-    """Token by token, while the decoder follows `target` (the first of several), or else its own translation.
+    """Record where each attention head looks, piece by piece.
 
-    `generation` overrides the model's settings for that translation, by fairseq's names: beam=1.
+    Args:
+        model: What `load_model` returned.
+        source: A file, or a list of sentences.
+        target: What the decoder follows; of several, the first. By default it is the model's own translation.
+        output: A folder for the result's files.
+        sites: Names or patterns of sites of heads, such as "*cross_heads".
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        **generation: fairseq's settings of the search, such as `beam=1`.
     """
     if target is not None and generation:
         raise InputError(f"{next(iter(generation))} is for the model's own translation: leave it or the target out")

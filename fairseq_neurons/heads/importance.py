@@ -42,10 +42,18 @@ def rank_heads(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Ranking:
-    """A head's score is |∂loss/∂gate|, summed over the sentences, for a gate of 1 that multiplies its output.
+    """Rank attention heads by how much the loss depends on them (Michel et al. 2019).
 
-    The loss is a sentence's negative log-probability of `target`. Several targets give the mean of their scores. With
-    `output`, the ranking is saved there as heads.importance.json, and an interrupted run carries on where it stopped.
+    A head's score is |∂loss/∂gate|, summed over the sentences, for a gate of 1 that multiplies its output.
+
+    Args:
+        model: What `load_model` returned.
+        source: A file, or a list of sentences.
+        target: Its translation, whose negative log-probability is the loss. Several give the mean of their scores.
+        output: A folder, for heads.importance.json. With it, an interrupted run carries on where it stopped.
+        sites: Names or patterns of sites of heads, such as "*cross_heads".
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
     """
     if target is None:
         raise InputError("the importance of heads is measured on a loss: give the source's translation too")

@@ -18,6 +18,15 @@ _SENTENCES_DRAWN = 3
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Attention(Result):
+    """Where the heads look. `attention_weights` makes it.
+
+    Attributes:
+        origin: The model, text, site and edits behind it.
+        settings: The options that made it.
+        sentences: Each has `source_tokens`, `target_tokens`, and `weights` by site, as heads × tokens that look ×
+            tokens looked at.
+    """
+
     kind = "attention"
     noun = "a file of attention weights"
     command = "heads"

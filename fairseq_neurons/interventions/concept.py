@@ -14,18 +14,27 @@ from fairseq_neurons.runtime.tables import Table
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ConceptEraser(Result):
-    """A state x becomes x − ((x − mean) · rightᵀ) · leftᵀ. `fit_eraser` makes one, and `EraseConcept` applies it."""
+    """A state x becomes x − ((x − mean) · rightᵀ) · leftᵀ. `fit_eraser` makes one, and `EraseConcept` applies it.
+
+    Attributes:
+        name: Its file's stem.
+        origin: The model, text, site and edits behind it.
+        settings: The options that made it.
+        left: Neurons × rank.
+        right: Rank × neurons.
+        mean: Of the states that it was fitted on.
+    """
 
     kind = "concept"
     noun = "a concept eraser"
     command = "concept"
     unsaved = frozenset({"name"})
 
-    name: str  # its file's stem
+    name: str
     origin: Origin = field(default_factory=Origin)
     settings: dict[str, Any] = field(default_factory=dict)
-    left: Floats  # neurons × rank
-    right: Floats  # rank × neurons
+    left: Floats
+    right: Floats
     mean: Floats
 
     def __post_init__(self) -> None:
@@ -43,7 +52,7 @@ class ConceptEraser(Result):
         return len(self.mean)
 
     def erase(self, states: np.ndarray) -> np.ndarray:
-        """Of any array whose last dimension is the neurons."""
+        """Apply the eraser to any array whose last dimension is the neurons."""
         return states - (states - self.mean) @ self.right.T @ self.left.T
 
     @property

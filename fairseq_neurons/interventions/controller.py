@@ -77,22 +77,37 @@ _METHODS = {"neurons": NeuronSetting, "learned": Shift}
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Controller(Result):
+    """An edit for one change of the translation, with a rule that picks the words to edit. `Steer` applies it.
+
+    Attributes:
+        name: Its file's stem.
+        property: What it changes, such as "tense".
+        from_value: Such as "present".
+        to_value: Such as "past".
+        edit: The change to the states.
+        strength: The tuned factor of that change.
+        rule: Picks the words. None edits every word.
+        width: Of its site.
+        origin: The model, text, site and edits behind it.
+        tuning: The budget, and how it did on the dev text.
+    """
+
     kind = "controller"
     noun = "a controller"
     command = "control"
     unsaved = frozenset({"name", "edit", "rule"})
     max_bytes = 64 << 20
 
-    name: str  # its file's stem
+    name: str
     property: str
     from_value: Annotated[str, Field(alias="from")]
     to_value: Annotated[str, Field(alias="to")]
     edit: NeuronSetting | Shift
     strength: float
-    rule: WordPicker | None  # None edits every word
+    rule: WordPicker | None
     width: int
     origin: Origin
-    tuning: dict[str, Any] = field(default_factory=dict)  # the budget, and how it did on the dev text
+    tuning: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         try:
@@ -170,6 +185,11 @@ def _packed(arrays: NeuronSetting | Shift | WordPicker) -> dict[str, Any]:
 
 
 def load_controller(path: AnyPath) -> Controller:
+    """Read a controller.
+
+    Args:
+        path: Its file, such as to-past.json.
+    """
     return Controller.read(path)
 
 

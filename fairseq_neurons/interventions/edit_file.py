@@ -19,9 +19,11 @@ MAX_BYTES = 256 << 20
 
 
 def load_edits(path: AnyPath) -> list[Edit]:
-    """The edits of an --interventions file, for `intervene`. Files that they name are found from its folder.
+    """Read the edits of an --interventions file, for `intervene`.
 
-    For a pipe, that is the current one.
+    Args:
+        path: A file with one edit a line. Files that it names are found from its folder, or for a pipe from the current
+            one.
     """
     path = Path(path)
     check_exists(path, f"give a file with one edit a line, such as {EXAMPLE}")

@@ -48,20 +48,25 @@ _Mean = Annotated[np.ndarray | Store | None, Rule(allowed.mean, "store", Store)]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Edit:
-    """Where an edit applies. Words, lines and members count from 0."""
+    """Every edit takes these keywords, which say where it applies. Words, lines and members count from 0.
+
+    Args:
+        site: By default that of its ranking or store, or else "encoder".
+        words: With all their pieces. By default it applies at every position, end-of-sentence included.
+        pieces: In place of `words`: places among all that the model reads. In the encoder, -1 is the last.
+        lines: Places in the list given to `translate`, or lines of the text given to one of our functions.
+        member: Of an ensemble.
+        label: Begins any message about this edit.
+    """
 
     op: ClassVar[str | None] = None  # its name in an edits file, if it can stand in one
 
-    # By default that of its ranking or store, or else "encoder".
     site: Annotated[str | None, Rule(allowed.of_type(str, "a name such as encoder.0"))] = None
-    # With all their pieces; by default every position, end-of-sentence included.
     words: Annotated[Sequence[int] | None, Rule(allowed.indices)] = None
-    # In place of words: of all that the model reads. In the encoder, -1 is the last.
     pieces: Annotated[Sequence[int] | None, Rule(allowed.offsets)] = None
-    # Of the text being translated; by default all.
     lines: Annotated[Sequence[int] | None, Rule(allowed.indices, "line")] = None
-    member: Annotated[int | None, Rule(allowed.index)] = None  # of an ensemble
-    label: str | None = field(default=None, repr=False)  # begins any message about this edit
+    member: Annotated[int | None, Rule(allowed.index)] = None
+    label: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for name, rule in rules_of(type(self)).items():
@@ -81,7 +86,7 @@ class ByNeuron(Edit):
 
     values: Annotated[Mapping[int, float], Rule(allowed.by_neuron, "value")]
     _: KW_ONLY
-    ranking: Ranking | None = field(default=None, repr=False)  # that the neurons came from: its model is checked
+    ranking: Ranking | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,30 +96,46 @@ class ByNeuron(Edit):
 
 
 class SetNeurons(ByNeuron):
-    """Set neurons to values: `{neuron: value}`, or a vector for all."""
+    """Set neurons to values.
+
+    Args:
+        values: `{neuron: value}`, or a vector for all.
+        ranking: The one that the neurons came from, if any, so that its model is checked.
+    """
 
     op = "set"
 
 
 class AddToNeurons(ByNeuron):
-    """Add to neurons: `{neuron: amount}`, or a vector for all."""
+    """Add to neurons.
+
+    Args:
+        values: `{neuron: amount}`, or a vector for all.
+        ranking: The one that the neurons came from, if any, so that its model is checked.
+    """
 
     op = "add"
 
 
 class ScaleNeurons(ByNeuron):
-    """Multiply neurons: `{neuron: factor}`, or a vector for all."""
+    """Multiply neurons.
+
+    Args:
+        values: `{neuron: factor}`, or a vector for all.
+        ranking: The one that the neurons came from, if any, so that its model is checked.
+    """
 
     op = "scale"
 
 
 @dataclass(frozen=True, eq=False)
 class Erase(Edit):
-    """Set neurons to zero.
+    """Set neurons or heads to zero, or project the states onto the directions of a ranking that remain.
 
-    Given `ranking.top(...)` or `ranking.bottom(...)` of an SVCCA ranking, it projects the states onto the directions
-    that remain. `mean` (a value for every neuron of the site, or a store to take them from) takes the place of zero.
-    With `decoder_start`, an LSTM layer's last hidden and cell states, from which the decoder starts, are erased too.
+    Args:
+        neurons: Their numbers, or `ranking.top(...)` or `ranking.bottom(...)`. A ranking of another model is refused.
+        mean: Takes the place of zero: a value for every neuron of the site, or a store to take them from.
+        decoder_start: Also erase in an LSTM layer's last hidden and cell states, from which the decoder starts.
     """
 
     op = "erase"
@@ -136,9 +157,11 @@ class Erase(Edit):
 
 @dataclass(frozen=True, eq=False)
 class ProjectOut(Edit):
-    """Remove the part of each state that lies in the span of `directions`: one vector, or directions × neurons.
+    """Remove the part of each state that lies in the span of some directions.
 
-    With `mean`, that part becomes the mean's and not zero.
+    Args:
+        directions: One vector, or directions × neurons. They need not be orthogonal.
+        mean: A vector or a store. That part then becomes the mean's, and not zero.
     """
 
     op = "project"
@@ -150,7 +173,11 @@ class ProjectOut(Edit):
 
 @dataclass(frozen=True, eq=False)
 class EraseHeads(Edit):
-    """Set the outputs of attention heads to zero. The site is one of heads, such as "decoder.1.cross_heads"."""
+    """Set the outputs of attention heads to zero. The site is one of heads, such as "decoder.1.cross_heads".
+
+    Args:
+        heads: Their numbers.
+    """
 
     op = "erase-heads"
 
@@ -159,7 +186,11 @@ class EraseHeads(Edit):
 
 @dataclass(frozen=True, eq=False)
 class EraseConcept(Edit):
-    """Apply an eraser that `fit_eraser` made, or its file: at every position, unless words or pieces are named."""
+    """Apply a concept eraser: at every position, unless words or pieces are named.
+
+    Args:
+        eraser: What `fit_eraser` made, or its file.
+    """
 
     op = "concept"
 
@@ -168,7 +199,12 @@ class EraseConcept(Edit):
 
 @dataclass(frozen=True, eq=False)
 class Steer(Edit):
-    """Apply a controller, at `words` or else at those that its rule picks. `strength` overrides the tuned one."""
+    """Apply a controller, at `words` or else at those that its rule picks.
+
+    Args:
+        controller: A `Controller`, or its file.
+        strength: In place of the tuned one.
+    """
 
     op = "steer"
 
@@ -179,9 +215,11 @@ class Steer(Edit):
 
 @dataclass(frozen=True, eq=False)
 class Apply(Edit):
-    """Pass the states through any function, such as a sparse autoencoder.
+    """Pass the states through any function.
 
-    It gets a tensor of states × neurons, without padding and in no fixed order, and returns one of the same shape.
+    Args:
+        function: It gets a tensor of states × neurons, without padding and in no fixed order, and returns one of the
+            same shape.
     """
 
     function: Annotated[Callable[[Any], Any], Rule(allowed.function)]
@@ -189,10 +227,14 @@ class Apply(Edit):
 
 @dataclass(frozen=True, eq=False)
 class SetStates(Edit):
-    """Write one sentence's states: an item of `read_states`, or an array with a row for each piece.
+    """Write one sentence's states. `words` or `pieces` write only those.
 
-    The first brings its site and line, unless they are given. Rows by word move each word's pieces alike, until the
-    word would be read as its row. So a sentence's own states change nothing. `words` or `pieces` write only those.
+    Rows by word move each word's pieces alike, until the word would be read as its row. So a sentence's own states
+    change nothing.
+
+    Args:
+        states: An item of `read_states`, which brings its site and line unless they are given; or an array with a row
+            for each piece.
     """
 
     states: "States | np.ndarray"

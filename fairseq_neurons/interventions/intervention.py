@@ -33,10 +33,17 @@ def intervene(
     *,
     languages: str | None = None,
 ) -> Iterator["Intervention"]:
-    """Apply `edits` to everything that `model` computes inside the block; those at one site in order.
+    """Apply edits to everything that the model computes inside the block, in this thread. Blocks can be nested.
 
-    Blocks can be nested. Leaving one is an error if an edit was never applied: the model did not run, or no sentence
-    had its line or its words. `languages`, such as "en-fr", is for a bare model, which does not know its own.
+    Args:
+        model: What `load_model` returned. Or a bare fairseq model or a list of them, which see only tokens: a word is
+            then a token with its subword pieces joined, and there are no lines.
+        edits: One, or several. Those at one site apply in order.
+        languages: Such as "en-fr", for a bare model, which does not know its own.
+
+    Raises:
+        InputError: On leaving, if an edit was never applied: the model did not run, or no sentence had its line or its
+            words.
     """
     hub = isinstance(model, GeneratorHubInterface)
     members = model.models if hub else model if isinstance(model, Sequence | nn.ModuleList) else [model]  # type: ignore[union-attr]

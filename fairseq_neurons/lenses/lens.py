@@ -44,11 +44,20 @@ def lens(
     progress: bool = False,
     **generation: Any,
 ) -> Lens:
-    """The "logit" lens on the decoder's layers, and the "decoder" lens (DecoderLens) on the encoder's.
+    """Show what the model would say if it ended at an earlier layer.
 
-    The logit lens follows `target`, or else the model's own translation, and keeps each step's `top` guesses. Of
-    several targets it follows the first, and chrF compares with all. `generation` overrides the model's settings, by
-    fairseq's names: beam=1. With `output`, an interrupted run carries on where it stopped.
+    Args:
+        model: What `load_model` returned.
+        text: A file, or a list of sentences.
+        output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
+        target: What the logit lens follows, and what chrF compares with. By default it is the model's own translation.
+            Of several, the lens follows the first, and chrF compares with all.
+        kinds: The "logit" lens on the decoder's layers, and the "decoder" lens (DecoderLens) on the encoder's.
+        top: How many guesses to keep for each step.
+        seed: Of the intervals.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+        **generation: fairseq's settings of the search, such as `beam=1`.
     """
     settings = LensSettings(kinds=kinds, top=top, seed=seed)
     translates = "decoder" in settings.kinds

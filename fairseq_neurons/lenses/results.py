@@ -17,6 +17,15 @@ _SENTENCES_SHOWN = 3
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Lens(Result):
+    """What the earlier layers would say. `lens` makes it.
+
+    Attributes:
+        origin: The model, text, site and edits behind it.
+        settings: The options that made it.
+        layers: The figures of its tables, each with its interval.
+        sentences: Each has its `tokens`, and the layers of its `decoder_lens` and its `logit_lens`.
+    """
+
     kind = "lens"
     noun = "a lens result"
     command = "lens"

@@ -23,7 +23,11 @@ def only_member(models: Sequence[BaseFairseqModel]) -> BaseFairseqModel:
 
 
 def list_sites(model: GeneratorHubInterface) -> dict[str, int]:
-    """The number of neurons at each site, from input to output."""
+    """Give the number of neurons at each site, from input to output.
+
+    Args:
+        model: What `load_model` returned.
+    """
     return {name: site.width for name, site in architecture_of(only_member(model.models)).sites().items()}
 
 

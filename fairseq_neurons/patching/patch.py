@@ -36,10 +36,17 @@ def patch_activations(
 ) -> Patching:
     """Run each pair's first source with some states taken from its second, and see how far the translation follows.
 
-    `pairs` is a file, or a list of (source, other source, translation, other translation). Each of `sites` is patched
-    `by` site, head, word and neuron. Every neuron gets an estimate, and the best `confirm` are really patched: those of
-    all sites, and those of `ranking_site` alone (by default `encoder`, or else the last of `sites`). With `output`, an
-    interrupted run carries on where it stopped.
+    Args:
+        model: What `load_model` returned.
+        pairs: A table's file, or a list of (source, other source, translation, other translation).
+        output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
+        sites: Names or patterns, such as "encoder.?,*heads".
+        by: What is patched at a time: "site", "head", "word" or "neuron". Only the last gives rankings.
+        ranking_site: Its neurons get a ranking of their own. By default it is "encoder", or else the last of `sites`.
+        confirm: Every neuron gets an estimate. So many of each ranking's best are then really patched.
+        seed: Of the intervals, the halves and the random neurons.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
     """
     asked = PatchSettings(sites=sites, by=by, ranking_site=ranking_site, confirm=confirm, seed=seed)
     given = as_pairs(pairs)

@@ -28,6 +28,29 @@ def ranking_files(ranking_site: str | None) -> list[str]:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Patching(Result):
+    """Where the difference between two sources is carried. `patch_activations` makes it.
+
+    Each effect has a `site`, the `effect` with its `low` and `high`, and its number of `pairs`.
+
+    Attributes:
+        origin: The model, text, site and edits behind it.
+        settings: The options that made it.
+        sites: The effect of each whole site.
+        heads: Of each head.
+        words: Of each word.
+        offsets: Of each source word, counted from the first at which the sources differ.
+        neurons: Of those that were really patched, best first.
+        best_head: Of any site.
+        best_neuron: Of any site.
+        together: Of the ranking site's best neurons, patched at once.
+        random: Of as many random neurons of that site.
+        held_out: Whether the best were chosen on one half of the pairs and scored on the other, both ways.
+        pairs: Each pair's two preferences.
+        left_out: How many more pairs were given, by why they are of no use.
+        ranking: Of the ranking site's neurons.
+        ranking_across_sites: Of the neurons of every patched site.
+    """
+
     kind = "patching"
     noun = "a patching result"
     command = "patch"
@@ -39,14 +62,14 @@ class Patching(Result):
     heads: list[HeadEffect]
     words: list[WordEffect]
     offsets: list[OffsetEffect]
-    neurons: list[NeuronEffect]  # those that were really patched, best first
+    neurons: list[NeuronEffect]
     best_head: Effect | None = None
-    best_neuron: Effect | None = None  # of any site
-    together: Effect | None = None  # of the ranking site's best neurons, patched at once
-    random: Effect | None = None  # of as many random neurons of that site
-    held_out: bool = False  # whether the best were chosen on one half of the pairs and scored on the other, both ways
+    best_neuron: Effect | None = None
+    together: Effect | None = None
+    random: Effect | None = None
+    held_out: bool = False
     pairs: list[ScoredPair]
-    left_out: dict[str, int] = field(default_factory=dict)  # how many more pairs were given, by why they are of no use
+    left_out: dict[str, int] = field(default_factory=dict)
     # They have files of their own, so a result that was read from its file has None here.
     ranking: Ranking | None = field(default=None, compare=False)
     ranking_across_sites: Ranking | None = field(default=None, compare=False)

@@ -30,7 +30,16 @@ class _Compared(Protocol):
 
 
 def plot_similarity(result: _Compared, output: AnyPath | None = None, *, overwrite: bool = False) -> Figure:
-    """A heatmap for each measure. With `output`, a folder, it also writes similarity.png and similarity.pdf there."""
+    """Draw a heatmap for each measure of similarity.
+
+    Args:
+        result: What `similarity` returned.
+        output: A folder, for similarity.png and similarity.pdf.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+
+    Returns:
+        A matplotlib figure, which you may change.
+    """
     count = len(result.names)
     panels = len(result.scores)
     side = min(max(0.21 * count, 1.6), 12)  # inches

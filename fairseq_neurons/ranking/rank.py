@@ -40,10 +40,20 @@ def rank(
     overwrite: bool = False,
     progress: bool = False,
 ) -> dict[str, Ranking]:
-    """Rank every store against the others, in one pass over them.
+    """Rank the neurons and directions of every store against the others, in one pass over them.
 
-    The keys, such as "model1.maxcorr" and "model1.svcca.model2", are the stems of the files written to `output`.
-    `kept_variance` and `standardize` are for PCA and SVCCA, and `seed` is for the random baseline.
+    Args:
+        stores: Of one text: a list of stores or files, or the dict of `extract_sites`.
+        output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
+        methods: Their names, such as "maxcorr" and "svcca".
+        kept_variance: The share that PCA keeps, for SVCCA too.
+        standardize: Give each neuron unit variance before PCA.
+        seed: Of the random baseline.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+
+    Returns:
+        Rankings by their files' stems, such as "model1.maxcorr" and "model1.svcca.model2".
     """
     settings = RankSettings(kept_variance, standardize, methods, seed)
     opened = as_stores(stores)

@@ -31,6 +31,18 @@ MAX_STORES = 200
 
 @dataclass(frozen=True, eq=False)
 class Similarity(Result):
+    """How alike whole layers are. `similarity` makes it.
+
+    Attributes:
+        names: Of the stores.
+        scores: For each method, a matrix of stores × stores.
+        origins: Of the stores.
+        words: The length of the text.
+        settings: The options that made it.
+        origin: Of the text.
+        chance: For each method that has one, about the most that noise would score.
+    """
+
     kind = "similarity"
     noun = "a table of similarities"
     command = "similarity"
@@ -41,8 +53,8 @@ class Similarity(Result):
     origins: tuple[Origin, ...]
     words: int
     settings: dict[str, Any] = field(default_factory=dict)
-    origin: Origin = field(default_factory=Origin)  # of the text
-    chance: dict[str, float] = field(default_factory=dict)  # by method: about the most that noise would score
+    origin: Origin = field(default_factory=Origin)
+    chance: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if any(scores.shape != (len(self.names),) * 2 for scores in self.scores.values()):
@@ -101,7 +113,17 @@ def similarity(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Similarity:
-    """Compare every store with every other, in one pass. They may be layers of one model."""
+    """Compare every store with every other, in one pass. They may be layers of one model.
+
+    Args:
+        stores: Of one text: a list of stores or files, or the dict of `extract_sites`.
+        output: A folder for the result's files.
+        methods: Of "svcca", "pwcca" and "cka".
+        kept_variance: The share that SVCCA's PCA keeps.
+        standardize: Give each neuron unit variance first.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+    """
     settings = SimilaritySettings(kept_variance, standardize, methods)
     opened = as_stores(stores)
     if not 2 <= len(opened) <= MAX_STORES:

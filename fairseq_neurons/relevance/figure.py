@@ -28,9 +28,15 @@ class _Panel:
 
 
 def plot_relevance(trace: Trace, output: AnyPath | None = None, *, overwrite: bool = False) -> Figure:
-    """A row of matrices for the output words, and one for any contrast and each state. Flagged words are red.
+    """Draw a row of matrices for the output words, and one for any contrast and each state. Flagged words are red.
 
-    With `output`, a folder, it also writes line-N.png and line-N.pdf there, counting lines from 1.
+    Args:
+        trace: One of a result's `traces`.
+        output: A folder, for line-N.png and line-N.pdf. N counts from 1.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+
+    Returns:
+        A matplotlib figure, which you may change.
     """
     panels = _panels(trace)
     widths = [len(words) or 1 for words in (trace.source, trace.target, trace.source)]

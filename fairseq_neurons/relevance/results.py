@@ -36,16 +36,26 @@ def ranking_name(origin: Origin) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Relevance(Result):
+    """The causes of each output word. `trace_relevance` makes it.
+
+    Attributes:
+        traces: One for each line. A trace has `source`, `target`, `attention`, `probability`, `flags`, `suspicion`,
+            `contrast`, `states` and `output`, whose `source` is the matrix of target words × source words.
+        origin: The model, text, site and edits behind it.
+        settings: The options that made it.
+        ranking: Of neurons. Only lrp makes one, and it has a file of its own.
+    """
+
     kind = "relevance"
     noun = "a sentence's relevance"
     command = "relevance"
     unsaved = frozenset({"ranking"})
     max_bytes = 4 << 30
 
-    traces: Sequence[Trace]  # one for each line of the text
+    traces: Sequence[Trace]
     origin: Origin
     settings: dict[str, Any]
-    ranking: Ranking | None = None  # which only lrp makes, and which has a file of its own
+    ranking: Ranking | None = None
 
     def __repr__(self) -> str:
         return f"Relevance({len(self.traces)} lines, by {self.method})"
@@ -55,6 +65,7 @@ class Relevance(Result):
         return self.settings.get("method", "lrp")  # the only one in format 1
 
     def by_suspicion(self) -> list[Trace]:
+        """The traces, the most suspicious first."""
         return sorted((trace for trace in self.traces if trace.source), key=lambda trace: -trace.suspicion)
 
     # What it shows.
@@ -164,7 +175,11 @@ class Relevance(Result):
 
 
 def load_relevance(path: AnyPath) -> Relevance:
-    """Read a relevance.jsonl. The ranking has a file of its own."""
+    """Read a result of `trace_relevance`, without its ranking, which has a file of its own.
+
+    Args:
+        path: A relevance.jsonl.
+    """
     return Relevance.read(path)
 
 

@@ -57,15 +57,29 @@ def trace_relevance(
     before_saving: Callable[[], None] | None = None,
     **generation: Any,
 ) -> Relevance:
-    """Trace each word of `target`, or else of the model's own translation, back to the words that caused it.
+    """Trace each word of a translation back to the words that caused it.
 
-    `method` is occlusion (the default), lrp, alti, attention, gradient or integrated-gradients. `contrast` is another
-    translation: the first word that differs is traced against it. lrp also traces `states`, and `neuron` of `site`
-    (default: encoder), and ranks that site's neurons by their relevance to the `output_words` (default: all). Any of
-    its keywords implies it.
-
-    Edits apply inside `intervene`. With `output`, a run that was stopped resumes, and nothing is saved if
-    `before_saving` raises. Other keywords are fairseq's generation settings, such as beam=1.
+    Args:
+        model: What `load_model` returned.
+        text: A file, or a list of sentences.
+        output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
+        method: "occlusion" (the default), "lrp", "alti", "attention", "gradient" or "integrated-gradients". Any keyword
+            of lrp implies that method.
+        target: The translations to explain. By default they are the model's own.
+        contrast: Other translations. The first word that differs is traced against theirs.
+        states: For lrp: states to explain as well, such as "encoder", or "all".
+        site: For lrp: the site whose neurons are ranked. By default it is "encoder".
+        neuron: For lrp: a neuron of that site to explain as well.
+        output_words: For lrp: rank neurons by these words of each translation only.
+        gate_rule: For lrp: all of a product's relevance to the "signal" (the default), or "half" to the gate.
+        bias_rule: For lrp: biases "absorb" their share (the default), or "conserve" it for the inputs.
+        epsilon: For lrp: added to each denominator.
+        steps: For integrated gradients: the points of the integral.
+        negations: Words that negate, of either language, besides the built-in ones.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
+        before_saving: Called once all is traced. Nothing is saved if it raises.
+        **generation: fairseq's settings of the search, such as `beam=1`.
     """
     settings = RelevanceSettings.of(
         method=method,

@@ -43,7 +43,11 @@ class NotAResult(InputError):
 
 
 def load_result(path: AnyPath) -> Result:
-    """Open a result file of any kind and of any release so far."""
+    """Open a result of any kind, and of any release so far.
+
+    Args:
+        path: Its file.
+    """
     check_exists(path, _CURE)
     content = read_whole(path, MAX_BYTES, _CURE)
     module, _, name = KINDS[_kind_of(content, name_of(path))].partition(":")

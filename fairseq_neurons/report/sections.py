@@ -37,9 +37,13 @@ _RICHER: dict[str, Callable[[Any], dict[str, Any]]] = {"control": steering_conte
 def write_report(
     results: Iterable[AnyPath] | AnyPath, output: AnyPath, *, title: str = DEFAULT_TITLE, overwrite: bool = False
 ) -> None:
-    """One self-contained page from result files, and from folders of them.
+    """Write one self-contained HTML page.
 
-    With a store among them, every neuron of that store gets a card.
+    Args:
+        results: Result files, and folders of them. With a store among them, each of its neurons gets a card.
+        output: The page's file.
+        title: Of the page.
+        overwrite: Replace a different result, or a file of yours, of the same name.
     """
     output = Path(output)
     if output.is_dir() or output.suffix.lower() not in (".html", ".htm"):

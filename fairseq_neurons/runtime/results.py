@@ -47,10 +47,14 @@ Integers = Annotated[np.ndarray, PlainValidator(lambda saved: _array("iu", int, 
 
 
 class Result:
-    """A subclass is a frozen dataclass with the fields `origin` and `settings`, among others.
+    """What a function finds. Every result shows itself in Jupyter, and has the members below.
 
-    It sets the three names below, overrides what it has of `findings`, `tables`, `figures` and `records`, and is listed
-    in `report/kinds.py`.
+    A subclass is a frozen dataclass. It sets `kind`, `noun` and `command`, overrides what it has of `findings`,
+    `tables`, `figures` and `records`, and is listed in `report/kinds.py`.
+
+    Attributes:
+        origin: The model, text, site and edits behind it.
+        settings: The options that made it.
     """
 
     kind: ClassVar[str]  # in its file, and by default that file's stem
@@ -92,6 +96,7 @@ class Result:
         return []
 
     def to_pandas(self) -> "pandas.DataFrame":
+        """Its numbers, unrounded, as one table."""
         import pandas
 
         return pandas.DataFrame(self.records())
@@ -104,7 +109,7 @@ class Result:
         return text
 
     def save_figures(self, folder: AnyPath, *, overwrite: bool = False) -> None:
-        """As PNG and PDF."""
+        """Write its figures to a folder, as PNG and as PDF with embedded fonts, sized for a conference page."""
         for drawing in self.figures():
             drawing.save(folder, overwrite=overwrite)
 
@@ -135,7 +140,7 @@ class Result:
         return [self.file_name, f"{self.stem}.csv", *drawn]
 
     def save(self, folder: AnyPath, *, overwrite: bool = False) -> None:
-        """Figures are for `save_figures`. Under torchrun, the leader saves it."""
+        """Write its files to a folder, without the figures. Under torchrun, the leader does so."""
         if team().leads:
             with overwriting(overwrite), replacing(folder, self.superseded_in(folder)) as staging:
                 self.write(staging)

@@ -36,7 +36,22 @@ def evaluate(
     seed: int = 1,
     **generation: Any,
 ) -> Evaluation:
-    """Every metric scores the same lines. Other keywords are fairseq's generation settings, such as beam=1."""
+    """Score the model once, under whatever edits are active. Every metric scores the same lines.
+
+    Args:
+        model: What `load_model` returned.
+        source: A file, or a list of sentences. The contrastive metrics need none.
+        reference: Its translation, not tokenised. Several are a list of `Path`s, or of lists.
+        metrics: Names such as "bleu", "chrf" and "loss", or functions of the sources, outputs and references.
+        contrastive: A table's file, or a list of (source, right translation, wrong ones...).
+        bleu_tokenizer: sacreBLEU's. By default it chooses one for the target language.
+        seed: Of the intervals.
+        **generation: fairseq's settings of the search, such as `beam=1`.
+
+    Returns:
+        A dict by metric of 95% intervals, each with `value`, `low` and `high`. Its `sentences` and `examples` say how
+        many were `scored` and `left_out`.
+    """
     material = read_material(model, source, reference, contrastive, bleu_tokenizer)
     with working(model):
         examiner = Examiner(model, material, metrics, **generation)

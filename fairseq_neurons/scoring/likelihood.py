@@ -38,9 +38,16 @@ class Scored:
 def score_translations(
     model: GeneratorHubInterface, source: TextLike, target: TextLike | None = None, *, alternatives: int = 0
 ) -> list[Scored]:
-    """An item for each line of `target`, or else of the model's own translation.
+    """Give the natural log-probability of each piece of a translation, end-of-sentence included.
 
-    `alternatives` asks for so many of the likeliest pieces at each step.
+    Args:
+        model: What `load_model` returned.
+        source: A file, or a list of sentences.
+        target: Its translation. By default it is the model's own.
+        alternatives: Also keep so many of the likeliest pieces at each step.
+
+    Returns:
+        For each line, its `words`, `pieces`, `word_of`, `log_probabilities`, `total` and `alternatives`.
     """
     if not 0 <= alternatives <= len(model.tgt_dict):
         raise InputError(f"there cannot be {alternatives} alternatives: give 0 to {len(model.tgt_dict):,}")

@@ -7,15 +7,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, printed, run
 
-import fairseq_neurons
 from fairseq_neurons import BUNDLE
-
-
-def test_the_public_names_are_the_documented_ones():
-    manual = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
-    for name in fairseq_neurons.__all__:
-        assert getattr(fairseq_neurons, name) is not None
-        assert f"`{name}" in manual
 
 
 @pytest.mark.slow

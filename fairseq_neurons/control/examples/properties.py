@@ -32,15 +32,25 @@ _GENDERED_SOURCES = frozenset(
 
 @dataclass(frozen=True)
 class Property:
-    """Make one with `of_tokens`, `of_sentences` or `of_patterns`. The built-in ones are known by their names."""
+    """What to steer. Make one with `of_tokens`, `of_sentences` or `of_patterns`. Built-in ones go by their names.
+
+    Attributes:
+        name: For tables and files.
+        find: Marks its values in a parsed translation.
+        values: If they are known beforehand. The first two are steered by default.
+        feature: The morphological feature that its values differ in.
+        whole_sentence: Whether a value belongs to the translation, and not to a word.
+        not_from: Source words that make no trial.
+        language: Of the translations.
+    """
 
     name: str
     find: Callable[[Parse], Iterable[Mark]]
-    values: tuple[str, ...] = ()  # if known beforehand; the first two are steered by default
-    feature: str | None = None  # the morphological feature that its values differ in
+    values: tuple[str, ...] = ()
+    feature: str | None = None
     whole_sentence: bool = False
-    not_from: frozenset[str] = frozenset()  # source words that make no trial
-    language: Language = field(default_factory=Language, compare=False)  # of the translations
+    not_from: frozenset[str] = frozenset()
+    language: Language = field(default_factory=Language, compare=False)
 
     @classmethod
     def of_tokens(cls, name: str, value: Callable[[Token], str | None]) -> "Property":

@@ -25,14 +25,23 @@ FAMILIES: list[type["Architecture"]] = []
 
 @dataclass(frozen=True)
 class Site:
-    """A place in a model with one vector for each token."""
+    """A place in a model with one vector for each token. Make one with `output_of`, `input_of` or `heads_of`.
+
+    Attributes:
+        width: The number of neurons.
+        tap: Passes its states through a function.
+        twin: A second memory that is edited alike, but not read.
+        decoder_start: What these neurons hand to the decoder besides, and not by position.
+        heads: How many attention heads lie side by side in the vector.
+        attention: Shows those heads' weights to a function.
+    """
 
     width: int
     tap: Tap
-    twin: Tap | None = None  # a second memory that is edited alike, but not read
-    decoder_start: Tap | None = None  # what these neurons hand to the decoder besides; not by position
-    heads: int | None = None  # how many attention heads lie side by side in the vector
-    attention: Callable[[Callable[[Tensor], object]], AbstractContextManager[None]] | None = None  # shows their weights
+    twin: Tap | None = None
+    decoder_start: Tap | None = None
+    heads: int | None = None
+    attention: Callable[[Callable[[Tensor], object]], AbstractContextManager[None]] | None = None
 
     @classmethod
     def output_of(
@@ -82,11 +91,20 @@ class Site:
 
 
 class Architecture(ABC):
-    """Subclassing this registers a family of models. A later family is asked before an earlier one."""
+    """Subclassing this registers a family of models. A later family is asked before an earlier one.
 
-    names: ClassVar[tuple[str, ...]] = ()  # for messages
+    Args:
+        model: A fairseq model that `fits`.
+
+    Attributes:
+        names: Of the family, for messages.
+        moves_padding_right: Whether the encoder's states have their padding on the right, wherever its input had it.
+        residual_stream: Whether each layer reads nothing of its side but the one before, and adds to it.
+    """
+
+    names: ClassVar[tuple[str, ...]] = ()
     moves_padding_right: ClassVar[bool] = False
-    residual_stream: ClassVar[bool] = False  # each layer reads nothing of its side but the one before, and adds to it
+    residual_stream: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         FAMILIES.append(cls)

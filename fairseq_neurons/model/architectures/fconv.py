@@ -24,6 +24,8 @@ _KEEP_VARIANCE = math.sqrt(0.5)  # of a sum of two
 
 
 class FConvSites(Architecture):
+    """The sites of fairseq's convolutional model. Subclass it, and extend `sites`, to add one of your own."""
+
     names = ("fconv",)
 
     @staticmethod

@@ -9,6 +9,8 @@ from fairseq_neurons.model.architectures.base import Architecture, Site
 
 
 class LightConvSites(Architecture):
+    """The sites of LightConv and DynamicConv. Subclass it, and extend `sites`, to add one of your own."""
+
     names = ("lightconv",)
     residual_stream = True
 

@@ -19,6 +19,8 @@ from fairseq_neurons.model.wrapping import around, inside
 
 
 class LSTMSites(Architecture):
+    """The sites of `lstm` and `lstm_charcnn`. Subclass it, and extend `sites`, to add one of your own."""
+
     names = ("lstm_charcnn", "lstm")
     moves_padding_right = True
 

@@ -71,7 +71,12 @@ def starts_with_bos(model: GeneratorHubInterface) -> bool:
 
 
 def list_words(model: GeneratorHubInterface, sentence: str) -> list[tuple[str, list[str]]]:
-    """Each word of a source sentence with the tokens that the model reads for it. Its place is its number."""
+    """Give each word of a sentence with the pieces that the model reads for it. A word's place is its number.
+
+    Args:
+        model: What `load_model` returned.
+        sentence: In the source language.
+    """
     return words_with_tokens(model, as_sentence(model, canonical(sentence), f"the sentence {sentence[:40]!r}"))
 
 

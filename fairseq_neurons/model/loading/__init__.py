@@ -45,9 +45,16 @@ class BARTHub(KeepsFingerprint, BARTHubInterface):
 
 
 def load_model(data: AnyPath, path: AnyPath | None = None, **flags: object) -> GeneratorHubInterface:
-    """The checkpoint `path` with the dictionaries in `data`; without one, the Hugging Face model or folder `data`.
+    """Load a Hugging Face model or a fairseq checkpoint.
 
-    Keywords are fairseq-interactive's flags: `load_model("data-bin", "best.pt", tokenizer="moses", cpu=True)`.
+    Args:
+        data: A Hugging Face name or folder. With `path`, it is the folder of the checkpoint's dictionaries.
+        path: A fairseq checkpoint.
+        **flags: Those of fairseq-interactive, such as `source_lang="en"`, `tokenizer="moses"` and `cpu=True`; and ours,
+            such as `lowercase=True` and `skip_text_checks=True`.
+
+    Returns:
+        fairseq's own interface to a model, with its `translate`.
     """
     arguments = [str(data)] if path is None else [str(data), f"--path={path}"]
     for name, value in flags.items():

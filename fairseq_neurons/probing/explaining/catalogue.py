@@ -46,17 +46,30 @@ class Entry:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Catalogue(Result):
+    """What the top of a ranking tracks. `explain` makes it.
+
+    Attributes:
+        name: Its files' stem.
+        ranking: The ranking's name.
+        unit: "neuron" or "direction".
+        entries: One for each, in ranked order.
+        origin: Of the store.
+        settings: The options that made it.
+        leaders: For "position" and for "word", the neuron that it explains best on one half of the sentences, with its
+            share in the other half.
+    """
+
     kind = "catalogue"
     noun = "a catalogue"
     command = "probe"
 
-    name: str  # its files' stem
+    name: str
     ranking: str
-    unit: str  # neuron or direction
+    unit: str
     entries: list[Entry]
-    origin: Origin  # of the store
+    origin: Origin
     settings: dict[str, Any]
-    leaders: dict[str, Leader] = field(default_factory=dict)  # by position, and by word
+    leaders: dict[str, Leader] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Catalogue({self.name!r}: {len(self.entries)} {self.unit}s)"

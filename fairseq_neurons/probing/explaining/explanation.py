@@ -59,9 +59,22 @@ def explain(
     overwrite: bool = False,
     progress: bool = False,
 ) -> Catalogue:
-    """What the `top` (20) neurons or directions of `ranking` track in the words of `store`; without a ranking, all.
+    """Say what the top neurons or directions of a ranking track: position, words, or a property.
 
-    They are matched against every built-in property, and against `labels`. `rankings` lend their partners.
+    Args:
+        store: A `Store`, or its file.
+        ranking: A `Ranking`, or its file. Without one, all neurons are explained.
+        output: A folder for the result's files.
+        top: How many: a count, or a share such as "10%". By default it is 20.
+        labels: To match them against, besides every built-in property.
+        rankings: These lend their partners in other models.
+        language: A code or a spaCy pipeline. By default it is the store's language.
+        conllu: A treebank whose tags take the place of spaCy's.
+        text: Of a plain array, which holds none.
+        min_count: Rarer words do not count in the variance explained.
+        seed: Of the held-out sentences and the examples.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
     """
     store = as_store(store)
     options = ExplainSettings(min_count=min_count, seed=seed)

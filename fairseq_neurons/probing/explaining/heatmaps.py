@@ -43,7 +43,17 @@ def scale_of(examples: Iterable[Example]) -> float:
 def heatmap(
     store: Store | AnyPath, neuron: int, lines: Iterable[int] | None = None, *, text: TextLike | None = None
 ) -> "Heatmap":
-    """One neuron over these lines of the store's text, counted from 0; by default its first ten sentences."""
+    """Draw one neuron over sentences. Red is positive, and blue negative.
+
+    Args:
+        store: A `Store`, or its file.
+        neuron: Its number.
+        lines: Of the store's text, from 0. By default they are the first ten sentences.
+        text: Of a plain array, which holds none.
+
+    Returns:
+        A picture that shows itself in Jupyter, and has `svg()` and `save(path)`.
+    """
     store = as_store(store)
     corpus = Corpus.of(store, text)
     if not 0 <= neuron < store.width:

@@ -21,12 +21,23 @@ _AFFIRMATIVE = ("yes", "1", "true")
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """The label of row n of the store is `classes[codes[n]]`, unless `codes[n]` is -1: that word is left out."""
+    """A label for each word of a store. `label_words` and `load_labels` make them.
 
-    name: str | None  # goes into the names of files
-    source: str  # for messages and records
-    classes: tuple[str, ...]  # sorted
-    codes: np.ndarray  # for each word, the place of its class, or IGNORED
+    The label of row n is `classes[codes[n]]`, unless `codes[n]` is -1: that word is left out.
+
+    Attributes:
+        name: Goes into the names of files.
+        source: Where they came from, for messages and records.
+        classes: Their names, sorted.
+        codes: For each word, the place of its class, or -1.
+        corpus: The store's words.
+        settings: How they were made.
+    """
+
+    name: str | None
+    source: str
+    classes: tuple[str, ...]
+    codes: np.ndarray
     corpus: Corpus
     settings: dict[str, Any] = field(default_factory=dict)
 
@@ -35,6 +46,7 @@ class Labels:
 
     @property
     def counts(self) -> dict[str, int]:
+        """The number of words in each class."""
         found = np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
         return dict(zip(self.classes, found.tolist(), strict=True))
 

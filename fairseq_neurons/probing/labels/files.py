@@ -29,9 +29,14 @@ def load_labels(
     name: str | None = None,
     text: TextLike | Treebank | None = None,
 ) -> Labels:
-    """From a file with a line for each sentence, or a list with an item for each: a list of labels, or one label.
+    """Match labels of your own to the words of a store.
 
-    `text` is for a plain array, which holds none.
+    Args:
+        store: A `Store`, or its file.
+        labels: A file with a line for each sentence, or a list with an item for each: a list of labels, or one label.
+        per: Whether there is a label for each "word", or one for each "sentence".
+        name: Goes into the names of result files.
+        text: Of a plain array, which holds none.
     """
     if per not in ("word", "sentence"):
         raise InputError(f"labels are given per word or per sentence, not per {per}")

@@ -44,10 +44,18 @@ def label_words(
     text: TextLike | Treebank | None = None,
     progress: bool = False,
 ) -> list[Labels]:
-    """Labels for each property: a name such as "tense" or "pos=ADJ", or a compiled expression to find in each word.
+    """Label the words of a store by built-in properties.
 
-    Those that need tags take them from `conllu`, or else from spaCy's pipeline for `language`, which is by default
-    that of the store. `text` is for a plain array, which holds none.
+    Args:
+        store: A `Store`, or its file.
+        properties: Names such as "tense" or "pos=ADJ", or compiled regular expressions to find in each word.
+        language: A code or a spaCy pipeline, for properties that need tags. By default it is the store's language.
+        conllu: A treebank whose tags take the place of spaCy's.
+        text: Of a plain array, which holds none.
+        progress: Show a progress bar.
+
+    Returns:
+        An item for each property.
     """
     store = as_store(store)
     if isinstance(properties, str):

@@ -16,20 +16,35 @@ _SCORED_ON = {"sentence": "of held-out sentences", "word": "of held-out types", 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LayerCurve(Result):
+    """How well each layer knows a property. `probe_layers` makes it.
+
+    Attributes:
+        name: Its files' stem.
+        labels: What was probed for.
+        metric: Such as "f1".
+        positive: The class that F1 is of.
+        classes: The numbers of train and test words of each.
+        layers: Each has its `site`, `method` and `score`, its `lead` over the best baseline, and its `control` score.
+        baselines: The scores that need no states, by name.
+        origin: What the stores have in common.
+        settings: The options that made it.
+        chosen: The best layer on one half of the held-out words, with its scores on the other.
+    """
+
     kind = "layers"
     noun = "a curve over layers"
     command = "probe"
 
-    name: str  # its files' stem
-    labels: str  # what was probed for
+    name: str
+    labels: str
     metric: str
-    positive: str | None  # the class that F1 is of
-    classes: dict[str, dict[str, int]]  # the numbers of train and test words
+    positive: str | None
+    classes: dict[str, dict[str, int]]
     layers: list[CurvePoint]
     baselines: dict[str, Interval]
-    origin: Origin  # what the stores have in common
+    origin: Origin
     settings: dict[str, Any]
-    chosen: CurvePoint | None = None  # on one half of the held-out words, with its scores on the other
+    chosen: CurvePoint | None = None
 
     def __post_init__(self) -> None:
         known = self.metric in METRIC_TITLES and all(layer.method in METHOD_TITLES for layer in self.layers)

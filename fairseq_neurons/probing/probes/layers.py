@@ -44,9 +44,21 @@ def probe_layers(
     overwrite: bool = False,
     progress: bool = False,
 ) -> LayerCurve:
-    """How well the labels can be read from each store, by a "linear" probe or by its best neuron ("gaussian").
+    """Measure how well the labels can be read from each store. Each model among them gets a curve of its own.
 
-    All stores are of one text, and share one split of it. Each model among them gets a curve of its own.
+    Args:
+        stores: Of one text, and they share one split of it: a list, or the dict of `extract_sites`.
+        labels: `Labels`, or a file with one label a word.
+        output: A folder for the result's files.
+        methods: A "linear" probe, or each layer's best neuron ("gaussian").
+        split: As for `probe`.
+        held_out: As for `probe`.
+        metric: As for `probe`.
+        equal_priors: As for `probe`.
+        penalty: As for `probe`.
+        seed: Of the split and the intervals.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+        progress: Show a progress bar.
     """
     opened = _opened(stores)
     settings = LayerSettings(cast(Any, methods), split, held_out, metric, equal_priors, penalty, seed)

@@ -47,11 +47,26 @@ def probe(
     seed: int = ProbeSettings.seed,
     overwrite: bool = False,
 ) -> dict[str, Ranking]:
-    """Rank the neurons by how well they tell the labels apart. A path is a file with one label a word.
+    """Rank the neurons by how well they tell the labels apart.
 
-    The keys, such as "model1.probe.tense", are the stems of the files written to `output`. Each ranking's `probe`
-    holds its scores and baselines, and the places of its two best neurons in `rankings`. The training words decide the
-    order, and the held-out words only score it.
+    The training words decide the order, and the held-out words only score it.
+
+    Args:
+        store: A `Store`, or its file.
+        labels: One or several `Labels`, or a file with one label a word.
+        output: A folder for the result's files.
+        methods: "gaussian", "linear" or "means".
+        split: What to hold out: each "sentence", each "word" type, or "none".
+        held_out: The share to hold out.
+        metric: "f1", "accuracy" or "balanced_accuracy". By default it is F1, or accuracy for several classes.
+        equal_priors: Treat the classes as equally common.
+        penalty: Of the linear probe's elastic net.
+        rankings: The places of the two best neurons in these are reported.
+        seed: Of the split, the intervals and the examples.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+
+    Returns:
+        Rankings by their files' stems, such as "model1.probe.tense". Each one's `probe` holds its scores and baselines.
     """
     store = as_store(store)
     settings = ProbeSettings(cast(Any, methods), split, held_out, metric, equal_priors, penalty, seed)

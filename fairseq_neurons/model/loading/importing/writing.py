@@ -33,7 +33,16 @@ _CODES_FILES = {"sentencepiece": "sentencepiece.model", "moses": "bpecodes"}
 
 @writes(CHECKPOINT)
 def import_model(name: AnyPath, output: AnyPath, *, overwrite: bool = False) -> Path:
-    """Write the Hugging Face model of this name or folder to `output`, and return the path of its checkpoint."""
+    """Write a Hugging Face model as a fairseq folder, for fairseq's own commands.
+
+    Args:
+        name: Its name, or its folder.
+        output: The new folder.
+        overwrite: Replace a different result, or a file of yours, of the same name.
+
+    Returns:
+        The path of the checkpoint.
+    """
     conversion = convert(str(name))
     with replacing(output) as staging:
         write_folder(conversion, staging / CHECKPOINT)
