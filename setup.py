@@ -81,6 +81,7 @@ setup(
             "simplemma",
             "transformers",
         ],
+        "docs": ["ipykernel", "mkdocs<2", "mkdocs-material", "mkdocstrings-python", "nbclient"],
         "peers": ["inseq", "nnsight"],  # for the benchmarks
     },
     entry_points={

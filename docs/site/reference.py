@@ -1,0 +1,99 @@
+"""A hook of MkDocs: the pages on commands and on Python are completed from the code, where they say "generated"."""
+
+import argparse
+import importlib
+import pkgutil
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from unittest import mock
+
+from mkdocs.structure.pages import Page
+
+import fairseq_neurons.cli
+from fairseq_neurons.cli.command import Parser
+
+MARK = "<!-- generated -->"
+# By folder, in the order of the page. A folder that is not listed comes last, under its own name.
+TOPICS = {
+    "model": "Models and sites",
+    "activations": "States, stores and rankings",
+    "interventions": "Edits",
+    "scoring": "Scores",
+    "ranking": "Shared neurons",
+    "probing": "Probing",
+    "erasure": "Erasure",
+    "concepts": "Concept erasure",
+    "heads": "Attention heads",
+    "patching": "Patching",
+    "lenses": "Lenses",
+    "features": "Sparse features",
+    "control": "Steering",
+    "relevance": "Attribution",
+    "report": "Reports",
+    "runtime": "Results, errors and processes",
+    "demo": "The bundled models",
+}
+
+
+def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
+    written, marked, _ = markdown.partition(MARK)
+    if not marked:
+        return markdown
+    generate = {"reference/commands.md": commands, "reference/python.md": public_names}[page.file.src_uri]
+    return "\n\n".join([written, *generate()])
+
+
+def public_names() -> Iterator[str]:
+    stub = Path(fairseq_neurons.__file__).with_suffix(".pyi").read_text("utf-8")
+    names = re.findall(r"^from \.(\w+)\S* import (\w+)", stub, re.MULTILINE)
+    order = list(dict.fromkeys([*TOPICS, *(folder for folder, _ in names)]))
+    names.sort(key=lambda each: (order.index(each[0]), each[1][0].isupper(), each[1]))
+    for folder, group in groupby(names, key=lambda each: each[0]):
+        yield f"## {TOPICS.get(folder, folder.capitalize())}"
+        yield from (f"::: fairseq_neurons.{name}" for _, name in group)
+
+
+def commands() -> Iterator[str]:
+    for parser in sorted(_parsers(), key=lambda parser: parser.prog):
+        yield f"## {parser.prog}"
+        yield _escaped(parser.description or "")
+        yield f"```text\n{parser.format_usage().removeprefix('usage: ').replace(chr(10) + ' ' * 7, chr(10))}```"
+        if rows := list(_rows(parser)):
+            yield "\n".join(["| argument | meaning |", "|---|---|", *rows])
+
+
+class _Built(Exception):
+    """Carries a command's parser out of its `main`, which was about to print the help."""
+
+
+def _parsers() -> Iterator[Parser]:
+    def interrupt(parser: Parser, *_: object) -> None:
+        raise _Built(parser)
+
+    for found in pkgutil.iter_modules(fairseq_neurons.cli.__path__, "fairseq_neurons.cli."):
+        if main := getattr(importlib.import_module(found.name), "main", None):
+            try:
+                with mock.patch.object(Parser, "print_help", interrupt):
+                    main(["--help"])
+            except _Built as built:
+                yield built.args[0]
+
+
+def _rows(parser: Parser) -> Iterator[str]:
+    formatter = argparse.HelpFormatter(parser.prog)
+    for action in parser._actions:
+        if action.dest != "help" and action.help != argparse.SUPPRESS:
+            names = ", ".join(f"`{name}`" for name in action.option_strings)
+            value = formatter._format_args(action, action.dest.upper()) if action.nargs != 0 else ""
+            meaning = _escaped(formatter._expand_help(action)) if action.help else ""
+            if action.choices and value.startswith("{"):
+                value, meaning = "", f"{' or '.join(f'`{choice}`' for choice in action.choices)}<br>{meaning}"
+            yield f"| {names} {value and f'`{value}`'} | {meaning} |"
+
+
+def _escaped(text: str) -> str:
+    """Help is plain text. Its flags become code."""
+    plain = re.sub(r"[\\*_\[\]|`]", r"\\\g<0>", text).replace("<", "&lt;")
+    return re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"`\g<0>`", plain)
