@@ -51,6 +51,7 @@ from .model.architectures.transformer import TransformerSites as TransformerSite
 from .model.identity import list_sites as list_sites
 from .model.inputs.batches import list_words as list_words
 from .model.loading import load_model as load_model
+from .model.loading.directions import in_direction as in_direction
 from .model.loading.importing.writing import import_model as import_model
 from .patching.patch import patch_activations as patch_activations
 from .patching.results import Patching as Patching

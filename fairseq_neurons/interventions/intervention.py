@@ -3,27 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.models import BaseFairseqModel
-from torch import Tensor, nn
+from torch import nn
 
 from fairseq_neurons.interventions.editor import Editor
 from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.interventions.operations import Operations
 from fairseq_neurons.model.architectures import in_decoder
-from fairseq_neurons.model.inputs.batches import as_sentence
-from fairseq_neurons.model.inputs.spelling import note_codes
 from fairseq_neurons.model.provenance import reading_settings
-from fairseq_neurons.model.state import Row, reading
-from fairseq_neurons.model.wrapping import around
+from fairseq_neurons.model.running.tracing import tracing_words
 from fairseq_neurons.runtime.errors import InputError
-
-_SENTENCE = "_neuron_sentence"
-_ROWS = "_neuron_rows"
 
 
 @contextmanager
@@ -53,7 +46,7 @@ def intervene(
         for editor in intervention.editors:
             undo.enter_context(editor.attached())
         if hub:
-            undo.enter_context(_tracing_words(model))
+            undo.enter_context(tracing_words(model))
         yield intervention
     intervention.check_applied()
 
@@ -98,41 +91,3 @@ def _member_of(edit: Edit, members: int) -> int:
     if (edit.member or 0) >= members:
         raise edit.error(f"there is no member {edit.member} among {members} loaded: members count from 0")
     return edit.member or 0
-
-
-@contextmanager
-def _tracing_words(model: GeneratorHubInterface) -> Iterator[None]:
-    """Carry each sentence through `model.translate`, from `encode` to the batch that it lands in."""
-
-    note_codes(model.bpe, model.src_dict, model.tgt_dict)
-
-    def split(text: str) -> str:
-        return model.apply_bpe(model.tokenize(text))
-
-    def encode(stock: Callable[..., Tensor], sentence: str, *more: str, **options: Any) -> Tensor:
-        tokens = stock(sentence, *more, **options)
-        if not more:  # BART also takes pairs of sentences
-            traced = as_sentence(model, sentence, f"the sentence {sentence[:40]!r}")
-            setattr(tokens, _SENTENCE, replace(traced, encode=split))
-        return tokens
-
-    def build_batches(stock: Callable[..., Any], tokens: list[Tensor], *args: Any) -> Iterator[dict[str, Any]]:
-        known = getattr(tokens, _ROWS, None)  # BART hands the source of each batch back, to be batched again
-        known = known or [Row(line, getattr(row, _SENTENCE, None)) for line, row in enumerate(tokens)]
-        for batch in stock(tokens, *args):
-            rows = [known[line] for line in batch["id"].tolist()]
-            setattr(batch["net_input"]["src_tokens"], _ROWS, rows)
-            yield batch | {_ROWS: lambda rows=rows: rows}  # fairseq rebuilds the tuples of a sample, but no function
-
-    def step(stock: Callable[..., Any], generator: Any, models: Any, sample: Any, *args: Any, **kwargs: Any) -> Any:
-        with ExitStack() as context:
-            if _ROWS in sample:
-                context.enter_context(reading(models, sample[_ROWS]()))
-            return stock(generator, models, sample, *args, **kwargs)
-
-    with (
-        around(model, "encode", encode),
-        around(model, "_build_batches", build_batches),
-        around(model.task, "inference_step", step),
-    ):
-        yield

@@ -113,15 +113,16 @@ def _tags(model: GeneratorHubInterface) -> str | None:
     """What the task puts round a sentence, and before a translation, besides end-of-sentence."""
     known = state_of(model.models[0]).current.job
     known = {} if known is None else known
-    if "tags" not in known:
+    name = f"tags of {id(model.task)}"  # each direction has a task of its own
+    if name not in known:
         batch = empty_batch(model)
         (source,) = batch.sample["net_input"]["src_tokens"].tolist()
         start = []
         with suppress(InputError):  # a search that we refuse, which work on the encoder does not need
             start = Decoding(model).start(batch)
         sides = [_spelled(source, model.src_dict), _spelled(start, model.tgt_dict)]
-        known["tags"] = " → ".join(sides).strip() if any(sides) else None
-    return known["tags"]
+        known[name] = " → ".join(sides).strip() if any(sides) else None
+    return known[name]
 
 
 def _spelled(tokens: list[int], dictionary: Dictionary) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fairseq.data import Dictionary
 
 _FRAME = "_neuron_frame"
+_OTHER_FRAMES = "_neuron_other_frames"
 
 
 @dataclass(frozen=True)
@@ -33,3 +34,14 @@ def note_frame(frame: Frame, dictionary: Dictionary) -> None:
 
 def frame_of(dictionary: Dictionary) -> Frame:
     return getattr(dictionary, _FRAME, Frame())
+
+
+def share_frames(source: Dictionary, receiver: Dictionary) -> None:
+    """For a model that serves several directions: its dictionary then meets the rows of each."""
+    setattr(receiver, _OTHER_FRAMES, getattr(receiver, _OTHER_FRAMES, frozenset()) | {frame_of(source)})
+
+
+def possible_frames(dictionary: Dictionary) -> list[Frame]:
+    """Those that a row may have, with the longest prompt first."""
+    frames = {frame_of(dictionary), *getattr(dictionary, _OTHER_FRAMES, ())}
+    return sorted(frames, key=lambda frame: -len(frame.before))

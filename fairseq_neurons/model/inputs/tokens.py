@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fairseq.data import Dictionary
 
-from fairseq_neurons.model.inputs.frames import frame_of
+from fairseq_neurons.model.inputs.frames import frame_of, possible_frames
 from fairseq_neurons.model.inputs.spelling import spelled
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence, joined_spans
@@ -55,10 +55,9 @@ def data_source_tags(dictionary: Dictionary) -> frozenset[int]:
 
 def _after_prompt(row: Sequence[int], dictionary: Dictionary, latest: int) -> int:
     """A prompt is made of ordinary pieces. A task may put a tag of its own before it."""
-    frame = frame_of(dictionary)
-    if frame.before:
+    for frame in possible_frames(dictionary):
         for start in range(min(1, latest - len(frame.before)) + 1):
-            if frame.starts(row[start:]):
+            if frame.before and frame.starts(row[start:]):
                 return start + len(frame.before)
     return 0
 

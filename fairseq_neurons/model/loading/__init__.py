@@ -28,20 +28,14 @@ from fairseq_neurons.model.loading.arguments import (
     subword_files,
 )
 from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoint
+from fairseq_neurons.model.loading.hub import make_hub
 from fairseq_neurons.model.loading.kinds import PREFIX, add_data_source_tags, check_translates
 from fairseq_neurons.model.loading.naming import name_among, needs_twin, settle_direction
+from fairseq_neurons.model.loading.setting_up import LoadedWith
 from fairseq_neurons.model.loading.task import data_folder, inherit_settings, set_up, settle_languages, task_to_use
 from fairseq_neurons.model.loading.weights import precision_among
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
-
-
-class Hub(KeepsFingerprint, GeneratorHubInterface):
-    given_name: str | None = None  # if it was loaded by a name or a folder alone
-
-
-class BARTHub(KeepsFingerprint, BARTHubInterface):
-    pass
 
 
 def load_model(data: AnyPath, path: AnyPath | None = None, **flags: object) -> GeneratorHubInterface:
@@ -84,24 +78,17 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     if name is not None:
         args.data = str(Path(first.path).parent)
     inherit_settings(args, arguments, trained.task)
-    settle_direction(args, state)
-    settle_languages(args, trained.task)
-    settle_subword_codes(args, data_folder(args))
-    cfg = convert_namespace_to_omegaconf(args)
-    task = set_up(cfg.task, args)
-    add_data_source_tags(task, trained.task, trained.model)
+    saved = {"cfg": trained, "task_state": state.get("task_state")}
+    loaded_with = LoadedWith(tuple(arguments), args, saved)
+    setup = loaded_with.set_up()
 
-    member = build_member(state, task, args)
+    member = build_member(state, setup.task, setup.args)
     del state
     if args.fp16:
         member.half()
-    model = _with_preprocessing(cfg, task, member, args).eval()
+    model = make_hub(loaded_with, setup, member).eval()
     if args.bf16:
         model.bfloat16()
-    if args.task.startswith(PREFIX):
-        model.tokenizer = task.build_tokenizer(cfg.tokenizer)
-        model.bpe = task.build_bpe(cfg.bpe)
-    apply_text_flags(model, args)
     model.given_name = name
     for module in model.modules():
         if isinstance(module, BeamableMM):  # right only at --beam, and `translate` has a beam of its own
@@ -113,24 +100,3 @@ def _ignore_warnings_about_fairseq() -> None:
     """torch gives these about fairseq's own code, and the user can do nothing about them."""
     for start in ("Support for mismatched key_padding_mask", "'pin_memory' argument is set"):
         warnings.filterwarnings("ignore", start, module=r"torch\.")
-
-
-def _with_preprocessing(
-    cfg: Any, task: tasks.FairseqTask, member: torch.nn.Module, args: Namespace
-) -> GeneratorHubInterface:
-    try:
-        with contextlib.redirect_stderr(io.StringIO()):
-            if isinstance(member, BARTModel) and args.bpe == "gpt2":  # mBART, with other pieces, has no <s>
-                if args.tokenizer:
-                    raise InputError(f"BART reads raw text: leave out --tokenizer {args.tokenizer}")
-                return BARTHub(cfg, task, member)
-            return Hub(cfg, task, [member])
-    except InputError:
-        raise
-    except ImportError as error:  # it names the package to install
-        raise InputError(f"{error} (see docs/install.md)") from None
-    except (OSError, RuntimeError, ValueError, SystemExit):  # on a bad line, subword-nmt prints and exits
-        if not subword_files(args):
-            raise
-        files = " or ".join(subword_files(args))
-        raise InputError(f"{files}: not a file that --bpe {args.bpe} can read; check the flags") from None
