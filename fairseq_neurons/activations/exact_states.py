@@ -1,14 +1,15 @@
 """A few sentences' states in memory: exactly, by piece; by word; or as one vector a sentence."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, overload
 
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
+from fairseq_neurons.model.architectures import architecture_of, in_decoder, matching_sites, site_named
+from fairseq_neurons.model.architectures.base import Site
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.inputs.batches import Batch
 from fairseq_neurons.model.inputs.parallel import ParallelText
@@ -51,39 +52,66 @@ class States:
         return f"States({' '.join(self.words)!r} at {self.site}: {len(self.values)} {self.per}s)"
 
 
+@overload
 def read_states(
     model: GeneratorHubInterface,
     text: TextLike,
     *,
-    site: str = "encoder",
+    site: str = ...,
+    per: Per = ...,
+    pool: Pool | None = ...,
+    target: TextLike | None = ...,
+) -> list[States]: ...
+
+
+@overload
+def read_states(
+    model: GeneratorHubInterface,
+    text: TextLike,
+    *,
+    site: list[str] | tuple[str, ...],
+    per: Per = ...,
+    pool: Pool | None = ...,
+    target: TextLike | None = ...,
+) -> dict[str, list[States]]: ...
+
+
+def read_states(
+    model: GeneratorHubInterface,
+    text: TextLike,
+    *,
+    site: str | Sequence[str] = "encoder",
     per: Per = "piece",
     pool: Pool | None = None,
     target: TextLike | None = None,
-) -> list[States]:
+) -> list[States] | dict[str, list[States]]:
     """Read the exact states of every piece, which a store pools into words.
 
     Args:
         model: What `load_model` returned.
         text: A file, or a list of sentences.
-        site: Where to read.
+        site: Where to read. A list of names or patterns, such as ["encoder", "decoder.?.ffn"], is read in one pass.
         per: A row for each "piece", or for each "word".
         pool: With `per="word"`, which pieces stand for a word: "last" (the default), "first" or "mean".
         target: What a decoder site reads. By default it is the model's own translation.
 
     Returns:
-        An item for each line.
+        An item for each line. For a list of sites, a dict of such lists by site.
     """
     if per not in ("piece", "word"):
         raise InputError(f"states are read per piece or per word, not per {per}")
     if pool is not None and (per == "piece" or pool not in POOLS):
         raise InputError(f'pool is for per="word", and is one of {", ".join(POOLS)}')
+    sites = _sites(model, site)
     with working(model):
-        lines, width, found = _read(model, text, site, target)
-        blank = States(0, site, [], [], [], np.zeros((0, width), np.float32), per)
-        states = [replace(blank, line=line) for line in range(lines)]
+        lines, found = _read(model, text, sites, target)
+        states = {}
+        for name, tapped in sites.items():
+            blank = States(0, name, [], [], [], np.zeros((0, tapped.width), np.float32), per)
+            states[name] = [replace(blank, line=line) for line in range(lines)]
         for own, sentence in found:
-            states[own.line] = own if per == "piece" else _by_word(own, sentence, pool or "last")
-    return states
+            states[own.site][own.line] = own if per == "piece" else _by_word(own, sentence, pool or "last")
+    return states[site] if isinstance(site, str) else states
 
 
 def sentence_vectors(
@@ -100,38 +128,59 @@ def sentence_vectors(
     Returns:
         Lines × neurons. A blank line's row is NaN.
     """
+    sites = _sites(model, site)
     with working(model):
-        lines, width, found = _read(model, text, site, target)
-        vectors = np.full((lines, width), np.nan, np.float32)
+        lines, found = _read(model, text, sites, target)
+        vectors = np.full((lines, sites[site].width), np.nan, np.float32)
         for own, sentence in found:
             if sentence.pieces:
                 vectors[own.line] = own.values[[word is not None for word in own.word_of]].mean(axis=0)
     return vectors
 
 
+def _sites(model: GeneratorHubInterface, wanted: str | Sequence[str]) -> dict[str, Site]:
+    known = architecture_of(only_member(model.models)).sites()
+    if not isinstance(wanted, str):
+        return {name: known[name] for name in matching_sites(known, wanted)}
+    if wanted == "all" or set(wanted) & set(",*?["):
+        raise InputError(
+            f"'{wanted}' stands for several sites: give read_states a list, as in site={wanted.split(',')}"
+        )
+    return {wanted: site_named(known, wanted)}
+
+
 def _read(
-    model: GeneratorHubInterface, text: TextLike, site: str, target: TextLike | None
-) -> tuple[int, int, Iterator[tuple[States, Sentence]]]:
-    """The number of lines, the site's width, and the states of the lines that are not blank."""
-    width = site_named(architecture_of(only_member(model.models)).sites(), site).width
-    if target is not None and not in_decoder(site):
-        raise InputError(f"a target is read only at decoder sites, and {site} is not one: leave it out")
+    model: GeneratorHubInterface, text: TextLike, sites: Mapping[str, Site], target: TextLike | None
+) -> tuple[int, Iterator[tuple[States, Sentence]]]:
+    """The number of lines, and the states at each site of the lines that are not blank."""
+    decodes = any(map(in_decoder, sites))
+    if target is not None and not decodes:
+        raise InputError(f"a target is read only at decoder sites, and {next(iter(sites))} is not one: leave it out")
     parallel = ParallelText(model, text, target)
-    decoding = Decoding(model) if in_decoder(site) else None
+    decoding = Decoding(model) if decodes else None
 
     def of_batch(batch: Batch) -> Iterator[tuple[States, Sentence]]:
-        if decoding is None:
-            return _of_encoder(model, site, batch)
-        return _of_decoder(decoding, site, batch, parallel.targets(batch, decoding.search))
+        targets = parallel.targets(batch, decoding.search) if decoding else []
+        with torch.no_grad(), recorded(sites) as states:
+            if decoding:
+                decoding.follow(batch, targets)
+            else:
+                run_encoder(model, batch)
+        for site in sites:
+            values = states[site].float().cpu().numpy()
+            if decoding and in_decoder(site):
+                yield from _of_decoder(decoding, site, batch, targets, values)
+            else:
+                yield from _of_encoder(model, site, batch, values)
 
-    return len(parallel.source.lines), width, (each for batch in parallel.batches() for each in of_batch(batch))
+    return len(parallel.source.lines), (each for batch in parallel.batches() for each in of_batch(batch))
 
 
-def _of_encoder(model: GeneratorHubInterface, site: str, batch: Batch) -> Iterator[tuple[States, Sentence]]:
-    member = only_member(model.models)
+def _of_encoder(
+    model: GeneratorHubInterface, site: str, batch: Batch, values: np.ndarray
+) -> Iterator[tuple[States, Sentence]]:
     tokens = batch.sample["net_input"]["src_tokens"]
-    values = _tapped(model, site, lambda: run_encoder(model, batch))
-    real = ~architecture_of(member).source_padding(tokens).cpu().numpy()
+    real = ~architecture_of(only_member(model.models)).source_padding(tokens).cpu().numpy()
     for row, (line, sentence) in enumerate(zip(batch.lines, batch.sentences, strict=True)):
         ids = [token for token in tokens[row].tolist() if token != model.src_dict.pad()]
         start = first_piece(ids, sentence, model.src_dict)
@@ -140,20 +189,12 @@ def _of_encoder(model: GeneratorHubInterface, site: str, batch: Batch) -> Iterat
 
 
 def _of_decoder(
-    decoding: Decoding, site: str, batch: Batch, targets: Sequence[Sentence]
+    decoding: Decoding, site: str, batch: Batch, targets: Sequence[Sentence], values: np.ndarray
 ) -> Iterator[tuple[States, Sentence]]:
-    values = _tapped(decoding.model, site, lambda: decoding.follow(batch, targets))
     start = [decoding.model.tgt_dict[token] for token in decoding.start(batch)]
     for row, (line, target) in enumerate(zip(batch.lines, targets, strict=True)):
         pieces = [*start, *target.pieces]
         yield _states(line, site, target, pieces, len(start), values[row, : len(pieces)]), target
-
-
-def _tapped(model: GeneratorHubInterface, site: str, run: Callable[[], object]) -> np.ndarray:
-    sites = architecture_of(only_member(model.models)).sites()
-    with torch.no_grad(), recorded({site: sites[site]}) as states:
-        run()
-    return states[site].float().cpu().numpy()
 
 
 def _states(line: int, site: str, sentence: Sentence, pieces: list[str], start: int, values: np.ndarray) -> States:

@@ -3,38 +3,23 @@
 Throughout the package a model is what `from_pretrained` returns: fairseq's `GeneratorHubInterface`.
 """
 
-import contextlib
 import importlib
-import io
 import warnings
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
-from fairseq import tasks
-from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.hub_utils import GeneratorHubInterface
-from fairseq.models.bart import BARTHubInterface, BARTModel
 from fairseq.modules import BeamableMM
 
-from fairseq_neurons.model.identity import KeepsFingerprint
-from fairseq_neurons.model.loading.arguments import (
-    apply_text_flags,
-    parse,
-    parse_what_comes_first,
-    settle_subword_codes,
-    subword_files,
-)
+from fairseq_neurons.model.loading.arguments import parse, parse_what_comes_first
 from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoint
 from fairseq_neurons.model.loading.hub import make_hub
-from fairseq_neurons.model.loading.kinds import PREFIX, add_data_source_tags, check_translates
-from fairseq_neurons.model.loading.naming import name_among, needs_twin, settle_direction
+from fairseq_neurons.model.loading.kinds import PREFIX, check_translates
+from fairseq_neurons.model.loading.naming import name_among, needs_twin
 from fairseq_neurons.model.loading.setting_up import LoadedWith
-from fairseq_neurons.model.loading.task import data_folder, inherit_settings, set_up, settle_languages, task_to_use
+from fairseq_neurons.model.loading.task import inherit_settings, task_to_use
 from fairseq_neurons.model.loading.weights import precision_among
-from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 
 

@@ -1,4 +1,4 @@
-"""A checkpoint's task and flags for one direction. They are set up apart from its weights, which all directions share."""
+"""A checkpoint's task and flags for one direction. They stand apart from its weights, which all directions share."""
 
 import copy
 from argparse import Namespace
