@@ -6,13 +6,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.ranking_views import ProbeView, cell, title
+from fairseq_neurons.activations.ranking_views import ProbeView, cell, head_finding, title
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.files import atomic_write, fingerprint, stem_of, write_json
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Floats, Integers, Result
@@ -20,7 +22,7 @@ from fairseq_neurons.runtime.tables import Table, fixed
 
 Amount = int | str  # 20, "20" or "10%"
 _SHOWN = 10
-_OPTIONAL = ("run", "heads", "sites", "neurons", "probe")  # left out of a file where they say nothing
+_OPTIONAL = ("run", "heads", "sites", "neurons", "intervals", "probe")  # left out of a file where they say nothing
 
 
 def count_of(amount: Amount, total: int, things: str) -> int:
@@ -61,6 +63,7 @@ class Ranking(Result):
         neurons: Their numbers, in ranked order.
         directions: Neurons × directions. Any past the last score have no counterpart in the other model.
         scores: In ranked order.
+        intervals: For each score of a ranking of heads, the bounds of its 95% interval over the sentences.
         partners: By the other store's name, each neuron's strongest partner there.
         probe: A probe's scores and baselines.
     """
@@ -84,6 +87,7 @@ class Ranking(Result):
     neurons: Integers | None = None
     directions: Floats | None = None
     scores: Floats
+    intervals: Floats | None = None
     partners: dict[str, Partners] = field(default_factory=dict)
     probe: dict[str, Any] | None = None
 
@@ -128,6 +132,8 @@ class Ranking(Result):
     def findings(self) -> list[str]:
         if view := self._as_a_probe():
             return [view.finding()]
+        if self.heads and self.sites and self.intervals is not None:
+            return [head_finding(self.records())]
         if self.chance is None:
             return []
         best = f"{self.heading}: the best scores {fixed(self.scores[0], 2)}"
@@ -147,6 +153,14 @@ class Ranking(Result):
             note = f"The {which} of noise of the same size would score {fixed(self.chance, 3)}."
         return [Table(f"{self.heading}: the best {len(best)}", rows, labels=2 if self.sites else 1, note=note)]
 
+    def figures(self) -> list[Drawing]:
+        if not (self.heads and self.sites) or self.neurons is None:
+            return []
+        from fairseq_neurons.activations.head_figure import draw_heads
+
+        caption = "How much the loss depends on each head. A line is a 95% interval over the sentences."
+        return [Drawing(self.name, caption, partial(draw_heads, self.sites, self.neurons, self.scores, self.intervals))]
+
     def records(self) -> list[dict[str, Any]]:
         rows = []
         for place, item in enumerate(self._items):
@@ -155,6 +169,8 @@ class Ranking(Result):
                 row["site"] = self.sites[place]
             row[self.unit.removesuffix("s")] = item
             row["score"] = float(self.scores[place]) if place < len(self.scores) else None
+            if self.intervals is not None:
+                row["low"], row["high"] = self.intervals[place].tolist()
             for other, partners in self.partners.items():
                 row[f"partner {other}"] = int(partners.neurons[place])
                 row[f"r {other}"] = float(partners.correlations[place])
@@ -169,7 +185,8 @@ class Ranking(Result):
         return self.name
 
     def files(self) -> list[str]:
-        return [self.file_name, *([] if self.directions is None else [f"{self.name}.npy"])]
+        drawn = [name for drawing in self.figures() for name in drawing.files]
+        return [self.file_name, *([] if self.directions is None else [f"{self.name}.npy"]), *drawn]
 
     def write(self, folder: Path) -> None:
         """Directions go to a .npy file beside it."""
@@ -220,7 +237,9 @@ def _check_neurons(fields: dict[str, Any], path: Path) -> None:
     neurons = fields["neurons"]
     if not neurons or any(type(neuron) is not int or neuron < 0 for neuron in neurons):
         raise InputError(f"{path}: 'neurons' must be a list of whole numbers from 0, best first")
-    for name in ("scores", "sites"):
+    if fields.get("intervals") is not None and np.shape(fields["intervals"])[1:] != (2,):
+        raise InputError(f"{path}: 'intervals' must hold a lower and an upper bound for each score")
+    for name in ("scores", "sites", "intervals"):
         if fields.get(name) is not None and len(fields[name]) != len(neurons):
             raise InputError(f"{path} has {len(neurons)} neurons but {len(fields[name])} {name}: give one for each")
     sites = fields.get("sites") or [None] * len(neurons)

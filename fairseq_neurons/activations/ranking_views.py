@@ -1,5 +1,6 @@
 """A ranking's title, and a probe's ranking in words and as a table."""
 
+import statistics
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +33,17 @@ def title(name: str, method: str, unit: str) -> str:
         return name
     pattern = _TITLES.get(method, "{Unit} by " + method.replace("{", "").replace("}", ""))
     return pattern.format(unit=unit, Unit=unit.capitalize(), rest=rest.lstrip(".") or "the labels")
+
+
+def head_finding(records: list[dict[str, Any]]) -> str:
+    """Of a ranking of heads with intervals."""
+    best = records[0]
+    score = Interval(best["score"], best["low"], best["high"])
+    median = statistics.median(record["score"] for record in records)
+    return (
+        f"The loss depends most on head {best['head']} of {best['site']}, whose importance is {score:.1f}. "
+        f"The median of the {len(records)} heads is {fixed(median, 1)}."
+    )
 
 
 @dataclass(frozen=True)

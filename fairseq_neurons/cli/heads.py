@@ -6,10 +6,12 @@ After an interruption, the same command carries on where it stopped.
 from collections.abc import Sequence
 from pathlib import Path
 
+from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
 from fairseq_neurons.runtime.folders import owning
-from fairseq_neurons.runtime.tables import Table, fixed
+from fairseq_neurons.runtime.intervals import Interval
+from fairseq_neurons.runtime.tables import Table
 from fairseq_neurons.text.reading import as_text
 from fairseq_neurons.text.references import read_references
 
@@ -63,11 +65,11 @@ def main(argv: Sequence[str] | None = None) -> None:
             )
         if references:
             ranking = rank_heads(model, source, references, args.output, sites=args.neuron_site, progress=True)
-            assert ranking.sites is not None and ranking.neurons is not None
-            best = zip(ranking.sites[:_HEADS_PRINTED], ranking.neurons, ranking.scores, strict=False)
-            rows = [[site, str(head), fixed(score, 1)] for site, head, score in best]
-            print(Table("The most important heads", [["site", "head", "importance"], *rows], 1))
-            print(f"\nWrote the ranking of all {len(ranking)} heads, {ranking.name}.json, to {args.output}")
+            ranking.save_figures(args.output)
+            print(_best(ranking))
+            print(
+                f"\nWrote the ranking of all {len(ranking)} heads, {ranking.name}.json, and its figure to {args.output}"
+            )
         if args.attention:
             ParallelText(model, source)  # its checks need more lines than the first few
             first = set([line for line, words in enumerate(source.lines) if words][: args.attention])
@@ -75,6 +77,13 @@ def main(argv: Sequence[str] | None = None) -> None:
             attention = attention_weights(model, source.keeping(first), target, args.output, sites=args.neuron_site)
             attention.save_figures(args.output)
             print(f"Wrote attention.json, .csv and figures to {args.output}")
+
+
+def _best(ranking: Ranking) -> Table:
+    rows = [["site", "head", "importance (95% interval)"]]
+    for each in ranking.records()[:_HEADS_PRINTED]:
+        rows.append([each["site"], str(each["head"]), f"{Interval(each['score'], each['low'], each['high']):.1f}"])
+    return Table("The most important heads", rows, 1)
 
 
 if __name__ == "__main__":  # for torchrun -m

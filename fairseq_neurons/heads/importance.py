@@ -23,6 +23,7 @@ from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.folders import writes
+from fairseq_neurons.runtime.intervals import resampled_sums
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.references import References
@@ -68,8 +69,8 @@ def rank_heads(
             progress_bar("heads", len(tasks), "batches", wanted=progress) as bar,
         ):
             work = partial(_importance, architecture, chosen, Decoding(model))
-            scores = np.sum(parts.map(work, tasks, _key, bar.update), axis=0) / len(texts)
-            ranking = _ranking(scores, chosen, texts)
+            by_batch = parts.map(work, tasks, _key, bar.update)
+            ranking = _ranking(_by_sentence(tasks, by_batch) / len(texts), chosen, texts)
             if output is not None:
                 ranking.save(output)
     return ranking
@@ -80,8 +81,8 @@ def _key(task: _Task) -> object:
     return text.key(batch.lines)
 
 
-def _importance(architecture: Architecture, sites: dict[str, Site], decoding: Decoding, task: _Task) -> list[float]:
-    """The derivative by a gate is the head's output times the derivative by that output."""
+def _importance(architecture: Architecture, sites: dict[str, Site], decoding: Decoding, task: _Task) -> np.ndarray:
+    """Sentences × heads. The derivative by a gate is the head's output times the derivative by that output."""
     text, batch = task
     recording = Recording(sites)
     with true_gradients(architecture.model):
@@ -92,13 +93,24 @@ def _importance(architecture: Architecture, sites: dict[str, Site], decoding: De
     for name, site in sites.items():
         by_neuron = (recording.states[name][0].float() * gradients[name][0]).sum(dim=1)
         by_head = by_neuron.unflatten(1, (site.heads, -1)).sum(dim=2)
-        scores.append(by_head.abs().sum(dim=0))
-    if not torch.cat(scores).isfinite().all():
+        scores.append(by_head.abs())
+    joined = torch.cat(scores, dim=1)
+    if not joined.isfinite().all():
         raise InputError("the model's gradients are not finite: check the checkpoint, or leave out --fp16")
-    return torch.cat(scores).tolist()
+    return joined.numpy(force=True)
 
 
-def _ranking(scores: np.ndarray, sites: dict[str, Site], texts: list[ParallelText]) -> Ranking:
+def _by_sentence(tasks: list[_Task], by_batch: list[np.ndarray]) -> np.ndarray:
+    """A sentence's references are summed, so that the bootstrap draws them together."""
+    lines, places = np.unique(np.concatenate([batch.lines for _, batch in tasks]), return_inverse=True)
+    sums = np.zeros((len(lines), by_batch[0].shape[1]))
+    np.add.at(sums, places, np.concatenate(by_batch))
+    return sums
+
+
+def _ranking(by_sentence: np.ndarray, sites: dict[str, Site], texts: list[ParallelText]) -> Ranking:
+    scores, *resampled = resampled_sums(by_sentence, seed=1)
+    intervals = np.percentile(resampled, [2.5, 97.5], axis=0).T
     site_of = np.repeat(list(sites), [site.heads or 0 for site in sites.values()])
     head_of = np.concatenate([np.arange(site.heads or 0) for site in sites.values()])
     order = np.argsort(-scores, kind="stable")
@@ -108,6 +120,7 @@ def _ranking(scores: np.ndarray, sites: dict[str, Site], texts: list[ParallelTex
         name=NAME,
         method="importance",
         scores=scores[order],
+        intervals=intervals[order],
         neurons=head_of[order],
         sites=site_of[order].tolist(),
         heads=True,

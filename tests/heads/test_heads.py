@@ -5,11 +5,22 @@ import threading
 
 import numpy as np
 import pytest
+import scipy.stats
 import torch
 from support import refusal, write_lines
 from zoo import LINES
 
-from fairseq_neurons import Erase, InputError, ScaleNeurons, Site, erasure_sweep, extract, intervene, load_ranking
+from fairseq_neurons import (
+    BUNDLE,
+    Erase,
+    InputError,
+    ScaleNeurons,
+    Site,
+    erasure_sweep,
+    extract,
+    intervene,
+    load_ranking,
+)
 from fairseq_neurons.cli import heads as heads_command
 from fairseq_neurons.heads.attention import attention_weights
 from fairseq_neurons.heads.importance import rank_heads
@@ -119,6 +130,21 @@ def test_importance_is_the_gradient_by_a_gate(transformer):
         slopes = [torch.autograd.grad(forced(transformer, member, line), weight)[0] for line in (0, 2, 3)]
         expected = sum((weight * slope).sum(dim=0).view(4, 48).sum(dim=1).abs() for slope in slopes)
         assert [scores[site, head] for head in range(4)] == pytest.approx(expected.tolist(), abs=1e-3)
+
+
+def test_the_intervals_are_scipys_bootstrap_over_sentences_and_are_saved(transformer, tmp_path):
+    sources, targets = ((BUNDLE / f"sample.{side}").read_text("utf-8").splitlines()[:24] for side in ("en", "es"))
+    site = "decoder.1.cross_heads"
+    ranking = rank_heads(transformer, sources, targets, tmp_path, sites=site)
+    alone = [rank_heads(transformer, [one], [other], sites=site) for one, other in zip(sources, targets, strict=True)]
+    best = [each.scores[each.place_of(ranking.neurons[0])] for each in alone]
+    expected = scipy.stats.bootstrap([best], np.sum, method="percentile", random_state=0).confidence_interval
+    assert ranking.intervals[0] == pytest.approx(tuple(expected), abs=0.1 * (expected.high - expected.low))
+    saved = load_ranking(tmp_path / "heads.importance.json")
+    np.testing.assert_array_equal(saved.intervals, ranking.intervals)
+    assert f"head {ranking.neurons[0]} of {site}" in saved.findings()[0]
+    (drawing,) = saved.figures()
+    np.testing.assert_allclose(drawing.draw().axes[0].lines[0].get_xdata(), ranking.scores)
 
 
 def test_several_references_give_the_mean_of_their_scores(transformer, transformer_flags, tmp_path):
