@@ -1,5 +1,6 @@
 import keyword
 import re
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -7,6 +8,7 @@ from setuptools.command.build_py import build_py
 
 HERE = Path(__file__).parent
 OTHER_REQUIREMENTS = re.findall(r"^\w.*", (HERE / "requirements.txt").read_text(encoding="utf-8"), re.MULTILINE)
+VERSION = runpy.run_path(str(HERE / "fairseq_neurons" / "runtime" / "version.py"))["__version__"]
 COMMANDS = [
     "import",
     "sites",
@@ -47,7 +49,7 @@ class BuildWithStartupHook(build_py):
 
 setup(
     name="fairseq_neurons",
-    version="0.1.0",
+    version=VERSION,
     description="Find, explain, erase and steer the neurons of a fairseq translation model",
     long_description=(HERE / "README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
@@ -85,7 +87,10 @@ setup(
         "peers": ["inseq", "nnsight"],  # for the benchmarks
     },
     entry_points={
-        "console_scripts": [f"fairseq-neurons-{name} = fairseq_neurons.cli.{module_of(name)}:main" for name in COMMANDS]
+        "console_scripts": [
+            "fairseq-neurons = fairseq_neurons.cli.overview:main",
+            *(f"fairseq-neurons-{name} = fairseq_neurons.cli.{module_of(name)}:main" for name in COMMANDS),
+        ]
     },
     cmdclass={"build_py": BuildWithStartupHook},
 )

@@ -77,5 +77,6 @@ from .report.sections import write_report as write_report
 from .runtime.errors import InputError as InputError
 from .runtime.results import Result as Result
 from .runtime.team import distributed as distributed
+from .runtime.version import __version__ as __version__
 from .scoring.evaluation import evaluate as evaluate
 from .scoring.likelihood import score_translations as score_translations

@@ -53,8 +53,11 @@ class _Loader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: "ModuleType") -> None:
+        from fairseq_neurons.compat.root_logger import keeping_the_root_logger
+
         module.__loader__ = self._spec.loader = self._loader
-        self._loader.exec_module(module)
+        with keeping_the_root_logger():
+            self._loader.exec_module(module)
         _cure_fairseq()
 
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from fairseq_neurons.runtime.files import atomic_write, fingerprint
 from fairseq_neurons.runtime.team import team
+from fairseq_neurons.runtime.version import __version__
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Parts:
 
     def __init__(self, folder: Path | None, job: object, marks: Sequence[set[int]] = ()) -> None:
         self._folder = folder
-        self._job = _digest([FORMAT, job])
+        self._job = _digest([FORMAT, __version__, job])
         self._marks = marks
         self._saved: set[str] = set()  # by this run
         self.resumed = False

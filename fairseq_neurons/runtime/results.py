@@ -24,6 +24,7 @@ from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.overwriting import overwriting
 from fairseq_neurons.runtime.tables import Table
 from fairseq_neurons.runtime.team import team
+from fairseq_neurons.runtime.version import __version__
 
 if TYPE_CHECKING:
     import pandas
@@ -64,6 +65,7 @@ class Result:
     format: ClassVar[int] = 2
     unsaved: ClassVar[frozenset[str]] = frozenset()  # fields that its file leaves out
     max_bytes: ClassVar[int] = 256 << 20
+    version: str | None = __version__  # of the package that made it; None if that was before 0.2.0
     __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True, populate_by_name=True)
 
     if TYPE_CHECKING:
@@ -160,7 +162,11 @@ class Result:
 
     def to_fields(self) -> dict[str, Any]:
         fields = _adapter(type(self)).dump_python(self, mode="json", by_alias=True, exclude=set(self.unsaved))
-        return {"kind": self.kind, "format": self.format, **fields}
+        return self.header() | fields
+
+    def header(self) -> dict[str, Any]:
+        """What every file of a result starts with."""
+        return {"kind": self.kind, "format": self.format} | ({"version": self.version} if self.version else {})
 
     # Reading.
 
@@ -183,7 +189,7 @@ class Result:
         if fields.get("kind", cls.kind) != cls.kind:
             raise InputError(f"{path}: not {cls.noun} (its kind is {str(fields['kind'])[:30]!r}); {cls.cure()}")
         try:
-            return _adapter(cls).validate_python(cls.prepared(fields, path))
+            result = _adapter(cls).validate_python(cls.prepared(fields, path))
         except InputError:
             raise
         except ValidationError as error:
@@ -192,6 +198,8 @@ class Result:
             raise InputError(f"{path}: not {cls.noun} (it has no {error}); {cls.cure()}") from None
         except (TypeError, ValueError, AttributeError, IndexError, OverflowError):
             raise InputError(f"{path}: a field is damaged; {cls.cure()}") from None
+        object.__setattr__(result, "version", str(fields.get("version") or "") or None)  # it is frozen
+        return result
 
     @classmethod
     def prepared(cls, fields: dict[str, Any], path: Path) -> dict[str, Any]:

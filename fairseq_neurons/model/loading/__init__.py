@@ -4,8 +4,10 @@ Throughout the package a model is what `from_pretrained` returns: fairseq's `Gen
 """
 
 import importlib
+import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -43,6 +45,19 @@ def load_model(data: AnyPath, path: AnyPath | None = None, **flags: object) -> G
     return load_from_arguments(arguments)
 
 
+@contextmanager
+def _without_fairseqs_progress_notes() -> Iterator[None]:
+    """They would show in a program that has imported fairseq itself, which turns all logging on."""
+    logger = logging.getLogger("fairseq")
+    level = logger.level
+    logger.setLevel(level or logging.WARNING)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
+
+
+@_without_fairseqs_progress_notes()
 def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     importlib.import_module("fairseq_neurons.plugin")  # as --user-dir would: the checkpoint may be of our architecture
     _ignore_warnings_about_fairseq()
