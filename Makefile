@@ -6,7 +6,7 @@ version_of = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])'
 VERSION := $(call version_of,$(PYTHON))
 VERSIONS := 3.10 3.11 3.12 3.13
 
-.PHONY: demo explore quick test bench lint setup pipelines
+.PHONY: demo explore quick test bench docs lint setup pipelines
 
 demo: setup
 	$(BIN)/fairseq-neurons-demo $(ARGS)
@@ -23,6 +23,9 @@ test: setup
 
 bench: setup
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+docs: setup
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 lint: setup
 	$(BIN)/ruff check .
@@ -43,7 +46,7 @@ $(VENV)/pyvenv.cfg:
 # pip 24.1 and later refuse the metadata of omegaconf 2.0, which fairseq 0.12.2 needs.
 $(VENV)/.installed: $(VENV)/pyvenv.cfg setup.py requirements.txt constraints.txt fairseq_neurons.pth
 	$(BIN)/python -m pip install --quiet "pip<24.1"
-	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev,docs]"
 	$(BIN)/python -m pip install --quiet --no-deps stopes  # a test's oracle, whose own requirements are not needed
 	./install-pipelines.sh $(BIN)/python
 	touch $@
