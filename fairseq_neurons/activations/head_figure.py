@@ -32,11 +32,10 @@ def _draw_best(axes: Axes, names: list[str], scores: np.ndarray, intervals: np.n
     if intervals is not None:
         axes.hlines(places, *intervals[places].T, color=BLUE)
     axes.plot(scores[places], places, "o", color=BLUE)
-    axes.axvline(np.median(scores), color=GREY, linestyle=":", label="the median head")
+    axes.axvline(np.median(scores), color=GREY, linestyle=":")
     axes.set_yticks(places, names[: len(places)])
-    axes.set(title=f"The best {len(places)}", xlabel="importance", xlim=(0, None))
+    axes.set(title=f"The best {len(places)}", xlabel="importance (dotted: the median head)", xlim=(0, None))
     axes.invert_yaxis()
-    axes.legend(loc="lower right")
 
 
 def _by_kind_and_layer(site: str) -> tuple[bool, bool, list[str]]:
