@@ -2,7 +2,7 @@ site_name: fairseq-neurons
 site_description: Find, explain, erase and steer the neurons of a translation model
 site_dir: build/manual
 strict: true
-use_directory_urls: false # so that the site opens from a folder, without a server
+use_directory_urls: false # so that the pages open from a folder too; only the search needs a server
 exclude_docs: /site/**/*.py
 watch: [fairseq_neurons]
 
@@ -65,7 +65,7 @@ validation:
 theme:
   name: material
   font: false # no page fetches anything
-  features: [navigation.tabs, navigation.sections, navigation.footer, content.code.copy, search.highlight, toc.follow]
+  features: [navigation.tabs, navigation.tabs.sticky, navigation.sections, navigation.footer, content.code.copy, search.highlight, toc.follow]
   icon:
     logo: material/graph-outline
   palette:
@@ -78,6 +78,7 @@ theme:
 extra_css: [site/manual.css]
 
 markdown_extensions:
+  - attr_list
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:
@@ -96,6 +97,7 @@ plugins:
         python:
           paths: [.]
           options:
+            extensions: [dataclasses, docs/site/signatures.py]
             docstring_style: google
             docstring_section_style: list
             docstring_options: { warn_missing_types: false, returns_multiple_items: false, returns_named_value: false }

@@ -1,6 +1,7 @@
 """A hook of MkDocs: the pages on commands and on Python are completed from the code, where they say "generated"."""
 
 import argparse
+import dataclasses
 import importlib
 import pkgutil
 import re
@@ -12,7 +13,7 @@ from unittest import mock
 from mkdocs.structure.pages import Page
 
 import fairseq_neurons.cli
-from fairseq_neurons.cli.command import Parser
+from fairseq_neurons.cli.command import ModelParser, Parser
 
 MARK = "<!-- generated -->"
 # By folder, in the order of the page. A folder that is not listed comes last, under its own name.
@@ -52,16 +53,23 @@ def public_names() -> Iterator[str]:
     names.sort(key=lambda each: (order.index(each[0]), each[1][0].isupper(), each[1]))
     for folder, group in groupby(names, key=lambda each: each[0]):
         yield f"## {TOPICS.get(folder, folder.capitalize())}"
-        yield from (f"::: fairseq_neurons.{name}" for _, name in group)
+        for _, name in group:
+            made_by_users = "Args:" in (getattr(fairseq_neurons, name).__doc__ or "")
+            yield f"::: fairseq_neurons.{name}\n    options:\n      merge_init_into_class: {made_by_users}"
 
 
 def commands() -> Iterator[str]:
+    yield "## fairseq-generate and fairseq-interactive"
+    yield "With our user dir and a `neuron_` task, they take these flags for [edits](../edits.md)."
+    yield _table(_edit_flags())
     for parser in sorted(_parsers(), key=lambda parser: parser.prog):
+        usage = " ".join(parser.format_usage().split()[1:])
         yield f"## {parser.prog}"
         yield _escaped(parser.description or "")
-        yield f"```text\n{parser.format_usage().removeprefix('usage: ').replace(chr(10) + ' ' * 7, chr(10))}```"
-        if rows := list(_rows(parser)):
-            yield "\n".join(["| argument | meaning |", "|---|---|", *rows])
+        yield f"```{{ .text .usage }}\n{usage}\n```"
+        yield _table(_flags(parser))
+        if not isinstance(parser, ModelParser):  # whose epilog is the top of the page
+            yield _escaped(parser.epilog or "")
 
 
 class _Built(Exception):
@@ -81,16 +89,29 @@ def _parsers() -> Iterator[Parser]:
                 yield built.args[0]
 
 
-def _rows(parser: Parser) -> Iterator[str]:
+def _flags(parser: Parser) -> Iterator[tuple[str, str]]:
     formatter = argparse.HelpFormatter(parser.prog)
     for action in parser._actions:
         if action.dest != "help" and action.help != argparse.SUPPRESS:
-            names = ", ".join(f"`{name}`" for name in action.option_strings)
-            value = formatter._format_args(action, action.dest.upper()) if action.nargs != 0 else ""
+            value = "" if action.nargs == 0 else formatter._format_args(action, action.dest.upper())
             meaning = _escaped(formatter._expand_help(action)) if action.help else ""
-            if action.choices and value.startswith("{"):
-                value, meaning = "", f"{' or '.join(f'`{choice}`' for choice in action.choices)}<br>{meaning}"
-            yield f"| {names} {value and f'`{value}`'} | {meaning} |"
+            if action.choices:
+                value = "NAME"
+                meaning += "<br>One of " + ", ".join(f"`{choice}`" for choice in action.choices)
+            yield ", ".join(f"`{f'{name} {value}'.strip()}`" for name in action.option_strings or [""]), meaning
+
+
+def _edit_flags() -> Iterator[tuple[str, str]]:
+    from fairseq_neurons.plugin.tasks.edit_flags import EditFlags
+
+    for flag in dataclasses.fields(EditFlags):
+        if "help" in flag.metadata:
+            yield f"`--{flag.name.replace('_', '-')}`", _escaped(flag.metadata["help"])
+
+
+def _table(rows: Iterator[tuple[str, str]]) -> str:
+    lines = [f"| {flag} | {meaning} |" for flag, meaning in rows]
+    return "\n".join(["| argument | meaning |", "|---|---|", *lines]) if lines else ""
 
 
 def _escaped(text: str) -> str:
