@@ -12,7 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.activations import specificity
 from fairseq_neurons.activations.ranking_views import ProbeView, cell, head_finding, title
+from fairseq_neurons.activations.specificity import Specificity
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.files import atomic_write, fingerprint, stem_of, write_json
@@ -22,7 +24,7 @@ from fairseq_neurons.runtime.tables import Table, fixed
 
 Amount = int | str  # 20, "20" or "10%"
 _SHOWN = 10
-_OPTIONAL = ("run", "heads", "sites", "neurons", "intervals", "probe")  # left out of a file where they say nothing
+_OPTIONAL = ("run", "heads", "sites", "neurons", "intervals", "probe", "specific")  # left out where they say nothing
 
 
 def count_of(amount: Amount, total: int, things: str) -> int:
@@ -66,6 +68,7 @@ class Ranking(Result):
         intervals: For each score of a ranking of heads, the bounds of its 95% interval over the sentences.
         partners: By the other store's name, each neuron's strongest partner there.
         probe: A probe's scores and baselines.
+        specific: For the method "specific": how many units are the condition's own, and how often each fires.
     """
 
     kind = "ranking"
@@ -90,6 +93,11 @@ class Ranking(Result):
     intervals: Floats | None = None
     partners: dict[str, Partners] = field(default_factory=dict)
     probe: dict[str, Any] | None = None
+    specific: Specificity | None = None
+
+    def __post_init__(self) -> None:
+        if self.specific and len(self.specific.entropy) != len(self):
+            raise ValueError("its field 'specific' does not have a number for each unit; make the file again")
 
     def __len__(self) -> int:
         return len(self._items)
@@ -134,6 +142,8 @@ class Ranking(Result):
             return [view.finding()]
         if self.heads and self.sites and self.intervals is not None:
             return [head_finding(self.records())]
+        if self.specific:
+            return specificity.findings(self.specific, self._unit_names)
         if self.chance is None:
             return []
         best = f"{self.heading}: the best scores {fixed(self.scores[0], 2)}"
@@ -145,6 +155,8 @@ class Ranking(Result):
     def tables(self) -> list[Table]:
         if view := self._as_a_probe():
             return [view.table()]
+        if self.specific:
+            return [specificity.table(self.specific, self._unit_names, self.heading, self.settings["min_firing"])]
         best = self.records()[:_SHOWN]
         rows = [list(best[0]), *(list(map(cell, record.values())) for record in best)]
         note = ""
@@ -154,12 +166,20 @@ class Ranking(Result):
         return [Table(f"{self.heading}: the best {len(best)}", rows, labels=2 if self.sites else 1, note=note)]
 
     def figures(self) -> list[Drawing]:
+        if self.specific:
+            caption = f"How often each unit fires in {self.specific.condition}, and on average elsewhere"
+            return [Drawing(self.name, caption, partial(specificity.draw, self.specific))]
         if not (self.heads and self.sites) or self.neurons is None:
             return []
         from fairseq_neurons.activations.head_figure import draw_heads
 
         caption = "How much the loss depends on each head. A line is a 95% interval over the sentences."
         return [Drawing(self.name, caption, partial(draw_heads, self.sites, self.neurons, self.scores, self.intervals))]
+
+    @property
+    def _unit_names(self) -> list[str]:
+        places = [f" of {site}" for site in self.sites] if self.sites else [""] * len(self)
+        return [f"neuron {neuron}{place}" for neuron, place in zip(self._items, places, strict=True)]
 
     def records(self) -> list[dict[str, Any]]:
         rows = []
@@ -174,6 +194,10 @@ class Ranking(Result):
             for other, partners in self.partners.items():
                 row[f"partner {other}"] = int(partners.neurons[place])
                 row[f"r {other}"] = float(partners.correlations[place])
+            if self.specific:
+                row["own"] = place < self.specific.own
+                row["entropy"] = float(self.specific.entropy[place])
+                row |= {f"fires {name}": float(shares[place]) for name, shares in self.specific.firing.items()}
             rows.append(row)
         return rows
 

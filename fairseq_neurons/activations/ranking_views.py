@@ -15,6 +15,7 @@ _TITLES = {
     "pca": "Principal components",
     "variance": "{Unit} by variance",
     "random": "Random {unit}",
+    "specific": "{Unit} specific to {store}",
     "relevance": "{Unit} by relevance",
     "probe": "{Unit} for {rest}",
     "probe-linear": "{Unit} for {rest}, by weight",
@@ -28,11 +29,11 @@ _RANKED_BY = {"probe-linear": "weight", "probe-means": "the distance between cla
 
 def title(name: str, method: str, unit: str) -> str:
     """For people. A file that the user has named keeps that name."""
-    _, found, rest = name.rpartition(f".{method}")
+    store, found, rest = name.rpartition(f".{method}")
     if not found:
         return name
     pattern = _TITLES.get(method, "{Unit} by " + method.replace("{", "").replace("}", ""))
-    return pattern.format(unit=unit, Unit=unit.capitalize(), rest=rest.lstrip(".") or "the labels")
+    return pattern.format(unit=unit, Unit=unit.capitalize(), store=store, rest=rest.lstrip(".") or "the labels")
 
 
 def head_finding(records: list[dict[str, Any]]) -> str:

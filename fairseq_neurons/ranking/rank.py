@@ -12,9 +12,11 @@ from typing import Any
 
 from fairseq_neurons.activations.ranking import Partners, Ranking
 from fairseq_neurons.activations.store import Store, Stores, as_stores, check_same_text
+from fairseq_neurons.ranking.conditions import conditions_of
 from fairseq_neurons.ranking.covariances import Covariances, is_large, warn_if_few_words
 from fairseq_neurons.ranking.neurons import NeuronScorer
-from fairseq_neurons.ranking.settings import CROSS_MODEL, METHODS, OF_DIRECTIONS, RankSettings
+from fairseq_neurons.ranking.settings import CROSS_MODEL, METHODS, OF_DIRECTIONS, OF_ONE_TEXT, RankSettings, SpecificBy
+from fairseq_neurons.ranking.specific import Firing, rank_specific
 from fairseq_neurons.ranking.svcca import Components, canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, distinct_names, file_fingerprint, lines_fingerprint
@@ -33,42 +35,58 @@ def rank(
     stores: Stores,
     output: AnyPath | None = None,
     *,
-    methods: Sequence[str] | str = RankSettings.methods,
+    methods: Sequence[str] | str | None = RankSettings.methods,
     kept_variance: float = RankSettings.kept_variance,
     standardize: bool = RankSettings.standardize,
     seed: int = RankSettings.seed,
+    specific_by: SpecificBy = RankSettings.specific_by,
+    min_firing: float = RankSettings.min_firing,
     overwrite: bool = False,
     progress: bool = False,
 ) -> dict[str, Ranking]:
     """Rank the neurons and directions of every store against the others, in one pass over them.
 
     Args:
-        stores: Of one text: a list of stores or files, or the dict of `extract_sites`.
+        stores: A list of stores or files, or the dict of `extract_sites`. They are of one text, except for "specific",
+            which takes one model under several conditions, on any texts.
         output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
-        methods: Their names, such as "maxcorr" and "svcca".
+        methods: Their names, such as "maxcorr" and "svcca". By default all but "specific".
         kept_variance: The share that PCA keeps, for SVCCA too.
         standardize: Give each neuron unit variance before PCA.
-        seed: Of the random baseline.
+        seed: Of the random baseline, and of the chance level of "specific".
+        specific_by: What orders a condition's own units: their entropy ("lape"), or how often they fire ("firing").
+        min_firing: The least share of a condition's words on which a unit of its own is above 0.
         overwrite: Replace a different result, or a file of yours, of the same name.
         progress: Show a progress bar.
 
     Returns:
         Rankings by their files' stems, such as "model1.maxcorr" and "model1.svcca.model2".
     """
-    settings = RankSettings(kept_variance, standardize, methods, seed)
+    settings = RankSettings(kept_variance, standardize, methods, seed, specific_by, min_firing)
     opened = as_stores(stores)
-    cross_model = [method for method in settings.methods if method in CROSS_MODEL]
-    _check_comparable(opened, cross_model)
+    if not opened:
+        raise InputError("there is nothing to rank: give the stores of two or more models")
+    asked = settings.methods or OF_ONE_TEXT
+    of_one_text = [method for method in asked if method in OF_ONE_TEXT]
+    cross_model = [method for method in asked if method in CROSS_MODEL]
+    if of_one_text:
+        _check_comparable(opened, cross_model)
     names = distinct_names([store.path for store in opened])
+    conditions = conditions_of(opened, names) if "specific" in asked else []
+    stems = {method: [each.name for each in conditions] if method == "specific" else names for method in asked}
     contents = [file_fingerprint(store.path) for store in opened]
     run = lines_fingerprint(sorted(map(" ".join, zip(names, contents, strict=True))))
-    stale = [] if output is None else _superseded(Path(output), names, run)
-    _claim_files(names, stale, opened, settings)
+    stale = [] if output is None else _superseded(Path(output), list(itertools.chain(*stems.values())), run)
+    _claim_files(stems, stale, opened, settings)
     parts_folder = None if output is None else Path(output, ".ranking.parts")
     job = [contents, [store.path.stat().st_mtime_ns for store in opened]]  # a large store's contents are sampled
     with using_threads(large=is_large(opened)), resumable(parts_folder, job) as parts:
-        ranker = _Ranker(opened, names, run, Covariances.over(opened, parts, progress=progress), settings)
-        rankings = [ranking for method in settings.methods for ranking in ranker.by(method)]
+        rankings: list[Ranking] = []
+        if of_one_text:
+            ranker = _Ranker(opened, names, run, Covariances.over(opened, parts, progress=progress), settings)
+            rankings += [ranking for method in of_one_text for ranking in ranker.by(method)]
+        if conditions:
+            rankings += rank_specific(conditions, Firing.over(conditions, seed, parts, progress), settings, run)
         if cross_model:
             warn_if_few_words(opened)
         if output is not None and team().leads:
@@ -78,11 +96,13 @@ def rank(
     return {ranking.name: ranking for ranking in rankings}
 
 
-def _claim_files(names: list[str], stale: list[str], stores: list[Store], settings: RankSettings) -> None:
+def _claim_files(
+    by_method: dict[str, list[str]], stale: list[str], stores: list[Store], settings: RankSettings
+) -> None:
     """A method's files depend on the stores and on its own options, and not on which other methods run."""
     unused = dict.fromkeys(settings.saved())
     claim(*stale, stores=stores, **unused)
-    for method in settings.methods:
+    for method, names in by_method.items():
         stems = [f"{name}.{method}" for name in names]
         if method == "svcca":
             stems = [f"{name}.svcca.{other}" for name, other in itertools.permutations(names, 2)]
@@ -182,20 +202,34 @@ class _Ranker:
 
 
 def _check_comparable(stores: list[Store], cross_model: list[str]) -> None:
-    if not stores:
-        raise InputError("there is nothing to rank: give the stores of two or more models")
     if cross_model and len(stores) == 1:
         raise InputError(
             f"{stores[0].path} is only one store, and {cross_model[0]} compares models: "
             "give at least two (checkpoints of one run will do), or use --method pca,variance,random"
         )
-    check_same_text(stores)
+    try:
+        check_same_text(stores)
+    except InputError as error:
+        models = {store.origin.model for store in stores}
+        hint = (
+            "; or for what is specific to each text, use only --method specific"
+            if len(models) == 1 and all(models)
+            else ""
+        )
+        raise InputError(f"{error}{hint}") from None
     for store in stores:
         if store.origin.edits:
             logger.warning(f"{store.path} is of an edited model: {store.origin.edits[0]}")
     for first, second in itertools.combinations(stores, 2):
-        if first.path.samefile(second.path) or (first.origin.model and first.origin.model == second.origin.model):
+        same_weights = first.origin.model and first.origin.model == second.origin.model
+        if first.path.samefile(second.path) or (same_weights and not _other_direction(first, second)):
             raise InputError(
                 f"{first.path} and {second.path} come from the same model, which agrees with itself: "
-                "give one store a checkpoint, or compare its layers or language pairs with fairseq-neurons-similarity"
+                "give one store a checkpoint or a language pair, or compare its layers with fairseq-neurons-similarity"
             )
+
+
+def _other_direction(first: Store, second: Store) -> bool:
+    """A language's name alone does not make one: the model must have read or written other tags."""
+    tags = {store.origin.settings.get("tags") for store in (first, second)}
+    return len(tags) == 2 and None not in tags

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.options import Settings, option
 
 CROSS_MODEL = ("maxcorr", "mincorr", "linreg", "svcca")
-METHODS = (*CROSS_MODEL, "pca", "variance", "random")
+OF_ONE_TEXT = (*CROSS_MODEL, "pca", "variance", "random")
+METHODS = (*OF_ONE_TEXT, "specific")
 OF_DIRECTIONS = ("svcca", "pca")
+SpecificBy = Literal["lape", "firing"]
 MEASURES = {"svcca": "SVCCA", "pwcca": "PWCCA", "cka": "linear CKA"}  # with their titles
 
 
@@ -28,13 +31,25 @@ class ComponentSettings(Settings):
 
 @dataclass(frozen=True)
 class RankSettings(ComponentSettings):
-    methods: Sequence[str] = option(METHODS, "", flag="--method", choices=METHODS)
-    seed: int = option(1, "of the random ranking", least=0)
+    methods: Sequence[str] | None = option(None, "by default all but specific", flag="--method", choices=METHODS)
+    seed: int = option(1, "the seed of the random ranking, and of specific's chance level", least=0)
+    specific_by: SpecificBy = option(
+        "lape", "what orders a condition's own units: their entropy, or how often they fire"
+    )
+    min_firing: float = option(
+        0.05,
+        "the least share of a condition's words on which a unit of its own fires",
+        metavar="SHARE",
+        least=0,
+        most=1,
+    )
 
-    def deciding(self, method: str) -> dict[str, float | bool]:
+    def deciding(self, method: str) -> dict[str, object]:
         """The options that this method's ranking depends on."""
         if method in OF_DIRECTIONS:
-            return self.of_components()
+            return {**self.of_components()}
+        if method == "specific":
+            return {"specific_by": self.specific_by, "min_firing": self.min_firing, "seed": self.seed}
         return {"seed": self.seed} if method == "random" else {}
 
 
