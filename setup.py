@@ -18,6 +18,7 @@ COMMANDS = [
     "rank",
     "similarity",
     "erase",
+    "evaluate",
     "probe",
     "concept",
     "heads",

@@ -8,6 +8,7 @@ from .activations.neurox import export_neurox as export_neurox
 from .activations.neurox import import_neurox as import_neurox
 from .activations.ranking import Ranking as Ranking
 from .activations.ranking_files import load_ranking as load_ranking
+from .activations.specificity import Specificity as Specificity
 from .activations.store import Store as Store
 from .concepts.leace import fit_eraser as fit_eraser
 from .control.checking import Checked as Checked
@@ -78,5 +79,7 @@ from .runtime.errors import InputError as InputError
 from .runtime.results import Result as Result
 from .runtime.team import distributed as distributed
 from .runtime.version import __version__ as __version__
+from .scoring.comparing import compare_edits as compare_edits
+from .scoring.comparison import Comparison as Comparison
 from .scoring.evaluation import evaluate as evaluate
 from .scoring.likelihood import score_translations as score_translations

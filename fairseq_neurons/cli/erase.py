@@ -5,11 +5,10 @@ After an interruption, the same command carries on where it stopped.
 
 import argparse
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fairseq_neurons.cli.command import ModelParser, load_model, running
-from fairseq_neurons.cli.splits import add_split_flag, require_file_or_split, split_text
+from fairseq_neurons.cli.scored_text import add_scored_text_flags, check_scored_text_flags, scored_text
 from fairseq_neurons.erasure.settings import SweepSettings
 from fairseq_neurons.runtime.folders import owning
 from fairseq_neurons.runtime.options import add_options, given_options
@@ -24,18 +23,8 @@ def _parser() -> ModelParser:
     parser = ModelParser("fairseq-neurons-erase", __doc__, usage)
     add = parser.add_argument
     add("--ranking", required=True, nargs="+", action="extend", metavar="FILE", help="ranking files of this model")
-    add("--source", "--input", metavar="TEXT", help="text to translate, a sentence a line")
-    add(
-        "--reference",
-        action="append",
-        type=Path,
-        metavar="TEXT",
-        help="its translation, not tokenised; may be repeated",
-    )
-    add_split_flag(parser, "--source and --reference")
+    add_scored_text_flags(parser)
     add("--output", required=True, metavar="DIR", help="the folder for the results")
-    add("--metric", metavar="NAME,...", help="bleu, chrf, loss, contrastive[-pairs|-sum] (default: bleu,chrf)")
-    add("--contrastive", metavar="FILE", help="sources with a right and some wrong translations: a table or JSON")
     add("--neuron-site", action="append", metavar="SITE,...", help="to erase at together; repeat it to compare sites")
     add_options(parser, SweepSettings)
     return parser
@@ -44,9 +33,7 @@ def _parser() -> ModelParser:
 def main(argv: Sequence[str] | None = None) -> None:
     parser = _parser()
     args = parser.parse(argv)
-    if args.source or args.reference or args.gen_subset or not args.contrastive:
-        require_file_or_split(parser, args, "--source")
-        require_file_or_split(parser, args, "--reference", both_allowed=True)
+    check_scored_text_flags(parser, args)
     with running(parser, shared=True), owning(args.output):
         sweep = _sweep(args)
         sweep.save_figures(args.output)
@@ -60,11 +47,7 @@ def _sweep(args: argparse.Namespace) -> "Sweep":
 
     options = given_options(args, SweepSettings)
     model = load_model(args)
-    source = args.source
-    reference = args.reference
-    if args.gen_subset:
-        source = split_text(model, args)
-        reference = reference or split_text(model, args, target=True)
+    source, reference = scored_text(model, args)
     return erasure_sweep(
         model,
         args.ranking,

@@ -8,8 +8,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fairseq_neurons.erasure.points import Curves, Scale
+from fairseq_neurons.erasure.points import Curves
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, style
+from fairseq_neurons.scoring.scale import Scale
 
 
 def draw_curves(panels: Sequence[Curves], scale: Scale, settings: dict[str, Any]) -> Figure:

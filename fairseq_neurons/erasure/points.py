@@ -9,15 +9,6 @@ End = Literal["top", "bottom", "random", "pca", "none"]
 
 
 @dataclass(frozen=True)
-class Scale:
-    """A metric, as far as showing it goes."""
-
-    name: str
-    title: str
-    digits: int
-
-
-@dataclass(frozen=True)
 class Score:
     """Its figures are attributes: for each metric, such as `bleu`, also `bleu_low`, `bleu_high` and `bleu_change`.
 

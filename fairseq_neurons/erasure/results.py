@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from fairseq_neurons.activations.ranking_views import title
-from fairseq_neurons.erasure.points import POINT_FIELDS, Band, Curves, Point, Scale
+from fairseq_neurons.erasure.points import POINT_FIELDS, Band, Curves, Point
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table, fixed
 from fairseq_neurons.scoring.counts import RowCounts
+from fairseq_neurons.scoring.scale import Scale
 
 _AMOUNT_IN_FINDINGS = "10%"
 _SITES_NAMED = 3

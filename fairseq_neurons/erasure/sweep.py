@@ -16,7 +16,7 @@ from fairseq_neurons.activations.ranking_files import load_ranking
 from fairseq_neurons.erasure.erasing import SweepEdits, mean_states
 from fairseq_neurons.erasure.placing import Placed, place
 from fairseq_neurons.erasure.plan import Erasure, plan_baselines, plan_erasures
-from fairseq_neurons.erasure.points import POINT_FIELDS, Point, Scale, Score
+from fairseq_neurons.erasure.points import POINT_FIELDS, Point, Score
 from fairseq_neurons.erasure.results import Sweep
 from fairseq_neurons.erasure.settings import Replacement, SweepSettings
 from fairseq_neurons.interventions.operations import Operations
@@ -36,6 +36,7 @@ from fairseq_neurons.runtime.team import team
 from fairseq_neurons.scoring.evaluation import read_material
 from fairseq_neurons.scoring.examiner import Examiner, ModelOutputs
 from fairseq_neurons.scoring.metrics import Metrics
+from fairseq_neurons.scoring.scale import Scale
 from fairseq_neurons.text.examples import Examples
 from fairseq_neurons.text.reading import Text, TextLike
 from fairseq_neurons.text.references import References
@@ -208,16 +209,12 @@ class _SweepRun:
         return Sweep(untouched, tuple(points), signatures, self._saved_settings(), self._origin, scales, *counts)
 
     def _saved_settings(self) -> dict[str, Any]:
-        material = self._material
-        examples = material.contrastive
         listing_part = [each for each in self._rankings if len(each.ranking) < each.total(self._sites)]
         return {
             **self._settings.saved(),
             "generation_settings": self._examiner.decoding.settings,
             "site": self._origin.site,
-            "source": _described(material.translated),
-            "references": list(map(_described, material.references)),
-            "contrastive": examples and _described(examples.translations),
+            **self._material.described(),
             "rankings": {each.ranking.name: asdict(each.ranking.origin) for each in self._rankings},
             "listed": {each.ranking.name: len(each.ranking) for each in listing_part},
             "made_from_the_source": self._seen,
@@ -254,10 +251,6 @@ def _point(erasure: Erasure, measured: _Scores, untouched: _Scores) -> Point:
         translations=erasure.translations_file if measured.translated else None,
         pool=erasure.placed.pool,
     )
-
-
-def _described(text: Text) -> dict[str, Any]:
-    return {"name": Path(text.name).name, "text": text.fingerprint}
 
 
 def _loaded(given: Sequence[Ranking | AnyPath]) -> list[Ranking]:

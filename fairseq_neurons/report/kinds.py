@@ -17,6 +17,7 @@ KINDS = {
     "layers": "probing.probes.layer_curve:LayerCurve",
     "concept": "interventions.concept:ConceptEraser",
     "erasure": "erasure.results:Sweep",
+    "comparison": "scoring.comparison:Comparison",
     "attention": "heads.results:Attention",
     "patching": "patching.results:Patching",
     "lens": "lenses.results:Lens",

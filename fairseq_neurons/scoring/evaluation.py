@@ -41,8 +41,9 @@ def evaluate(
     Args:
         model: What `load_model` returned.
         source: A file, or a list of sentences. The contrastive metrics need none.
-        reference: Its translation, not tokenised. Several are a list of `Path`s, or of lists.
-        metrics: Names such as "bleu", "chrf" and "loss", or functions of the sources, outputs and references.
+        reference: Its translation, not tokenised. Several are a list of `Path`s, or of lists. "off-target" needs none.
+        metrics: Names such as "bleu", "chrf", "loss" and "off-target", or functions of the sources, outputs and
+            references.
         contrastive: A table's file, or a list of (source, right translation, wrong ones...).
         bleu_tokenizer: sacreBLEU's. By default it chooses one for the target language.
         seed: Of the intervals.
@@ -70,11 +71,13 @@ def read_material(
     bleu_tokenizer: str | None = None,
 ) -> Material:
     """As the files have it. An `Examiner` checks it against the model."""
-    if (source is None) != (reference is None):
+    if source is None and reference is not None:
         raise InputError("a source and its reference go together: give both")
     text = None
     references = list[Text]()
     if source is not None and reference is not None:
         text, references = read_references(as_text(source, "the source", as_written=True), reference)
+    elif source is not None:
+        text = as_text(source, "the source")
     examples = None if contrastive is None else read_contrastive(contrastive)
     return Material(text, references, examples, languages(model)[1], bleu_tokenizer)

@@ -33,7 +33,7 @@ def usable_lines(
     if any(metric.compares_translations for metric in metrics):
         text = ParallelText(model, material.translated, references=material.references, gaps=True)
     else:
-        text = ParallelText(model, material.translated.keeping(set(material.scored_lines("a score"))))
+        text = ParallelText(model, material.translated.keeping(set(material.translated_lines("a score"))))
     sources = text.sources
     by_reference = []
     for reference in material.references if any(metric.follows_references for metric in metrics) else ():
@@ -57,7 +57,8 @@ def _reasons(material: Material, read: dict[int, Sentence]) -> dict[str, str]:
         has_reference = any(reference.lines[line] for reference in material.references)
         if line not in read and (source or has_reference):
             blank = "the reference is blank" if source else "the source is blank"
-            reasons[material.translated.place(line)] = _TOO_LONG if source and has_reference else blank
+            complete = source and (has_reference or not material.references)
+            reasons[material.translated.place(line)] = _TOO_LONG if complete else blank
     return reasons
 
 

@@ -22,6 +22,7 @@ COMMANDS = {
     "erase": (f"erase --source {{source}} --reference {{target}} {SWEEP}", SCORED),
     "erase, loss": (f"erase --source {{source}} --reference {{target}} --metric loss {SWEEP}", READ),
     "erase, contrastive": (f"erase --contrastive {{contrastive}} {SWEEP}", READ),
+    "evaluate": ("evaluate --source {source} --reference {target}", SCORED),
     "control": ("control --property tense --input {source} --reference {target}", SCORED),
     "extract": ("extract --neuron-site decoder --input {source} --target {target}", READ),
     "heads": ("heads --source {source} --reference {target}", READ),

@@ -25,6 +25,7 @@ COMMANDS = {
     "extract": (f"{LSTM} --input en --output out/mine.npy", "--input other.en", "mine.npy"),
     "convert": ("a.store --output out/a.hdf5", "a.store", "a.hdf5"),
     "rank": ("a.npy b.npy --method maxcorr,pca --output out", "--standardize", "a.pca.npy"),
+    "rank --method specific": ("a.npy b.npy --method specific --output out", "--min-firing 0.2", "b.specific.json"),
     "similarity": ("a.npy b.npy --method cka --output out", "--standardize", "similarity.csv"),
     "probe": ("a.store --property last-word --output out", "--seed 2", "a.probe.last-word.json"),
     "probe --explain": ("a.store --explain r.json --top 1 --output out", "--min-count 2", "r.catalogue.csv"),
@@ -39,6 +40,7 @@ COMMANDS = {
         "a.last-word.edits.jsonl",
     ),
     "erase": (f"{LSTM} --ranking r.json {ERASING} --output out", "--replacement mean", "erasure.csv"),
+    "evaluate": (f"{LSTM} --source en --reference es --output out", "--seed 2", "comparison.csv"),
     "heads": (
         f"{MODEL} --source en --reference es --output out",
         "--neuron-site encoder.0.heads",

@@ -9,20 +9,25 @@ from fairseq_neurons.scoring.metrics.chrf import ChrF
 from fairseq_neurons.scoring.metrics.contrastive import Contrastive, ContrastivePairs, ContrastiveSum
 from fairseq_neurons.scoring.metrics.function import Function, FunctionMetric
 from fairseq_neurons.scoring.metrics.loss import Loss
+from fairseq_neurons.scoring.metrics.off_target import OffTarget
 
 METRICS: list[type[Metric]] = [
     Bleu,
     ChrF,
     Loss,
+    OffTarget,
     Contrastive,
     ContrastivePairs,
     ContrastiveSum,
 ]
 Metrics = str | Function | Sequence[str | Function]
+_NO_REFERENCE = "a source and its reference go together: give both, or --metric off-target, which needs no reference"
 
 
 def make_metrics(asked: Metrics | None, material: Material) -> list[Metric]:
     """By default BLEU and chrF of any references, and the accuracy on any contrastive examples."""
+    if material.source and not material.references and asked is None:
+        raise InputError(_NO_REFERENCE)
     listed = _by_default(material) if asked is None else _listed(asked)
     metrics = [FunctionMetric(material, each) if callable(each) else _named(each)(material) for each in listed]
     names = [metric.name for metric in metrics]
@@ -30,6 +35,8 @@ def make_metrics(asked: Metrics | None, material: Material) -> list[Metric]:
         raise InputError(f"the metrics are {', '.join(names) or 'none'}: give at least one, each with its own name")
     if material.contrastive and not any(isinstance(metric, Contrastive) for metric in metrics):
         raise InputError(f"no metric reads {material.contrastive.sources.name}: add contrastive to --metric")
+    if material.source and not material.references and all(metric.needs_references for metric in metrics):
+        raise InputError(_NO_REFERENCE)
     if material.bleu_tokenizer and Bleu.name not in names:
         raise InputError("--bleu-tokenizer is for BLEU: add bleu to --metric, or leave it out")
     return metrics

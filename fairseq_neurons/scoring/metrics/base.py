@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -36,12 +37,20 @@ class Material:
 
     @property
     def sentences(self) -> RowCounts:
-        return RowCounts(len(self.scored_lines("a score")), self.left_out.counts) if self.references else RowCounts()
+        return RowCounts(len(self.translated_lines("a score")), self.left_out.counts) if self.source else RowCounts()
 
     @property
     def examples(self) -> RowCounts:
         examples = self.contrastive and self.contrastive.examples
         return RowCounts(len(examples.rows), examples.left_out.counts) if examples else RowCounts()
+
+    def described(self) -> dict[str, Any]:
+        """For a result's settings."""
+        return {
+            "source": _described(self.translated),
+            "references": list(map(_described, self.references)),
+            "contrastive": self.contrastive and _described(self.contrastive.translations),
+        }
 
     def notes(self) -> list[str]:
         """A line for each file of which something is left out."""
@@ -56,6 +65,14 @@ class Material:
             )
         return notes
 
+    def translated_lines(self, metric: str) -> list[int]:
+        """For a metric that needs no reference: the `scored_lines`, or without references all that have a source."""
+        if self.source is None:
+            raise InputError(f"{metric} needs a text to translate: give --source")
+        if self.references:
+            return self.scored_lines(metric)
+        return [line for line, source in enumerate(self.source.lines) if source]
+
     def scored_lines(self, metric: str) -> list[int]:
         """Those with a source and a reference."""
         if self.source is None or not self.references:
@@ -69,6 +86,10 @@ class Material:
     def references_of(self, line: int) -> list[str]:
         """One of several references may be blank."""
         return [reference.lines[line] for reference in self.references if reference.lines[line]] or [""]
+
+
+def _described(text: Text) -> dict[str, str]:
+    return {"name": Path(text.name).name, "text": text.fingerprint}
 
 
 class Outputs(Protocol):
@@ -90,6 +111,7 @@ class Metric(ABC):
     digits = 1
     signature: str | None = None
     compares_translations = True  # with the references, which must then be plain text
+    needs_references = True  # if there is a source
     follows_references = False  # it asks for their likelihoods, so they must fit the model
 
     def __init__(self, material: Material) -> None:

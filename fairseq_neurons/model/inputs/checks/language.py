@@ -1,17 +1,14 @@
 """Whether a text is in the language of its side of the model."""
 
 import re
-from collections import Counter
-from functools import cache
 
-import pycld2
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.checks.sample import TextSample
 from fairseq_neurons.model.inputs.vocabulary import vocabulary_of
+from fairseq_neurons.text.identifying import is_identifiable, language_of_text, readable
 from fairseq_neurons.text.languages import language_code
-from fairseq_neurons.text.words import CONTINUES, WORD_START
 
 # It takes less to tell the model's two languages apart than to be sure of any third.
 _BYTES_FOR_THE_OTHER_SIDE = 45
@@ -22,7 +19,7 @@ _PIECES_FOR_A_DICTIONARY = 30
 def translates(model: GeneratorHubInterface) -> bool:
     """From one named language into another. A model that summarises or denoises does not."""
     source, target = map(language_code, languages(model))
-    return source != target and source in _identifiable() and target in _identifiable()
+    return source != target and is_identifiable(source) and is_identifiable(target)
 
 
 def other_language(sample: TextSample) -> str | None:
@@ -30,17 +27,16 @@ def other_language(sample: TextSample) -> str | None:
     source, target = languages(sample.model)
     own, other = map(language_code, (target, source) if sample.target else (source, target))
     lines = list(dict.fromkeys(sample.lines))
-    if own is None or own not in _identifiable() or len(lines) < 2:
+    if own is None or not is_identifiable(own) or len(lines) < 2:
         return None
-    text = " ".join(lines).replace(f"{CONTINUES} ", "")
-    if WORD_START in text:
-        text = text.replace(" ", "").replace(WORD_START, " ")
-    text = "".join(filter(str.isprintable, text))  # CLD2 refuses control characters
-    found, name, size = _identify(text, own)
+    text = readable(" ".join(lines))
+    found, name, size = language_of_text(text, own)
     if found in (None, own):
         return None
     words = dict.fromkeys(re.findall(r"[^\s.,?!]+", text.lower()))
-    if _identify(" ".join(words), own)[0] != found:  # it rested on a name or a phrase that the lines repeat
+    if (
+        language_of_text(" ".join(words), own).language != found
+    ):  # it rested on a name or a phrase that the lines repeat
         return None
     seems = f"{sample.name} seems to be in {name}"
     if found == other and size >= _BYTES_FOR_THE_OTHER_SIDE * (1 if len(lines) > 2 else 2):
@@ -65,23 +61,3 @@ def _swapped(sample: TextSample) -> str:
     source, target = languages(sample.model)
     side = "source" if sample.target else "target"
     return f"the {side} language: the model translates {source}-{target}, so check the order of the files or columns"
-
-
-def _identify(text: str, expected: str) -> tuple[str | None, str, int]:
-    """The language of nearly all of `text`, if there is one, with its name and the bytes of letters that tell.
-
-    CLD2 is told what to expect, so a close call goes that way, as between Croatian and Serbian.
-    """
-    reliable, size, found = pycld2.detect(text, isPlainText=True, hintLanguage=_identifiable()[expected])
-    shares = Counter[str | None]()
-    for _, code, percent, _ in found:  # Chinese comes in two scripts
-        shares[language_code(code)] += percent
-    ((language, share),) = shares.most_common(1)
-    return language if reliable and share >= 90 else None, found[0][0].title(), size
-
-
-@cache
-def _identifiable() -> dict[str | None, str]:
-    """CLD2's code for each of its languages, by the usual one."""
-    codes = [code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES]
-    return {usual: code for code in sorted(codes, reverse=True) if (usual := language_code(code))}
