@@ -11,6 +11,11 @@ def shared_start(first: Sequence[object], second: Sequence[object]) -> int:
     return next(differing, min(len(first), len(second)))
 
 
+def adds_words(source: str, other: str) -> bool:
+    """Either way round. The states of an added word can be neither put in nor taken out."""
+    return len(source.split()) != len(other.split())
+
+
 def counterparts(source: Sentence, other: Sentence) -> list[int | None]:
     """Words stand for words, and their pieces are matched from the last backwards.
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from fairseq_neurons.patching.counterparts import adds_words
 from fairseq_neurons.runtime.tables import fixed
 
 
@@ -18,6 +19,11 @@ class ScoredPair:
     other_token: str
     preference: float  # given the source
     other_preference: float  # given the other source
+
+    @property
+    def uneven(self) -> bool:
+        """Whether one source has words that the other has no place for."""
+        return adds_words(self.source, self.other_source)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -93,12 +93,26 @@ class Patching(Result):
             f"The model prefers each source's own translation in {told_apart:,} of {count:,} pairs. "
             f"Changing the source moves its preference by {fixed(difference, 1)} nats on average."
         ]
-        found += [self._of_heads(), self._of_neurons(), left_out_note(count, self.left_out, "pairs")]
+        found += [
+            self._of_added_words(),
+            self._of_heads(),
+            self._of_neurons(),
+            left_out_note(count, self.left_out, "pairs"),
+        ]
         return list(filter(None, found))
 
     @property
     def _scored_on(self) -> str:
         return "on pairs that had no part in the choice" if self.held_out else "on the pairs that made the choice"
+
+    def _of_added_words(self) -> str:
+        uneven = sum(pair.uneven for pair in self.pairs)
+        if not uneven:
+            return ""
+        return (
+            f"In {uneven:,} of {len(self.pairs):,} pairs one source has more words, and added words cannot be patched. "
+            "In the encoder, those pairs have no effect by word, and understate the effects of its parts."
+        )
 
     def _of_heads(self) -> str:
         if not self.heads:

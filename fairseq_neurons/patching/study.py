@@ -48,6 +48,9 @@ class PatchingStudy:
         tables, estimates = self._survey()
         differences = _differences(tables["preferences"], given.name)
         held_out = self._each_half_differs(differences)
+        effects = self._effects(tables, differences)
+        if not (any(effects.values()) or self._settings.ranking_site):
+            raise InputError(f"in {given.name}, added words cannot be patched: give sources with as many words")
         return Patching(
             origin=origin,
             settings=self._settings.saved(),
@@ -55,7 +58,7 @@ class PatchingStudy:
             left_out=given.left_out.counts,
             held_out=held_out,
             best_head=self._best_head(tables, differences) if held_out else None,
-            **self._effects(tables, differences),
+            **effects,
             **self._neurons(estimates, differences, origin, held_out),
         )
 

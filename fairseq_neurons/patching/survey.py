@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.patching.counterparts import adds_words
 from fairseq_neurons.patching.halves import sums_by_half
 from fairseq_neurons.patching.neurons import NeuronSet
 from fairseq_neurons.patching.passes import PairGroup, Patch
@@ -18,7 +19,8 @@ Measured = dict[str, np.ndarray]
 def survey(group: PairGroup, by: Sequence[str], halves: np.ndarray) -> Measured:
     """Under SITE/site, SITE/head and SITE/word, pairs × patches; under SITE/neuron, `halves` × estimates.
 
-    A word's column 0 is for the tokens that are no word, and a pair without that word has NaN.
+    A word's column 0 is for the tokens that are no word, and a pair without that word has NaN. So has a pair that
+    adds words, at every source word.
     """
     group.record(gradients="neuron" in by)
     measured = {"preferences": np.stack([group.preferences, group.other_preferences], axis=1)}
@@ -33,6 +35,8 @@ def survey(group: PairGroup, by: Sequence[str], halves: np.ndarray) -> Measured:
             for cells, own in zip(table, rows, strict=True):
                 cells[: len(own)] = np.fromiter(gains, float, len(own))
             measured[f"{site}/{unit}"] = table
+        if "word" in by and not in_decoder(site):  # a map without the added words would say that no word matters
+            measured[f"{site}/word"][[adds_words(*pair.sentences[:2]) for pair in group.pairs]] = np.nan
         if "site" in by and group.subject.carries_the_whole_source(site):
             # The site is handed over with its length, and from there on the pass is the other source's own.
             uneven = [not pair.lines_up for pair in group.pairs]

@@ -263,6 +263,16 @@ def test_patching_under_an_edit_measures_the_edited_model(transformer):
     assert result.heads[0].effect == 0 and result.heads[1].effect != 0 and result.origin.edits
 
 
+@pytest.mark.parametrize("step", [1, -1], ids=["added", "dropped"])
+def test_added_words_get_no_map_and_the_result_says_why(transformer, step):
+    pair = (*["I like it.", "I do not like it."][::step], *["Me gusta.", "No me gusta."][::step])
+    result = patch_activations(transformer, [pair], by="site,word")
+    assert {each.site.partition(".")[0] for each in result.words} == {"decoder"} and not result.offsets
+    assert "In 1 of 1 pairs one source has more words, and added words cannot be patched" in result.findings()[1]
+    with pytest.raises(InputError, match="added words cannot be patched"):
+        patch_activations(transformer, [pair], sites="encoder", by="word")
+
+
 def in_pieces(line):
     """Each letter is a piece."""
     return Sentence("", line, lambda text: " ".join("@@ ".join(word) for word in text.split()))
