@@ -12,14 +12,14 @@ from typing import Any
 
 from measuring import ratio, row, sample, seconds
 
-from fairseq_neurons.demo.explored import bundled_models
+from fairseq_neurons.demo.explored import default_models
 from fairseq_neurons.explorer.app import make_app
 from fairseq_neurons.explorer.explored_model import ExploredModel
-from fairseq_neurons.explorer.opening import GivenFiles
+from fairseq_neurons.explorer.given_files import GivenFiles
 from fairseq_neurons.explorer.serving import HOST, Server, listen
 
 SENTENCES = 30
-MOST_SECONDS = 0.3
+MOST_SECONDS = {"t5-small-fr": 0.6, "lstm1": 0.3, "transformer": 0.3}
 
 
 def edits_for(explored: ExploredModel, draw: random.Random) -> Iterator[list[dict[str, Any]]]:
@@ -56,19 +56,21 @@ def measure(explored: ExploredModel, server: Server) -> None:
     wall = statistics.median(waited)
     cpu = statistics.median(worked)
     measured = f"{1000 * wall:.0f} ms by the clock, {1000 * cpu:.0f} ms of CPU"
-    row(f"{job}, median of {len(waited)}", "", measured, f"≤ {1000 * MOST_SECONDS:.0f} ms", wall <= MOST_SECONDS)
+    most = MOST_SECONDS[explored.name]
+    row(f"{job}, median of {len(waited)}", "", measured, f"≤ {1000 * most:.0f} ms", wall <= most)
     ratio(job, "fairseq's `translate`", cpu, statistics.median(plain), None)
 
 
 def main() -> None:
-    explored_models = bundled_models(GivenFiles(), ["--cpu"])
+    explored_models = default_models(GivenFiles(), ["--cpu"]).models
     with listen(0) as listener:
         server = Server(listener)
         thread = threading.Thread(target=server.run, args=[make_app(explored_models, server.token)])
         thread.start()
         try:
-            measure(explored_models[0], server)
-            measure(explored_models[-1], server)
+            for explored in explored_models:
+                if explored.name in MOST_SECONDS:
+                    measure(explored, server)
         finally:
             server.stop()
             thread.join()

@@ -1,6 +1,6 @@
 """Open a local page on which you type a sentence, edit neurons, and watch the translation change.
 
-Without a MODEL, it shows the bundled English-Spanish models.
+Without a MODEL, it opens on t5-small, which it downloads once, and offers the bundled English-Spanish models too.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from fairseq_neurons.cli.command import Parser, running
 
 if TYPE_CHECKING:
-    from fairseq_neurons.explorer.explored_model import ExploredModel
+    from fairseq_neurons.demo.explored import Opening
 
 _USAGE = "%(prog)s [MODEL] [--results DIR] [--corpus TEXT] [--port N] [options]"
 _FAIRSEQ_FLAGS = (
@@ -25,17 +25,18 @@ _FAIRSEQ_FLAGS = (
 def main(argv: Sequence[str] | None = None) -> None:
     parser = Parser("fairseq-neurons-explore", __doc__, usage=_USAGE, epilog=_FAIRSEQ_FLAGS)
     args = _parse(parser, argv)
-    with running(parser, steps_of="fairseq_neurons.explorer"):
+    with running(parser, steps_of="fairseq_neurons.model.loading"):
         from fairseq_neurons.explorer.serving import Server, listen
 
         with listen(args.port) as listener:  # first, so that a port in use is found at once
             from fairseq_neurons.explorer.app import make_app
             from fairseq_neurons.explorer.opening import warm_up
 
-            explored_models = _explored_models(args)
+            opening = _opening(args)
             server = Server(listener)
-            app = make_app(explored_models, server.token)
-            warm_up(explored_models[0])
+            app = make_app(opening.models, server.token, opening.notice)
+            warm_up(opening.models[0])
+            _tell_of_files(opening)
             print(f"The explorer is at\n\n    {server.url}\n\nPress Ctrl-C to stop it.", flush=True)
             if os.environ.get("SSH_CONNECTION"):
                 print(f"To reach it from your own machine: ssh -L {server.port}:127.0.0.1:{server.port} THIS_HOST")
@@ -57,11 +58,19 @@ def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:
     return args
 
 
-def _explored_models(args: argparse.Namespace) -> "list[ExploredModel]":
-    from fairseq_neurons.demo.explored import bundled_models, with_the_sample
-    from fairseq_neurons.explorer.opening import GivenFiles, own_model
+def _opening(args: argparse.Namespace) -> "Opening":
+    from fairseq_neurons.demo.explored import Opening, default_models, with_what_is_shipped
+    from fairseq_neurons.explorer.given_files import GivenFiles
+    from fairseq_neurons.explorer.opening import own_model
 
     files = GivenFiles.read(args.results, args.corpus)
     if args.path is None and set(args.for_fairseq) <= {"--cpu"}:
-        return bundled_models(files, args.for_fairseq)
-    return [with_the_sample(own_model(args.path, args.for_fairseq, files))]
+        return default_models(files, args.for_fairseq)
+    return Opening([with_what_is_shipped(own_model(args.path, args.for_fairseq, files))])
+
+
+def _tell_of_files(opening: "Opening") -> None:
+    given = {file.path for explored in opening.models for file in explored.files}
+    used = {file.path for explored in opening.models for file in explored.files if file.used}
+    if given:
+        print(f"Using {len(used)} of the {len(given)} files in --results. The page lists them, and says why not.\n")

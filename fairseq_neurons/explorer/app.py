@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from fairseq_neurons.explorer import copied_code, insides, requests, translations, units
+from fairseq_neurons.explorer import copied_code, insides, picks, requests, translations, units
 from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.runtime.errors import InputError
 
@@ -46,6 +46,7 @@ class Endpoint:
 QUESTIONS = {
     "translation": Endpoint(requests.SentenceRequest, translations.compare),
     "attribution": Endpoint(requests.AttributionRequest, translations.attribute),
+    "picks": Endpoint(requests.SentenceRequest, picks.picks),
     "corpus": Endpoint(requests.SiteRequest, units.read_corpus, reads_corpus=True),
     "units": Endpoint(requests.UnitsRequest, units.find, reads_corpus=True),
     "facts": Endpoint(requests.FactsRequest, units.facts, reads_corpus=True),
@@ -56,8 +57,9 @@ QUESTIONS = {
 }
 
 
-def make_app(explored_models: Sequence[ExploredModel], token: str) -> Starlette:
-    explorer = _Explorer(explored_models, token)
+def make_app(explored_models: Sequence[ExploredModel], token: str, notice: str = "") -> Starlette:
+    """`notice` stands at the top of the page."""
+    explorer = _Explorer(explored_models, token, notice)
     routes = [
         Route("/", explorer.page),
         Route("/api/{name}", explorer.ask, methods=["POST"]),
@@ -67,9 +69,10 @@ def make_app(explored_models: Sequence[ExploredModel], token: str) -> Starlette:
 
 
 class _Explorer:
-    def __init__(self, explored_models: Sequence[ExploredModel], token: str) -> None:
+    def __init__(self, explored_models: Sequence[ExploredModel], token: str, notice: str) -> None:
         self._explored_models = {explored.name: explored for explored in explored_models}
         self._token = token
+        self._notice = notice
         self._files = _package_files()
 
     async def page(self, request: Request) -> Response:
@@ -91,9 +94,8 @@ class _Explorer:
         if not self._is_token(request.headers.get("Authorization", "").removeprefix("token ")):
             return _refusal(403, _WRONG_TOKEN)
         if name == "models":
-            return JSONResponse(
-                {"models": [each.description for each in self._explored_models.values()]}, headers=_HEADERS
-            )
+            models = [each.description for each in self._explored_models.values()]
+            return JSONResponse({"models": models, "notice": self._notice or None}, headers=_HEADERS)
         if name not in QUESTIONS:
             return _refusal(404, "The explorer knows no such question: reload the page.")
         body = b""

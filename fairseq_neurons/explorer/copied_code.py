@@ -7,17 +7,17 @@ from typing import Any
 from fairseq_neurons.explorer.edits import read_edits
 from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import SentenceRequest
+from fairseq_neurons.explorer.translations import translate
 from fairseq_neurons.interventions.edit_lines import as_call, as_line
 from fairseq_neurons.interventions.edits import Edit, Erase, EraseHeads, SetNeurons, Steer
-from fairseq_neurons.interventions.intervention import Intervention
 from fairseq_neurons.interventions.operations import site_of
 
 EDITS_FILE = "edits.jsonl"
 
 
 def recipes(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]:
-    edits = read_edits(explored, request.edits)
-    Intervention(list(explored.model.models), edits)  # refuses those that do not fit the model
+    idle = translate(explored, request.text, request.edits).idle
+    edits = [edit for place, edit in enumerate(read_edits(explored, request.edits)) if place not in idle]
     flags = _as_flags(explored, edits)
     from_file = ["--interventions", EDITS_FILE]
     command = {"name": "command", "title": "With fairseq-interactive", "note": "The translation is its D-0 line."}

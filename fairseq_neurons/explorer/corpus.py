@@ -4,7 +4,7 @@ import functools
 import tempfile
 import threading
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +21,7 @@ from fairseq_neurons.probing.explaining.catalogue import Entry
 from fairseq_neurons.probing.explaining.explanation import MAX_TOP, explain
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.ranking.rank import rank
+from fairseq_neurons.runtime.files import distinct_names
 from fairseq_neurons.text.reading import Text
 
 # Of the corpus, so that a site takes seconds to read. Between the two, twice the weights get half the words.
@@ -35,8 +36,11 @@ _SHARE_FOR_HEADS = 0.1  # of those words; they take a translation and a backward
 class SiteIndex:
     """Its figures are there at once. Its entries need a tagger, so they are made when they are first asked for."""
 
-    def __init__(self, folder: tempfile.TemporaryDirectory[str], store: Store, rankings: list[Ranking]) -> None:
-        self._folder = folder  # of the store, which goes when this object does
+    def __init__(
+        self, folder: tempfile.TemporaryDirectory[str], store: Store, rankings: list[Ranking], note: str
+    ) -> None:
+        self.note = note  # on where its words are from
+        self._folder = folder  # of a store that was made for it, and goes when this object does
         self._store = store
         self._entries: dict[int, Entry] = {}
         self.rankings = rankings
@@ -67,7 +71,10 @@ class SiteIndex:
 
 
 class CorpusIndex:
-    """`peers` are models of the same shape, by name, which MaxCorr compares this one with."""
+    """`peers` are models of the same shape, by name, which MaxCorr compares this one with.
+
+    A site that has `stores` is not read again: the first is this model's, and the others stand in for the peers.
+    """
 
     def __init__(
         self,
@@ -75,26 +82,31 @@ class CorpusIndex:
         text: Text | None,
         target: Text | None = None,
         peers: Mapping[str, GeneratorHubInterface] | None = None,
+        stores: Mapping[str, Sequence[Store]] | None = None,
     ) -> None:
         self.text = text and _first_lines(text, _words_for(model))
         self._model = model
         self._peers = dict(peers or {})
+        self._stores = dict(stores or {})
         self._given_target = target
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._remembered = functools.lru_cache(_SITES_REMEMBERED)(self._read)
 
-    @property
-    def note(self) -> str:
-        """For the page."""
-        if not self.text:
-            return ""
+    def reading(self, text: Text) -> "CorpusIndex":
+        return CorpusIndex(self._model, text, stores=self._stores)
+
+    def _note(self, site: str) -> str:
+        if site in self._stores:
+            store = self._stores[site][0]
+            return f"Words and properties are from the {store.words:,} words of {store.path}."
+        assert self.text is not None
         sentences = f"the first {len(_not_blank(self.text)):,} sentences of {Path(self.text.name).name}"
         return f"Words and properties are from {sentences}. --corpus names another text."
 
     def of(self, site: str, heads: int | None = None) -> SiteIndex | None:
         """Of its neurons, or else of its so many `heads`. None without a corpus."""
         with self._locks[site]:
-            return self._remembered(site, heads) if self.text else None
+            return self._remembered(site, heads) if self.text or site in self._stores else None
 
     @functools.cached_property
     def _target(self) -> Text:
@@ -111,17 +123,19 @@ class CorpusIndex:
     def _read(self, site: str, heads: int | None) -> SiteIndex:
         kept = tempfile.TemporaryDirectory(prefix="fairseq-neurons-explore-")
         with tempfile.TemporaryDirectory() as passing:
+            store, *others = self._stores.get(site) or self._extracted(site, Path(kept.name), Path(passing), heads)
             if heads:
-                neurons = self._extract(self._model, site, Path(passing, "neurons.store"))
-                store = _of_heads(neurons, heads, Path(kept.name, "own.store"))
-                return SiteIndex(kept, store, [self._importance(site), *rank([store], methods="variance").values()])
-            store = self._extract(self._model, site, Path(kept.name, "own.store"))
-            others = [self._extract(peer, site, Path(passing, f"{name}.store")) for name, peer in self._peers.items()]
-            methods = ["maxcorr", "mincorr", "linreg", "variance"] if others else ["variance"]
-            if others and store.words <= sum(other.width for other in others) + 1:  # any regression would fit
-                methods.remove("linreg")
-            rankings = rank([store, *others], methods=methods)
-        return SiteIndex(kept, store, [rankings[f"own.{method}"] for method in methods])
+                store = _of_heads(store, heads, Path(kept.name, "heads.store"))
+                rankings = [*([self._importance(site)] if self.text else []), *_rankings(store, [])]
+            else:
+                rankings = _rankings(store, others)
+        return SiteIndex(kept, store, rankings, self._note(site))
+
+    def _extracted(self, site: str, kept: Path, passing: Path, heads: int | None) -> list[Store]:
+        if heads:
+            return [self._extract(self._model, site, passing / "neurons.store")]
+        others = [self._extract(peer, site, passing / f"{name}.store") for name, peer in self._peers.items()]
+        return [self._extract(self._model, site, kept / "own.store"), *others]
 
     def _importance(self, site: str) -> Ranking:
         return rank_heads(self._model, *self._pair_for_heads, sites=site)
@@ -138,6 +152,15 @@ class CorpusIndex:
         if not in_decoder(site):
             return extract(model, self.text, path, site=site)
         return extract(model, self.text.keeping(_not_blank(self._target)), path, site=site, target=self._target)
+
+
+def _rankings(store: Store, others: Sequence[Store]) -> list[Ranking]:
+    methods = ["maxcorr", "mincorr", "linreg", "variance"] if others else ["variance"]
+    if others and store.words <= sum(other.width for other in others) + 1:  # any regression would fit
+        methods.remove("linreg")
+    rankings = rank([store, *others], methods=methods)
+    name, *_ = distinct_names([each.path for each in (store, *others)])
+    return [rankings[f"{name}.{method}"] for method in methods]
 
 
 def head_sizes(states: np.ndarray, heads: int) -> np.ndarray:

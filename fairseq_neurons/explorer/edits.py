@@ -1,7 +1,7 @@
 """The page's stack of edits. Each is a line of an edits file, in which a controller goes by its name."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from fairseq_neurons.explorer.explored_model import ExploredModel
@@ -23,8 +23,21 @@ def read_edits(explored: ExploredModel, lines: Sequence[str]) -> list[Edit]:
     return edits
 
 
-def editing(explored: ExploredModel, lines: Sequence[str]) -> AbstractContextManager[object]:
-    return intervene(explored.model, read_edits(explored, lines)) if lines else nullcontext()
+@contextmanager
+def editing(explored: ExploredModel, lines: Sequence[str]) -> Iterator[list[int]]:
+    """An edit that is never applied is no error here. Afterwards, the list holds the places of such edits."""
+    idle: list[int] = []
+    if not lines:
+        yield idle
+        return
+    edits = read_edits(explored, lines)
+    try:
+        with intervene(explored.model, edits) as intervention:
+            yield idle
+            idle += sorted({edits.index(each.edit) for editor in intervention.editors for each in editor.unapplied})
+    except InputError:
+        if not idle:
+            raise
 
 
 def _known(explored: ExploredModel, holding: type, name: str) -> Controller:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from fairseq_neurons.model.inputs.frames import frame_of
 from fairseq_neurons.model.inputs.spelling import has_numbered_pieces
 from fairseq_neurons.relevance import methods
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.text.words import CONTINUES, WORD_START, unescape
 
 _SYMBOLS = {"</s>": "(end)", "<unk>": "(unknown)", WORD_START: "(space)"}
@@ -29,6 +30,22 @@ _SYMBOLS = {"</s>": "(end)", "<unk>": "(unknown)", WORD_START: "(space)"}
 class ControllerFile:
     path: Path
     controller: Controller
+    source: str | None  # its path as the user gave it; None if it is shipped
+
+
+@dataclass(frozen=True)
+class FileUse:
+    """What became of a file that the user gave."""
+
+    path: str
+    used: bool
+    note: str
+
+
+def by_name(files: Sequence[ControllerFile]) -> dict[str, ControllerFile]:
+    """None hides another of its name. A file that is there twice counts once."""
+    distinct = list({file.path.resolve(): file for file in files}.values())
+    return dict(zip(numbered_apart([file.controller.name for file in distinct]), distinct, strict=True))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,6 +57,8 @@ class ExploredModel:
     corpus: CorpusIndex
     rankings: Sequence[Ranking] = ()
     controllers: dict[str, ControllerFile] = field(default_factory=dict)
+    files: Sequence[FileUse] = ()
+    weights: str = ""  # a name that the directions of one multilingual model have in common
     example: str = ""  # the sentence with which the page opens
     other_example: str = ""  # and the second sentence for patching it
     lock: threading.Lock = field(default_factory=threading.Lock)  # one sentence at a time
@@ -96,7 +115,9 @@ class ExploredModel:
             own = file.controller
             title = f"{own.property}: {own.from_value} → {own.to_value}"
             caution = " ".join(own.findings())
-            controllers.append({"name": name, "title": title, "strength": own.strength, "caution": caution})
+            controllers.append(
+                {"name": name, "title": title, "strength": own.strength, "caution": caution, "file": file.source}
+            )
         default_first = sorted(methods.usable(self.model), key=lambda name: name != methods.DEFAULT)
         usable = {name: methods.method_named(name) for name in default_first}
         return {
@@ -104,7 +125,8 @@ class ExploredModel:
             "title": self.title,
             "example": self.example,
             "other_example": self.other_example,
-            "corpus": self.corpus.note,
+            "weights": self.weights or self.name,
+            "files": [asdict(file) for file in sorted(self.files, key=lambda file: not file.used)],
             "sites": sites,
             "controllers": sorted(controllers, key=lambda each: each["title"], reverse=True),
             "methods": [{"name": name, "title": each.title} for name, each in usable.items()],

@@ -19,11 +19,15 @@ from fairseq_neurons.patching.patch import patch_activations
 from fairseq_neurons.patching.results import Patching
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.differences import marked
-from fairseq_neurons.text.words import WORD_START, joined_spans
+from fairseq_neurons.text.words import WORD_START
 
 _WHOLE = "all"
 _START = "(start)"
 _END = "(end)"
+_UNEVEN = (
+    "Added words cannot be patched: they have no place in the other sentence. So only the decoder is shown. "
+    "To see the encoder too, give two sentences with as many words, such as “I do like it.” and “I don't like it.”"
+)
 
 
 def states_on(
@@ -40,23 +44,8 @@ def states_on(
 def values(explored: ExploredModel, request: ValuesRequest) -> dict[str, Any]:
     explored.check_unit(request.site, request.heads, request.unit)
     words, states = states_on(explored, request, request.text, ())
-    numbers = [[word] for word in range(len(words))]
-    if in_decoder(request.site):
-        numbers = _numbers_in_edits(explored, request.text)
-    answer = {"words": words, "values": states[:, request.unit].tolist(), "numbers": numbers}
-    return answer | {"attention": _attention(explored, request) if request.heads else None}
-
-
-def _numbers_in_edits(explored: ExploredModel, text: str) -> list[list[int]]:
-    """For each word of the translation. During the search there is no text, so "París." counts as two words."""
-    words = translate(explored, text, ()).words
-    pieces = [piece.token for word in words for piece in word.pieces]
-    owners = [place for place, word in enumerate(words) for _ in word.pieces]
-    numbers: list[list[int]] = [[] for _ in words]
-    for number, span in enumerate(joined_spans(pieces)):
-        for owner in {owners[piece] for piece in span}:
-            numbers[owner].append(number)
-    return numbers
+    attention = _attention(explored, request) if request.heads else None
+    return {"words": words, "values": states[:, request.unit].tolist(), "attention": attention}
 
 
 def _attention(explored: ExploredModel, request: ValuesRequest) -> dict[str, Any]:
@@ -81,14 +70,16 @@ def patching(explored: ExploredModel, request: PatchingRequest) -> dict[str, Any
         "patching there moves the model from the first choice (0%) to the second (100%)."
     )
     rest = "(prefix, end)" if explored.prefix else _END
-    maps = [
-        _by_word(result, "The encoder, at each source word", request.text.split(), rest, decoder=False),
-        _by_word(result, "The decoder, at each word written before the choice", first.split(), _START, decoder=True),
-        _by_head(result),
-    ]
+    of_encoder = _by_word(result, "The encoder, at each source word", request.text.split(), rest, decoder=False)
+    of_decoder = _by_word(
+        result, "The decoder, at each word written before the choice", first.split(), _START, decoder=True
+    )
+    uneven = result.pairs[0].uneven
+    maps = [of_decoder, _by_head(result, decoder_only=True)] if uneven else [of_encoder, of_decoder, _by_head(result)]
     return {
         "translations": [_marked(first, second), _marked(second, first)],
         "decision": decision,
+        "caution": _UNEVEN if uneven else None,
         "maps": [each for each in maps if each["rows"]],
     }
 
@@ -107,8 +98,10 @@ def _by_word(result: Patching, title: str, words: list[str], frame: str, *, deco
     return {"title": title, "columns": [*columns, _WHOLE], "rows": rows}
 
 
-def _by_head(result: Patching) -> dict[str, Any]:
-    effects = {(each.site, each.head): each.effect for each in result.heads}
+def _by_head(result: Patching, *, decoder_only: bool = False) -> dict[str, Any]:
+    effects = {
+        (each.site, each.head): each.effect for each in result.heads if in_decoder(each.site) or not decoder_only
+    }
     heads = sorted({head for _, head in effects})
     rows = []
     for site in dict.fromkeys(site for site, _ in effects):

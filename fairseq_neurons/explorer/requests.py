@@ -67,9 +67,17 @@ class CorpusRequest(SiteRequest):
     wait: bool = True  # for the units' words and properties; or else answer at once with what there is
 
 
+class Search(_Strict):
+    """As `search.js` understood it."""
+
+    unit: int | None = None
+    orders: tuple[Name, ...] = ()
+    word: Name = ""
+
+
 class UnitsRequest(CorpusRequest):
     order: Name = ""
-    search: Name = ""
+    search: Search | None = None
     word: ClickedWord | None = None
     count: Number = 50
 

@@ -13,6 +13,7 @@ from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.scoring.likelihood import score_translations
 from fairseq_neurons.text.differences import changed_words
+from fairseq_neurons.text.words import joined_spans
 
 _ALTERNATIVES = 5
 _TRANSLATIONS_REMEMBERED = 256
@@ -30,12 +31,14 @@ class Word:
     text: str
     probability: float
     pieces: list[Piece]
+    numbers: list[int]  # by which an edit names it: the search sees no text, so "París." counts as two words
 
 
 @dataclass(frozen=True)
 class Translation:
     line: str
     words: list[Word]
+    idle: list[int]  # the places of the edits that were never applied
 
     def shown(self, changed: Sequence[bool]) -> dict[str, Any]:
         words = [asdict(word) | {"changed": own} for word, own in zip(self.words, changed, strict=True)]
@@ -53,19 +56,22 @@ def compare(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]
     except InputError as error:
         return answer | {"problem": as_sentence_case(error)}
     replaced, changed = changed_words(untouched.line.split(), edited.line.split())
-    return answer | {"untouched": untouched.shown(replaced), "edited": edited.shown(changed)}
+    return answer | {"untouched": untouched.shown(replaced), "edited": edited.shown(changed), "idle": edited.idle}
 
 
 @functools.lru_cache(_TRANSLATIONS_REMEMBERED)
 def translate(explored: ExploredModel, text: str, edits: tuple[str, ...]) -> Translation:
-    with editing(explored, edits):
+    with editing(explored, edits) as idle:
         (scored,) = score_translations(explored.model, [text], alternatives=_ALTERNATIVES)
+    spans = joined_spans(scored.pieces[:-1])
     words = []
-    for number, spelled in enumerate(scored.words):
-        places = [place for place, word in enumerate(scored.word_of) if word == number]
+    for own, spelled in enumerate(scored.words):
+        places = [place for place, word in enumerate(scored.word_of) if word == own]
         pieces = [_piece(explored, scored.pieces[place], scored.alternatives[place]) for place in places]
-        words.append(Word(spelled, math.exp(sum(scored.log_probabilities[place] for place in places)), pieces))
-    return Translation(" ".join(scored.words), words)
+        probability = math.exp(sum(scored.log_probabilities[place] for place in places))
+        numbers = [number for number, span in enumerate(spans) if any(place in span for place in places)]
+        words.append(Word(spelled, probability, pieces, numbers))
+    return Translation(" ".join(scored.words), words, idle)
 
 
 def _piece(explored: ExploredModel, token: str, alternatives: Sequence[tuple[str, float]]) -> Piece:

@@ -38,12 +38,13 @@ class Results:
         return [file for file in self.files if isinstance(file.result, kind)]
 
 
-def read_results(given: Iterable[AnyPath]) -> Results:
+def read_results(given: Iterable[AnyPath], *, stores_in_folders: bool = False) -> Results:
     """A file that is no result is refused if it was named, and left out with a warning if it only lay in a folder.
 
     Those that only lay in a folder must also be of one run.
     """
-    paths = {path.resolve(): (path, named) for path, named in _paths(given)}
+    endings = (*_ENDINGS, ".store") if stores_in_folders else _ENDINGS
+    paths = {path.resolve(): (path, named) for path, named in _paths(given, endings)}
     if len(paths) > MAX_FILES:
         raise InputError(f"there are {len(paths):,} files, and a report takes {MAX_FILES:,}: give fewer")
     loaded: dict[Path, Any] = {}
@@ -65,11 +66,12 @@ def read_results(given: Iterable[AnyPath]) -> Results:
     return Results(list(map(ResultFile, names, loaded, loaded.values())), stores)
 
 
-def _paths(given: Iterable[AnyPath]) -> Iterator[tuple[Path, bool]]:
+def _paths(given: Iterable[AnyPath], endings: tuple[str, ...]) -> Iterator[tuple[Path, bool]]:
     """Each file, with whether it was named."""
     for path in map(Path, given):
         if path.is_dir():
-            yield from ((each, False) for each in sorted(path.rglob("*")) if _may_be_a_result(each.relative_to(path)))
+            within = (each for each in sorted(path.rglob("*")) if each.name.lower().endswith(endings))
+            yield from ((each, False) for each in within if _may_be_a_result(each.relative_to(path)))
         elif path.exists() or str(path) == STANDARD_INPUT:
             yield path, True
         else:
@@ -80,7 +82,7 @@ def _may_be_a_result(path: Path) -> bool:
     """Hidden folders and an old sweep's progress.json hold unfinished work. An eraser comes with an edits file."""
     hidden = any(part.startswith(".") for part in path.parts)
     name = path.name.lower()
-    return name.endswith(_ENDINGS) and not hidden and name != "progress.json" and not name.endswith(".edits.jsonl")
+    return not hidden and name != "progress.json" and not name.endswith(".edits.jsonl")
 
 
 def _is_store(path: Path) -> bool:

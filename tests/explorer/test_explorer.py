@@ -15,9 +15,10 @@ from zoo import LINES
 
 from fairseq_neurons import BUNDLE, SetNeurons, extract, intervene, load_edits, load_ranking, trace_relevance
 from fairseq_neurons.cli.explore import main
-from fairseq_neurons.demo.explored import with_the_sample
+from fairseq_neurons.demo.explored import default_models, with_what_is_shipped
 from fairseq_neurons.explorer.app import MAX_BYTES, make_app
-from fairseq_neurons.explorer.opening import GivenFiles, own_model
+from fairseq_neurons.explorer.given_files import GivenFiles
+from fairseq_neurons.explorer.opening import own_model
 from fairseq_neurons.explorer.serving import listen
 from fairseq_neurons.text.differences import changed_words
 
@@ -106,20 +107,38 @@ def test_values_and_top_words_are_those_of_a_store(client, subjects, tmp_path):
     assert listed(ask(client, "units", site="encoder", order="Variance"))[0] == values.var(axis=0).argmax()
     words = np.array([word.lower() for sentence in corpus.sentences() for word in sentence])
     on_the = (values[words == "the"].mean(axis=0) - values.mean(axis=0)) / values.std(axis=0)
-    assert listed(ask(client, "units", site="encoder", search="The"))[0] == np.abs(on_the).argmax()
-    assert listed(ask(client, "units", site="encoder", search="12")) == [12]
-    assert listed(ask(client, "units", site="encoder", search="zzz")) == []
-    first = listed(ask(client, "units", site="encoder", search="position"))[0]
+    assert listed(ask(client, "units", site="encoder", search={"word": "The"}))[0] == np.abs(on_the).argmax()
+    assert listed(ask(client, "units", site="encoder", search={"unit": 12})) == [12]
+    assert listed(ask(client, "units", site="encoder", search={"word": "zzz"})) == []
+    titles = [order["title"] for order in ask(client, "corpus", site="encoder")["orders"]]
+    first = listed(ask(client, "units", site="encoder", search={"orders": [x for x in titles if "position" in x]}))[0]
     matches = ask(client, "facts", site="encoder", unit=first)["entry"]["matches"]
     assert any(match["property"].startswith("position") for match in matches)
 
 
 def test_a_decoder_word_is_edited_where_it_was_clicked(client):
-    answer = ask(client, "values", site="decoder", unit=0, text="Yes, my sister lives in Paris.")
-    assert answer["words"][0].endswith(",") and answer["numbers"][:2] == [[0, 1], [2]]
-    edit = {"op": "set", "site": "decoder", "neurons": 0, "value": 500, "words": answer["numbers"][2]}
-    edited = ask(client, "translation", text="Yes, my sister lives in Paris.", edits=[edit])["edited"]
-    assert [word["text"] for word in edited["words"][:3]] == answer["words"][:3]
+    text = "Yes, my sister lives in Paris."
+    words = ask(client, "translation", text=text)["untouched"]["words"]
+    assert words[0]["text"].endswith(",") and [word["numbers"] for word in words[:2]] == [[0, 1], [2]]
+    assert ask(client, "values", site="decoder", unit=0, text=text)["words"] == [word["text"] for word in words]
+    edit = {"op": "set", "site": "decoder", "neurons": 0, "value": 500, "words": words[2]["numbers"]}
+    edited = ask(client, "translation", text=text, edits=[edit])["edited"]
+    assert [word["text"] for word in edited["words"][:3]] == [word["text"] for word in words[:3]]
+
+
+def test_an_edit_that_is_never_reached_is_idle_and_is_not_copied(client):
+    edits = [SET | {"site": "decoder", "words": [90]}, PAST]
+    answer = ask(client, "translation", text=TEXT, edits=edits)
+    assert answer["idle"] == [0] and "vivía" in answer["edited"]["line"]
+    assert ask(client, "recipes", text=TEXT, edits=edits) == ask(client, "recipes", text=TEXT, edits=[PAST])
+    assert ask(client, "attribution", text=TEXT, edits=edits, method="lrp")["translation"][2] == "vivía"
+
+
+def test_steering_the_picked_words_is_steering_by_the_rule(client):
+    picked = ask(client, "picks", text=TEXT)
+    assert picked["to-past"] == [2] and picked["to-present"] == []
+    by_rule, by_hand = (ask(client, "translation", text=TEXT, edits=[x]) for x in (PAST, PAST | {"words": [2]}))
+    assert by_rule == by_hand
 
 
 def test_heads_patching_and_lenses(client):
@@ -207,7 +226,7 @@ def test_other_architectures_answer_every_question(zoo, kind, tmp_path):
     for site in (described["sites"][0], described["sites"][-1]):
         assert len(listed(ask(own, "units", "model", site=site["name"], wait=False))) == site["width"]
         values = ask(own, "values", "model", site=site["name"], unit=0, text=LINES[0])
-        assert len(values["words"]) == len(values["values"]) == len(values["numbers"]) > 0
+        assert len(values["words"]) == len(values["values"]) > 0
     assert all(view["layers"] or view["note"] for view in ask(own, "lenses", "model", **sentence).values())
     command = ask(own, "recipes", "model", **sentence)["recipes"][0]["code"]
     assert printed_by(command, tmp_path) == [shown["edited"]["line"]]
@@ -246,11 +265,20 @@ def test_t5_by_its_name_has_no_prefix_among_its_words_and_copies_code_that_runs(
 
 def test_a_model_of_plain_english_gets_the_bundled_sample():
     plain, tokenised = (
-        with_the_sample(own_model(str(BUNDLE / "model1.pt"), [str(BUNDLE), *flags], GivenFiles()))
+        with_what_is_shipped(own_model(str(BUNDLE / "model1.pt"), [str(BUNDLE), *flags], GivenFiles()))
         for flags in (["--tokenizer", "moses"], [])
     )
-    assert "1,200 sentences of the bundled sample" in plain.description["corpus"] and plain.example == TEXT
+    assert "bundled sample" in plain.corpus.text.name and plain.example == TEXT and "to-past" in plain.controllers
     assert tokenised.corpus.text is None
+
+
+def test_it_opens_on_t5_small_in_three_languages(t5_small):
+    opening = default_models(GivenFiles(), ["--cpu"])
+    own = client_of(opening.models)
+    names = [each.name for each in opening.models]
+    lines = [ask(own, "translation", name, text="The house is small.")["untouched"]["line"] for name in names[:3]]
+    assert lines == ["La maison est petite.", "Das Haus ist klein.", "Casa este mică."]
+    assert names[3:] == ["lstm1", "lstm2", "lstm3", "transformer"] and not opening.notice
 
 
 def test_it_answers_only_to_its_token_its_host_and_its_own_files(client):

@@ -3,79 +3,17 @@
 import re
 import signal
 import subprocess
-import threading
-from contextlib import contextmanager
-from urllib.parse import urlencode
 
 import httpx
 import pytest
-from browsing import ARABIC, CHINESE, MARKUP, NARROW, WIDE, check_look, chromium, runs_leftwards, small_bundle
+from browsing import ARABIC, CHINESE, MARKUP, NARROW, WIDE, check_look, runs_leftwards
+from exploring import STEERED, UNTOUCHED, settled, type_sentence
 from playwright.sync_api import expect
 from support import ENVIRONMENT
 
 from fairseq_neurons import BUNDLE
-from fairseq_neurons.explorer.app import make_app
-from fairseq_neurons.explorer.serving import Server, listen
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=120_000)  # CI's cores are shared
-
-UNTOUCHED, STEERED = "Mi hermana vive en París.", "Mi hermana vivía en París."
-
-
-@contextmanager
-def serving():
-    with listen(0) as listener:
-        server = Server(listener)
-        thread = threading.Thread(target=server.run, args=[make_app(small_bundle(), server.token)])
-        thread.start()
-        try:
-            yield server
-        finally:
-            server.stop()
-            thread.join()
-
-
-@pytest.fixture(scope="module")
-def server():
-    with serving() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def visit(browser, server):
-    """Opens a tab at some state. It may raise no error, and may ask nothing of another host."""
-    problems = []
-    context = browser.new_context(viewport=WIDE, permissions=["clipboard-read", "clipboard-write"])
-    context.set_default_timeout(120_000)
-    context.on("weberror", lambda error: problems.append(error.error))
-    context.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or problems.append(request.url))
-
-    def open_tab(url=server.url, **state):
-        page = context.new_page()
-        page.goto(f"{url}#{urlencode(state)}")
-        return settled(page)
-
-    yield open_tab
-    context.close()
-    assert problems == []
-
-
-def settled(page):
-    page.wait_for_selector("#workspace")
-    expect(page.locator("[aria-busy=true]")).to_have_count(0)
-    return page
-
-
-def type_sentence(page, text):
-    page.locator("#sentence").fill(text)
-    page.keyboard.press("Enter")
 
 
 def test_click_a_word_drag_a_neuron_undo_go_back_and_reload(visit):
@@ -98,9 +36,9 @@ def test_click_a_word_drag_a_neuron_undo_go_back_and_reload(visit):
     assert page.locator("#edited .changed").count() > 0
 
     page.get_by_role("button", name="Erase", exact=True).click()
-    expect(page.locator("#edits li")).to_have_count(2)
+    expect(page.locator("#edits li")).to_have_text([re.compile("Erase neuron 18 of encoder at .*lives")])
     page.get_by_role("button", name="Undo").click()
-    expect(page.locator("#edits li")).to_have_count(1)
+    expect(page.locator("#edits li")).to_contain_text(["Set neuron 18"])
     page.get_by_role("button", name="Undo").click()
     expect(page.locator("#edited")).to_have_count(0)
     page.go_back()
@@ -191,17 +129,13 @@ def test_any_script_and_markup_stay_text_and_the_keyboard_reads_values(visit):
     expect(words.nth(1)).to_be_focused()
 
 
-def test_problems_get_one_line_and_a_stopped_server_is_named(visit):
-    page = visit(view="steer", edits='[{"op": "erase", "site": "encoder", "neurons": [3], "words": [9]}]', unit="[")
+def test_problems_get_one_line(visit):
+    page = visit(view="steer", edits='[{"op": "erase", "site": "encoder", "neurons": [300]}]', unit="[")
     expect(page.locator("#translation .problem")).to_contain_text("Edit 1")
     expect(page.locator("#problems")).to_contain_text("damaged")
     expect(page.locator("#untouched .sentence")).to_have_text(UNTOUCHED)
     type_sentence(page, "word " * 101)
     expect(page.locator("#translation .problem")).to_contain_text("100 words")
-    with serving() as short_lived:
-        page = visit(short_lived.url, view="steer")
-    type_sentence(page, "The dog is black.")
-    expect(page.get_by_role("alert")).to_contain_text("run fairseq-neurons-explore again")
 
 
 def test_the_command_prints_its_address_and_ends_on_ctrl_c():

@@ -9,7 +9,7 @@ import pytest
 
 from fairseq_neurons import BUNDLE
 from fairseq_neurons.demo.explored import bundled_models
-from fairseq_neurons.explorer.opening import GivenFiles
+from fairseq_neurons.explorer.given_files import GivenFiles
 from fairseq_neurons.text.reading import as_text
 
 ARABIC, CHINESE, MARKUP = "الأمم المتحدة هنا", "联合国 大会", "</script><script>window.ran=1</script> <img src=x> here"

@@ -1,6 +1,6 @@
 // The small controls that every view uses.
-import { h } from "../shared/dom.js";
-import { save } from "./state.js";
+import { classes, h } from "../shared/dom.js";
+import { endGesture, update } from "./state.js";
 
 const TYPING_MS = 300;
 
@@ -18,25 +18,33 @@ export function menu(id, options, value, choose) {
   return h("select", { id, value, onchange: event => choose(event.target.value) }, groups);
 }
 
-/** Hands over its text on Enter, on leaving it, and whenever the typing pauses. */
-export function textBox(properties, enter) {
-  const flush = ({ target }) => {
+/** `changeOf(text)` enters the state whenever the typing pauses. All that is typed until Enter, or leaving it, is one change. */
+export function textBox(properties, changeOf) {
+  const flush = box => {
+    clearTimeout(box.timer);
+    if (box.isConnected && box.value !== box.given.value) update(changeOf(box.value), { gesture: properties.id });
+  };
+  const oninput = ({ target, isComposing }) => {
     clearTimeout(target.timer);
-    if (target.value !== target.given.value) enter(target.value);
+    if (!isComposing) target.timer = setTimeout(flush, TYPING_MS, target);
   };
-  const oninput = event => {
-    clearTimeout(event.target.timer);
-    if (!event.isComposing) event.target.timer = setTimeout(flush, TYPING_MS, { target: event.target });
+  const finish = ({ target }) => {
+    flush(target);
+    endGesture();
   };
-  return h("input", { type: "text", dir: "auto", autocomplete: "off", oninput, onchange: flush, ...properties });
+  return h("input", { type: "text", dir: "auto", autocomplete: "off", oninput, onchange: finish, ...properties });
 }
 
-/** A slider with a box for the exact number. `move(value, passing)` hears of each step. */
-export function slider({ id, label, low, high, value, step }, move) {
+/** A slider with a box for the exact number. `move(value, dragging)` hears of each step. Its ends stay put while it is held. */
+export function slider({ id, label, low, high, value, step, disabled = false }, move) {
+  const old = document.getElementById(id);
+  const held = old?.ariaLabel === label && old.matches(":focus, :active");
+  const ends = held ? old.given : { min: low, max: high, step };
   const range = h("input", {
-    id, type: "range", "aria-label": label, min: Math.min(low, value), max: Math.max(high, value), step, value,
+    id, type: "range", "aria-label": label, min: Math.min(ends.min, value), max: Math.max(ends.max, value), step: ends.step,
+    value, disabled,
     oninput: event => move(event.target.valueAsNumber, true),
-    onpointerup: save,
+    onpointerdown: endGesture, onpointerup: endGesture,
   });
   const exact = h("input", {
     type: "number", "aria-label": `${label}, exactly`, step: "any", value,
@@ -49,13 +57,13 @@ export function toggle(label, pressed, onclick, properties = {}) {
   return h("button", { "aria-pressed": pressed, onclick, ...properties }, label);
 }
 
-/** What `view` makes of a question's answer; or its problem; or, before the first answer, a line of waiting. */
-export function reply(question, waiting, view) {
-  const { answer, asked, problem, busy } = question;
-  let content = busy && h("p", { class: "note waiting", role: "status" }, waiting);
-  if (answer) content = view(answer, asked);
-  else if (problem && !busy) content = problemLine(problem);
-  return h("div", { class: "reply", "aria-busy": busy, "data-waiting": answer && waiting }, content);
+/** What `view` makes of an answer, dimmed if that is an earlier one; or its problem; or a line of waiting. */
+export function reply({ answer, problem, fresh, busy }, waiting, view) {
+  let content = busy && waiting !== "" && h("p", { class: "note waiting", role: "status" }, waiting);
+  if (answer) content = view(answer);
+  else if (problem) content = problemLine(problem);
+  const stale = Boolean(answer) && !fresh;
+  return h("div", { class: classes({ reply: true, stale }), "aria-busy": busy, "data-waiting": stale && busy && waiting }, content);
 }
 
 export function problemLine(problem, ...more) {

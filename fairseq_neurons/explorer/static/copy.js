@@ -1,13 +1,11 @@
 // The sentence and its edits as a command, a file or Python.
 import { h } from "../shared/dom.js";
 import { reply } from "./controls.js";
-import { ask } from "./server.js";
-import { state } from "./state.js";
 
-export function copyView({ text, request }) {
+export function copyView({ askUnderEdits }) {
   return [
-    h("p", {}, "Each of these gives the translation that you see. Run it in the folder where you started the explorer."),
-    text.trim() && reply(ask("recipes", { ...request, edits: state.edits }), "Writing…", answer => answer.recipes.map(recipe)),
+    h("p", {}, "Each of these gives the translation that you see, so idle edits are left out. Run it in the folder where you started the explorer."),
+    reply(askUnderEdits("recipes", {}, { outlives: [] }), "Writing…", answer => answer.recipes.map(recipe)),
   ];
 }
 

@@ -2,15 +2,13 @@
 import { h, percent } from "../shared/dom.js";
 import { marked, reply } from "./controls.js";
 import { heatGrid } from "./grid.js";
-import { ask } from "./server.js";
-import { state } from "./state.js";
 
 const LOGIT_LENS = "The logit lens. Each column is a token of the translation. A cell holds that layer’s best guess at it, and is coloured by how likely the layer finds the real token.";
 
-export function lensesView({ text, request }) {
+export function lensesView({ askUnderEdits }) {
   return [
     h("p", {}, "A lens shows what the model would write if it stopped at an earlier layer. Your edits apply."),
-    text.trim() && reply(ask("lenses", { ...request, edits: state.edits }), "Looking through each layer…",
+    reply(askUnderEdits("lenses"), "Looking through each layer…",
       answer => [decoderLens(answer.encoder), logitLens(answer.decoder)]),
   ];
 }

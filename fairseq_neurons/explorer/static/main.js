@@ -3,9 +3,10 @@ import { h, show } from "../shared/dom.js";
 import { showTips } from "../shared/words.js";
 import { field, menu, problemLine } from "./controls.js";
 import { copyView } from "./copy.js";
-import { editList } from "./edits.js";
+import { editList } from "./edit_list.js";
 import { lensesView } from "./lenses.js";
 import { patchingView } from "./patching.js";
+import { sceneOf } from "./scene.js";
 import { ask, askAgain, connection, watchAnswers } from "./server.js";
 import { address, state, update, watchState } from "./state.js";
 import { steerView } from "./steer.js";
@@ -21,36 +22,40 @@ const VIEWS = [
 ];
 
 function draw() {
-  const models = ask("models", {}).answer?.models;
+  const { models, notice } = ask("models", {}).answer ?? {};
   const scene = models && sceneOf(models);
   const retry = h("button", { onclick: askAgain }, "Try again");
   const problems = [address.problem, scene?.problem].filter(Boolean).map(problem => problemLine(problem));
   show(document.getElementById("page"),
     h("header", { id: "top", class: "row" },
-      h("img", { src: "static/icon.svg", alt: "", width: 28, height: 28 }),
       h("h1", {}, "Neuron explorer"),
       scene && modelMenu(models, scene.model)),
     h("main", {},
+      notice && h("p", { id: "notice", class: "notice" }, notice),
       h("div", { id: "problems" }, connection.problem && problemLine(connection.problem, " ", retry), problems),
-      scene && [h("div", { id: "stage" }, translationPanel(scene), editList(scene)), workspace(scene), translationBar(scene)]));
+      scene && [
+        h("div", { id: "stage" }, translationPanel(scene), editList(scene), fileList(scene.model.files)),
+        workspace(scene),
+        translationBar(scene),
+      ]));
 }
 
-/** What every view needs: the chosen model, site and sentence, and the translation. */
-function sceneOf(models) {
-  const model = models.find(each => each.name === state.model) ?? models[0];
-  const site = model.sites.find(each => each.name === (state.site || "encoder")) ?? model.sites[0];
-  const text = state.text ?? model.example;
-  const request = { model: model.name, text };
-  const translation = ask("translation", text.trim() && { ...request, edits: state.edits });
-  const missing = [[state.model, model.name], [state.site, site.name]].find(([wanted, found]) => wanted && wanted !== found);
-  const problem = missing && `This address names “${missing[0]}”, which is not here, so ${missing[1]} is shown.`;
-  return { model, site, text, request, translation, problem };
-}
-
+/** Another language of the same model keeps the edits and the open card. */
 function modelMenu(models, model) {
-  const choose = name => update({ model: name, site: "", unit: null, order: "", method: "", output: null, at: [], word: null, edits: [] });
+  const choose = name => {
+    const sameWeights = models.find(each => each.name === name).weights === model.weights;
+    const ofTheModel = sameWeights ? {} : { site: "", unit: null, order: "", method: "", word: null, edits: [] };
+    update({ model: name, output: null, at: [], ...ofTheModel }, { afresh: !sameWeights });
+  };
   const options = models.map(each => ({ value: each.name, label: each.title }));
   return h("div", { class: "push" }, field("Model", menu("model", options, model.name, choose)));
+}
+
+function fileList(files) {
+  const used = files.filter(file => file.used).length;
+  return files.length > 0 && h("details", { id: "files", class: "panel" },
+    h("summary", {}, `This model uses ${used} of your ${files.length === 1 ? "1 file" : `${files.length} files`}`),
+    h("ul", { class: "note" }, files.map(file => h("li", {}, h("code", {}, file.path), `: ${file.note}`))));
 }
 
 function workspace(scene) {

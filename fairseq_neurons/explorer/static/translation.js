@@ -1,17 +1,16 @@
 // The sentence, its translation with and without the edits, and the reasons for one output word.
-import { h, percent } from "../shared/dom.js";
+import { classes, h, percent } from "../shared/dom.js";
 import { scaleOf, sentence, shareBar } from "../shared/words.js";
 import { field, marked, menu, problemLine, reply, textBox } from "./controls.js";
 import { inDecoder } from "./edits.js";
-import { ask } from "./server.js";
 import { state, update } from "./state.js";
 
 export function translationPanel(scene) {
   const box = textBox({ id: "sentence", value: scene.text, placeholder: "Type a sentence" },
-    text => update({ text, word: null, output: null, at: [] }));
+    text => ({ text, word: null, output: null, at: [] }));
   return h("section", { id: "translation", class: "panel", "aria-label": "Translation" },
     field("Sentence", box),
-    scene.text.trim()
+    scene.request
       ? reply(scene.translation, "Translating…", answer => versions(scene, answer))
       : h("p", { class: "note" }, "Type a sentence to see its translation."));
 }
@@ -21,11 +20,9 @@ function versions(scene, answer) {
   const explained = state.before || !edited ? untouched : edited;
   const word = explained.words[state.output];
   const method = scene.model.methods.find(each => each.name === state.method) ?? scene.model.methods[0];
-  const edits = explained === edited ? state.edits : [];
-  const wanted = word && method && !scene.translation.busy;
-  const attribution = ask("attribution", wanted && { ...scene.request, edits, method: method.name });
-  const fits = word && attribution.answer?.translation.join(" ") === explained.words.map(each => each.text).join(" ") && attribution.asked.text === scene.text;
-  const shares = fits ? attribution.answer.words[state.output] : { source: [], target: [] };
+  const asked = { method: method?.name, ...(explained !== edited && { edits: [] }) };
+  const attribution = word && method && scene.askUnderEdits("attribution", asked, { outlives: [], ready: scene.translation.fresh });
+  const shares = (attribution?.fresh && attribution.answer?.words[state.output]) || { source: [], target: [] };
   const scale = scaleOf([...shares.source, ...shares.target]);
 
   const version = (shown, title) => {
@@ -65,7 +62,7 @@ function chooseOutput(place, before, sameVersion) {
 function chooseSource(scene, place) {
   if (state.word === place) return update({ word: null, at: [] });
   const side = inDecoder(scene.site.name) ? { site: "", unit: null, order: "" } : {};
-  update({ word: place, at: [place], search: "", view: state.view === "steer" ? "steer" : "neurons", ...side });
+  update({ word: place, at: [place], search: "", view: "neurons", ...side });
 }
 
 function reasons(scene, word, method, attribution) {
@@ -85,5 +82,6 @@ function reasons(scene, word, method, attribution) {
 /** On a narrow screen, the translation stays in sight while a slider further down is dragged. */
 export function translationBar({ translation }) {
   const shown = translation.answer?.edited ?? translation.answer?.untouched;
-  return h("p", { id: "bar", role: "status", dir: "auto", "aria-atomic": true }, marked(shown?.words ?? []));
+  return h("p", { id: "bar", class: classes({ stale: !translation.fresh }), role: "status", dir: "auto", "aria-atomic": true },
+    h("span", {}, marked(shown?.words ?? [])));
 }

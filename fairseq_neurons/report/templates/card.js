@@ -2,26 +2,49 @@
 import { decimal, h } from "./dom.js";
 import { legend, scaleOf, sentence, shareBar } from "./words.js";
 
-const CONTEXTS = { highest: "Highest, at the underlined word", lowest: "Lowest", random: "Sentences drawn at random" };
+const WORDS_IN_A_GIST = 4;
 
-export function bestMatch({ matches: [match] }) {
-  return match && h("span", { class: "tag best" }, `${match.property} ${match.higher ? "↑" : "↓"}`);
+/** A feature is zero on most words, so it has no low end. */
+export function isSparse(site) {
+  return String(site).endsWith(".features");
 }
 
-export function corpusFacts(entry) {
+export function unitNoun(site, heads) {
+  if (heads) return "head";
+  return isSparse(site) ? "feature" : "neuron";
+}
+
+/** A property, by default its best, and the words at that end of it where the property holds. */
+export function gist(entry, match) {
+  match ??= entry.matches[0];
+  const low = match?.higher === false;
+  const words = (low ? entry.lowest_words : entry.highest_words).slice(0, WORDS_IN_A_GIST).map(([word]) => word);
+  return { property: match && `${match.property} ${low ? "↓" : "↑"}`, words, low };
+}
+
+export function bestMatch(entry) {
+  const { property } = gist(entry);
+  return property && h("span", { class: "tag best" }, property);
+}
+
+/** The end that its property is on comes first. */
+export function corpusFacts(entry, sparse = false) {
   const values = Object.values(entry.examples).flat().flatMap(example => example.values);
   const scale = scaleOf(values);
+  let ends = gist(entry).low ? ["Lowest", "Highest"] : ["Highest", "Lowest"];
+  if (sparse) ends = ["Highest"];
+  const typical = end => entry[`${end.toLowerCase()}_words`].filter(([, mean]) => !sparse || mean > 0);
   return h("div", { class: "facts" },
     h("div", {},
       matchList(entry.matches),
-      typicalWords("Highest on average", entry.highest_words, scale),
-      typicalWords("Lowest on average", entry.lowest_words, scale),
+      ends.map(end => typicalWords(`${end} on average`, typical(end), scale)),
       h("h4", {}, "Share of its variance explained by"),
       shareBar("the position", entry.position),
       shareBar("the word", entry.word),
       partnerList(entry.partners)),
     h("div", { class: "contexts" },
-      Object.entries(CONTEXTS).map(([kind, title]) => contexts(title, entry.examples[kind] ?? [], scale)),
+      ends.map(end => contexts(`${end}, at the underlined word`, entry.examples[end.toLowerCase()] ?? [], scale)),
+      !sparse && contexts("Sentences drawn at random", entry.examples.random ?? [], scale),
       legend(scale, values.some(value => value < 0))));
 }
 

@@ -33,13 +33,25 @@ export function show(parent, ...children) {
 }
 
 function become(old, next) {
-  for (const name of old.getAttributeNames()) if (!next.hasAttribute(name)) old.removeAttribute(name);
+  for (const name of old.getAttributeNames()) if (!next.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   for (const { name, value } of next.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   for (const name of Object.keys({ ...old.given, ...next.given })) if (name.startsWith("on")) old[name] = next[name];
   show(old, [...next.childNodes]);
   const beingTyped = old === document.activeElement && old.given.value === next.given.value;
   if ("value" in next.given && !beingTyped) old.value = next.given.value;
   old.given = next.given;
+}
+
+/** Makes a long list one stop of the Tab key: the arrow keys, Home and End move among its `items`. Returns where to. */
+export function rove(event, items) {
+  const place = items.indexOf(event.target);
+  const [back, on] = [place - 1, place + 1];
+  const next = items[{ ArrowUp: back, ArrowLeft: back, ArrowDown: on, ArrowRight: on, Home: 0, End: items.length - 1 }[event.key]];
+  if (place < 0 || !next || event.altKey || event.metaKey) return null;
+  event.preventDefault();
+  for (const item of items) item.tabIndex = item === next ? 0 : -1;
+  next.focus();
+  return next;
 }
 
 export function classes(flags) {
