@@ -74,15 +74,15 @@ def main() -> None:
     for name in ("test", "valid", "train"):
         lines = (args.text / f"{name}.en").read_text("utf-8").splitlines() + ABOUT_HER[name]
         # Two sentences that differ only in the person, or in "he" and "she", must fall on the same side.
-        shapes = {line: _shape(line) for line in lines if PERSON.search(line)}
+        shapes = {line: shape(line) for line in lines if PERSON.search(line)}
         own = [line for line, shape in shapes.items() if shape not in held_out]
         held_out |= set(shapes.values())
         made = variants(own, SENTENCES[name])
         (args.output / f"{name}.en").write_text("".join(f"{line}\n" for line in made), "utf-8")
-        print(f"{name}: {len(made):,} sentences, in {len(set(map(_shape, made))):,} shapes")
+        print(f"{name}: {len(made):,} sentences, in {len(set(map(shape, made))):,} shapes")
 
 
-def _shape(line: str) -> str:
+def shape(line: str) -> str:
     return re.sub(r"\w+", lambda word: FEMININE.get(word[0], word[0]), with_person(line, "doctor")).lower()
 
 
