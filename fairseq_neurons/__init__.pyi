@@ -15,7 +15,10 @@ from .control.checking import Checked as Checked
 from .control.checking import steer_and_check as steer_and_check
 from .control.examples.properties import Property as Property
 from .control.figure import plot_control as plot_control
+from .control.from_examples import learn_controller as learn_controller
+from .control.picking import picked_words as picked_words
 from .control.results import ControlSweep as ControlSweep
+from .control.scores import SteeringScores as SteeringScores
 from .control.sweep import control_sweep as control_sweep
 from .demo import BUNDLE as BUNDLE
 from .demo import TRANSFORMER as TRANSFORMER
@@ -30,6 +33,7 @@ from .interventions.controller import Controller as Controller
 from .interventions.controller import load_controller as load_controller
 from .interventions.edit_file import load_edits as load_edits
 from .interventions.edits import AddToNeurons as AddToNeurons
+from .interventions.edits import AddVector as AddVector
 from .interventions.edits import Apply as Apply
 from .interventions.edits import Edit as Edit
 from .interventions.edits import Erase as Erase

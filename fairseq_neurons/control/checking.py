@@ -8,9 +8,9 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.control.examples.properties import Property, is_known_by_name, property_named
 from fairseq_neurons.control.examples.trials import Translated, marks_aligned_to
-from fairseq_neurons.control.fitting.labelled_states import picked_words
 from fairseq_neurons.control.judging.attention_alignment import usual_links
 from fairseq_neurons.control.judging.verdicts import MEANINGS, verdict_on
+from fairseq_neurons.control.picking import in_words, picked_in
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene
@@ -43,6 +43,7 @@ class Checked:
         translation: The one to use. It is `untouched` where no strength succeeded.
         strength: The weakest that succeeded, or None.
         note: Which of the two it is, and why.
+        words: The source words that were picked or named, from 0.
     """
 
     source: str
@@ -50,6 +51,7 @@ class Checked:
     translation: str
     strength: float | None
     note: str
+    words: tuple[int, ...] = ()
 
 
 def steer_and_check(
@@ -94,9 +96,11 @@ def steer_and_check(
         targets = translate_sentences(decoding, sources)
         parser = SentenceParser(tagger, [target.line for target in targets.values()], model.tgt_dict.unk_word)
         pending = {}
-        for sentence, marks, obstacle in _aims(decoding, parser, subject, edit, sources, targets):
+        for sentence, words, marks, obstacle in _aims(decoding, parser, subject, edit, sources, targets):
             untouched = sentence.translation.line
-            results[sentence.line] = Checked(sentence.source.line, untouched, untouched, None, f"untouched: {obstacle}")
+            results[sentence.line] = Checked(
+                sentence.source.line, untouched, untouched, None, f"untouched: {obstacle}", tuple(words)
+            )
             if not obstacle:
                 pending[sentence.line] = (sentence.parse, marks)
         bar.update()
@@ -108,10 +112,11 @@ def steer_and_check(
             parses = parser.parse([target.line for target in steered.values()])
             for (line, target), parse in zip(steered.items(), parses, strict=True):
                 verdict = verdict_on(subject, *pending[line], parse, edit.controller.to_value)
-                note = f"untouched: no strength succeeds; at {each.strength:.3g}, {MEANINGS[verdict]}"
+                where = in_words(results[line].source, results[line].words)
+                note = f"untouched: no strength succeeds on {where}; at {each.strength:.3g}, {MEANINGS[verdict]}"
                 results[line] = replace(results[line], note=note)
                 if verdict == "clean":
-                    note = f"steered at strength {each.strength:.3g}"
+                    note = f"steered at strength {each.strength:.3g}, on {where}"
                     results[line] = replace(results[line], translation=target.line, strength=each.strength, note=note)
                     del pending[line]
             bar.update()
@@ -135,13 +140,13 @@ def _aims(
     edit: Steer,
     sources: dict[int, Sentence],
     targets: dict[int, Sentence],
-) -> list[tuple[Translated, list[Mark], str]]:
-    """Each sentence, with the marks that are to change; or else with the reason why nothing can."""
+) -> list[tuple[Translated, list[int], list[Mark], str]]:
+    """Each sentence, with its words to edit and the marks that are to change; or else why nothing can."""
     value = edit.controller.from_value
     sides = list(sources.values()), list(targets.values())
     parses = parser.parse([target.line for target in sides[1]])
     if edit.words is None:
-        chosen = picked_words(decoding.model, edit.controller, sides[0])
+        chosen = picked_in(decoding.model, edit.controller, sides[0])
         aligned: list[Any] = [[] for _ in parses]
     else:
         chosen = [[word for word in edit.words if word < len(source.spans)] for source in sides[0]]
@@ -156,5 +161,5 @@ def _aims(
         elif marks and edit.words is not None:
             marks = [mark for mark in marks if any(marks_aligned_to(word, [mark], sentence.links) for word in words)]
             obstacle = "" if marks else f"the translation of the named word is not {value}"
-        aims.append((sentence, marks, obstacle))
+        aims.append((sentence, words, marks, obstacle))
     return aims

@@ -35,6 +35,8 @@ _CURVES = {
 _METHODS = {  # each one's title, and what its strength is called
     "neurons": ("top neurons, k = {}", "β, and α of the best neuron"),
     "random": ("random neurons, k = {}", "β"),
+    "mean-difference": ("mean difference", "strength"),
+    "vector": ("learned vector", "strength"),
     "learned": ("learned edit", "strength"),
 }
 
@@ -53,20 +55,31 @@ def plot_control(sweep: _HasDirections, output: AnyPath | None = None, *, overwr
     from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-    methods = [method for method in _METHODS if method in sweep.directions[0].chosen()]
+    methods = [method for method in _METHODS if any(method in each.chosen() for each in sweep.directions)]
     with style():
         figure = Figure(figsize=(WIDTH, 1.9 * len(sweep.directions) + 0.4), layout="constrained")
         grid = figure.subplots(len(sweep.directions), len(methods), sharey=True, squeeze=False)
         for row, conversion in zip(grid, sweep.directions, strict=True):
             untouched = conversion.test[0]
             for axes, method in zip(row, methods, strict=True):
-                _panel(axes, untouched, [each for each in conversion.test if each.method == method])
+                if method in conversion.chosen():
+                    _panel(axes, untouched, _curve(conversion, method))
+                else:
+                    axes.set_axis_off()
             row[0].set(ylabel=conversion.title(), ylim=(-3, 103))
         keys = [Line2D([], [], color=x.colour, marker=x.marker, ls=x.line, label=x.label) for x in _CURVES.values()]
         keys.append(Line2D([], [], color=GREY, alpha=0.3, linewidth=5, label="chosen on dev"))
         figure.legend(handles=keys, loc="outside lower center", ncols=3, fontsize=7)
         save_figure(figure, output, "control", overwrite=overwrite)
     return figure
+
+
+def _curve(conversion: Conversion, method: str) -> list[Measurement]:
+    """On test if every strength was scored there, and otherwise on dev."""
+    sites = conversion.chosen()[method].sites
+    on_test = [each for each in conversion.test if each.method == method]
+    on_dev = [each for each in conversion.dev if each.method == method and each.sites == sites]
+    return on_dev if method not in ("neurons", "random") and len(on_dev) > len(on_test) else on_test
 
 
 def _panel(axes: "Axes", untouched: Measurement, edited: Sequence[Measurement]) -> None:
@@ -86,4 +99,5 @@ def _panel(axes: "Axes", untouched: Measurement, edited: Sequence[Measurement]) 
     ticks = [f"{each.strength:g}" + ("" if each.alpha is None else f"\n{each.alpha:.1f}") for each in edited]
     axes.set_xticks(places, ["none", *ticks], fontsize=6)
     title, strength = _METHODS[edited[0].method]
-    axes.set(title=title.format(edited[0].neurons), xlabel=strength)
+    axes.set_title(title.format(edited[0].neurons), fontsize=8)
+    axes.set_xlabel(strength if edited[0].bleu else f"{strength}, on dev", fontsize=7)

@@ -1,34 +1,54 @@
 """What a control sweep measures: each method at each strength, in each direction."""
 
+import builtins
 from dataclasses import dataclass, field
 from typing import Any
 
+from fairseq_neurons.control.defaults import METHODS
 from fairseq_neurons.control.judging.outcomes import Rates
 from fairseq_neurons.runtime.intervals import Interval
 
 SHOWN = ("clean", "success", "faithful", "collateral")
+EDITS = {  # for sentences
+    "neurons": "setting the top neurons",
+    "mean-difference": "the mean difference",
+    "vector": "the learned vector",
+    "learned": "the learned edit",
+    "random-vector": "a random vector of the same length",
+}
 _RATES = (*SHOWN, "disagreeing", "lost")
 _TITLES = {"rewritten": "source rewritten", "picked": "at the words it picks"}
+_SHIFTS = {
+    "mean-difference": "mean difference",
+    "vector": "learned vector",
+    "learned": "learned",
+    "random-vector": "random vector",
+}
+
+
+def method_title(method: str, strength: float, neurons: int | None) -> str:
+    if method in _SHIFTS:
+        return f"{_SHIFTS[method]} × {strength:g}"
+    if method in _TITLES:
+        return _TITLES[method]
+    return method if neurons is None else f"{method} k={neurons} β={strength:g}"
 
 
 @dataclass(frozen=True)
 class Measurement:
     """Of one method at one strength."""
 
-    method: str  # untouched, rewritten, neurons, random, learned or picked
+    method: str  # one of `defaults.METHODS`; or untouched, rewritten, random (neurons), random-vector or picked
     neurons: int | None
     strength: float
     alpha: float | None  # the value that the best neuron was set to
     rates: Rates
     bleu: Interval | None = None  # on the test trials only
     chosen: bool = False  # on the dev trials
+    sites: list[str] = field(default_factory=list)  # that it edits
 
     def title(self) -> str:
-        if self.method == "learned":
-            return f"learned × {self.strength:g}"
-        if self.method in _TITLES:
-            return _TITLES[self.method]
-        return self.method if self.neurons is None else f"{self.method} k={self.neurons} β={self.strength:g}"
+        return method_title(self.method, self.strength, self.neurons)
 
     def intervals(self) -> dict[str, Interval | None]:
         return {name: getattr(self.rates, name) for name in _RATES} | {"bleu": self.bleu}
@@ -50,6 +70,11 @@ class Conversion:
 
     def title(self) -> str:
         return f"{self.property}: {self.from_value} → {self.to_value}"
+
+    @builtins.property
+    def method(self) -> str:
+        """That of its controller."""
+        return [method for method in METHODS if method in self.chosen()][-1]
 
     def chosen(self) -> dict[str, Measurement]:
         """By method: the test scores of the settings that were chosen on dev."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons.control.fitting.labelled_states import picked_words
+from fairseq_neurons.control.picking import in_words, picked_in
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.interventions.edits import Steer
 from fairseq_neurons.interventions.intervention import intervene
@@ -49,10 +49,9 @@ def _title(controller: Controller, strength: float) -> str:
 def _picks_any(model: GeneratorHubInterface, controller: Controller, text: Text) -> bool:
     """And says which."""
     (sentence,) = ParallelText(model, text).sources.values()
-    words = sentence.line.split()
-    (places,) = picked_words(model, controller, [sentence])
+    (places,) = picked_in(model, controller, [sentence])
     if places:
-        logger.info(f"the controller picks {', '.join(f'{words[place]} ({place})' for place in places)}")
+        logger.info(f"the controller picks {in_words(sentence.line, places)}")
     else:
         logger.warning(
             f"the controller picks no word of this sentence as {controller.from_value}, so nothing is edited: "

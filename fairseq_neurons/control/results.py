@@ -12,7 +12,7 @@ from pydantic import Field, InstanceOf
 
 from fairseq_neurons.control.figure import plot_control
 from fairseq_neurons.control.judging.outcomes import KINDS
-from fairseq_neurons.control.measurements import SHOWN, Conversion, Measurement
+from fairseq_neurons.control.measurements import EDITS, SHOWN, Conversion, Measurement
 from fairseq_neurons.interventions.controller import Controller, load_controller
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import Drawing
@@ -72,6 +72,9 @@ class ControlSweep(Result):
 
     def tables(self) -> list[Table]:
         note = "Chosen on dev trials, scored on test trials, with 95% intervals."
+        for conversion in self.directions:
+            if sites := conversion.chosen()[conversion.method].sites:
+                note += f" To {conversion.to_value}, the controller edits {', '.join(sites)}."
         cautions = [caution for conversion in self.directions for caution in conversion.cautions]
         return [Table("Steering", self.table(), labels=2, note=" ".join([note, *cautions]))]
 
@@ -110,9 +113,8 @@ class ControlSweep(Result):
 
 def _finding(conversion: Conversion) -> str:
     chosen = conversion.chosen()
-    learned = "learned" in chosen
-    rates = chosen["learned" if learned else "neurons"].rates
-    edit = "the learned edit" if learned else "setting the top neurons"
+    rates = chosen[conversion.method].rates
+    edit = EDITS[conversion.method]
     cleanly = f" cleanly in {rates.clean}, and by the paper's measure" if rates.clean else ""
     sentences = [
         f"{conversion.title()}: {edit} succeeds{cleanly} in {rates.success} of {rates.trials:,} trials, and changes "
@@ -120,6 +122,11 @@ def _finding(conversion: Conversion) -> str:
     ]
     if "random" in chosen:
         sentences.append(f"Random neurons succeed in {chosen['random'].rates.success.value:.0%}.")
+    for method in ("mean-difference", "random-vector"):
+        if method in chosen and method != conversion.method:
+            other = chosen[method].rates
+            how = "is clean" if other.clean else "succeeds"
+            sentences.append(f"{EDITS[method].capitalize()} {how} in {(other.clean or other.success).value:.0%}.")
     if "picked" in chosen and (picked := chosen["picked"].rates.clean):
         sentences.append(f"Where it picks its own words, {picked.value:.0%} are clean.")
     if "rewritten" in chosen and (rewritten := chosen["rewritten"].rates.clean):
@@ -137,6 +144,7 @@ def _trial_rows(conversion: Conversion) -> Iterator[dict[str, Any]]:
                 "line": trial["line"],
                 "source": after.get("source", trial["source"]),
                 "word": trial["word"],
+                "picked": " ".join(map(str, after.get("picked", ()))),
                 "lemma": trial["lemma"],
                 "before": trial["before"],
                 "after": after["translation"],
@@ -148,6 +156,7 @@ def _record(conversion: Conversion, split: str, measurement: Measurement) -> dic
     record = {name: getattr(conversion, name) for name in ("property", "from_value", "to_value")}
     record["split"] = split
     record |= {name: getattr(measurement, name) for name in ("method", "neurons", "strength", "alpha", "chosen")}
+    record["sites"] = " ".join(measurement.sites)
     record["trials"] = measurement.rates.trials
     record |= {kind: measurement.rates.counts[kind] for kind in KINDS}
     for name, interval in measurement.intervals().items():

@@ -1,4 +1,4 @@
-"""The control experiment of Bau et al. (2019) beside a learned edit: fit on train, tune on dev, score on test."""
+"""Bau et al.'s (2019) experiment on a property, beside our other methods: fit on train, tune on dev, score on test."""
 
 import logging
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from fairseq_neurons.control.examples.rewritten_source import SourceRewriter
 from fairseq_neurons.control.examples.trials import Translated
 from fairseq_neurons.control.experiment import Experiment
 from fairseq_neurons.control.judging.trial_runner import Apparatus
-from fairseq_neurons.control.model_checks import check_suits
+from fairseq_neurons.control.model_checks import checked_plan
 from fairseq_neurons.control.results import TRIALS_FILE, ControlSweep
 from fairseq_neurons.control.settings import AlignerName, ControlSettings
 from fairseq_neurons.control.texts import ControlTexts, TooLittleText
@@ -27,7 +27,7 @@ from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.settings import text_settings
 from fairseq_neurons.model.provenance import origin_of, resumable_on
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.state import active_edits, working
+from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.folders import claim, writes
@@ -49,11 +49,12 @@ def control_sweep(
     dev: TextLike | None = None,
     train: TextLike | None = None,
     values: Sequence[str] | None = None,
+    one_way: bool = False,
     corpus: tuple[TextLike, TextLike] | None = None,
     alignments: Sequence[AnyPath] = (),
     aligner: AlignerName | None = None,
     language: str | None = None,
-    site: str | None = None,
+    site: Sequence[str] | str | None = None,
     methods: Sequence[str] | str = ControlSettings.methods,
     controllers: Sequence[Controller | AnyPath] = (),
     ranking: Ranking | AnyPath | None = None,
@@ -63,13 +64,14 @@ def control_sweep(
     budget: float = ControlSettings.budget,
     choose_by: Literal["clean", "success"] = ControlSettings.choose_by,
     trials: int = ControlSettings.trials,
-    updates: int = ControlSettings.updates,
+    updates: int | None = None,
+    rank: int | None = None,
     seed: int = ControlSettings.seed,
     overwrite: bool = False,
     progress: bool = False,
     **generation: Any,
 ) -> ControlSweep:
-    """Steer each property between two values, both ways, and make a controller for each direction.
+    """Steer each property between two values, and make a controller for each direction.
 
     Args:
         model: What `load_model` returned.
@@ -79,13 +81,15 @@ def control_sweep(
         reference: The translation of `text`, for BLEU. By default it is the untouched one.
         dev: Sources to choose settings on.
         train: Sources to rank neurons and learn on.
-        values: The two to steer between.
+        values: Steer from the first to the second, and back if the text has trials for that.
+        one_way: Do not steer back.
         corpus: A parallel text to train fast_align on.
         alignments: Or Pharaoh files: for `text`, then for `dev` and `train`.
         aligner: "fast_align", "attention", or the paper's "plain".
         language: Of the translations, or a spaCy pipeline. By default it is the model's.
-        site: Where to edit. By default it is the ranking's, or else "encoder".
-        methods: "neurons", which is the paper's, and "learned".
+        site: The sites to edit. By default it is the ranking's, or else the dev data choose them.
+        methods: Among "neurons", which is the paper's, "mean-difference", "vector" and "learned". A controller holds
+            the last of these that is named.
         controllers: Learned edits to tune and score in place of new ones.
         ranking: Its top neurons are the ones to set.
         neurons: How many neurons to set.
@@ -94,18 +98,18 @@ def control_sweep(
         budget: The share of other words that may change.
         choose_by: The most "clean" successes within the budget, or as in the paper the most "success" at any cost.
         trials: The most for each direction.
-        updates: Of gradient descent.
+        updates: Of gradient descent. By default they make four passes over the examples, and are at most 500.
+        rank: Of the learned map. By default it grows with the number of examples.
         seed: Of every random choice.
         overwrite: Replace a different result, or a file of yours, of the same name.
         progress: Show a progress bar.
         **generation: fairseq's settings of the search, such as `beam=1`.
     """
-    if any(block.names_lines for block in active_edits(model)):
-        raise InputError("a control sweep makes each trial a line of its own: run it outside any edit that has `lines`")
     if ranking is not None and not isinstance(ranking, Ranking):
         ranking = load_ranking(ranking)
     settings = ControlSettings(
         values=values,
+        one_way=one_way,
         aligner=aligner,
         language=language,
         site=site or (None if ranking is None else ranking.origin.site),
@@ -117,15 +121,16 @@ def control_sweep(
         choose_by=choose_by,
         trials=trials,
         updates=updates,
+        rank=rank,
         seed=seed,
     )
-    given = [Steer(controller, site=settings.edited_site) for controller in controllers]  # type: ignore[arg-type]
-    check_suits(model, settings, ranking, given)
+    given = [Steer(controller) for controller in controllers]  # type: ignore[arg-type]
+    plan = checked_plan(model, settings, ranking, given)
     texts = ControlTexts.read(model, text, dev, train, reference).aligned_by(settings.aligner, corpus, alignments)
     language = language or languages(model)[1]
     subjects, tagger = _subjects(properties, language)
     language = tagger.language if tagger else language
-    request = GoalRequest(subjects, settings.values, [edit.controller for edit in given])
+    request = GoalRequest(subjects, settings.values, [edit.controller for edit in given], settings.one_way)
     request.check(settings.methods)
     decoding = Decoding(model, **generation)
     folder = None if output is None else Path(output, ".control.parts")
@@ -140,6 +145,7 @@ def control_sweep(
             apparatus=apparatus,
             rewriter=SourceRewriter(apparatus, goals, [each.source.line for own in translated for each in own]),
             settings=settings,
+            plan=plan,
             ranking=ranking,
             sentences=sentences,
             references=texts.references,
@@ -188,9 +194,10 @@ def _run(experiment: Experiment, goals: list[Goal], texts: ControlTexts, tagger:
         conversion, controllers[goal.name] = experiment.tune(goal, fitted)
         conversions.append(conversion)
     apparatus = experiment.apparatus
-    origin = origin_of(apparatus.model, texts.sources[0], experiment.settings.edited_site)
+    sites = list(dict.fromkeys(site for controller in controllers.values() for site in controller.edits))
+    origin = origin_of(apparatus.model, texts.sources[0], sites[0])
     recorded = experiment.settings.saved() | {
-        "site": origin.site,
+        "site": ", ".join(sites),
         "ranking": None if experiment.ranking is None else experiment.ranking.name,
         "aligner": apparatus.aligner.name,
         "tagger": tagger and tagger.name,

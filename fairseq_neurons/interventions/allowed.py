@@ -109,6 +109,13 @@ def mean(given: Any, name: str) -> np.ndarray | Store:
     return found
 
 
+def vector(given: Any, name: str) -> np.ndarray:
+    found = floats(given)
+    if found is None or found.ndim == 0 or found.size != max(found.shape) or not found.size:
+        raise InputError(f'"{name}" must be one vector, with a finite number for every neuron of the site')
+    return found.ravel()
+
+
 def directions(given: Any, name: str) -> np.ndarray:
     found = floats(given)
     if found is None or found.ndim not in (1, 2) or not found.size:

@@ -23,14 +23,29 @@ def by_neuron(neurons: list[int], values: np.ndarray, combine: Callable[[Tensor,
     largest = float(np.abs(values).max(initial=0))
 
     def change(states: Tensor) -> Tensor:
-        if largest > torch.finfo(states.dtype).max:
-            raise InputError(f"{largest:g} is too large for a neuron in {states.dtype}: give a smaller value")
+        _check_fits(largest, states)
         edited = states.clone()
         columns = index.to(states.device)
         edited[..., columns] = combine(states[..., columns], operand.to(states))
         return edited
 
     return change
+
+
+def plus(vector: np.ndarray) -> Change:
+    operand = torch.from_numpy(vector)
+    largest = float(np.abs(vector).max())
+
+    def change(states: Tensor) -> Tensor:
+        _check_fits(largest, states)
+        return states + operand.to(states)
+
+    return change
+
+
+def _check_fits(value: float, states: Tensor) -> None:
+    if value > torch.finfo(states.dtype).max:
+        raise InputError(f"{value:g} is too large for a neuron in {states.dtype}: give a smaller value")
 
 
 def onto(kept: np.ndarray, mean: np.ndarray) -> Change:

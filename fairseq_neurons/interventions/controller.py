@@ -1,4 +1,4 @@
-"""A controller: an edit that gives a word's translation another value, and the rule that picks such words."""
+"""A controller: edits at one site or several that change a translation, and the rule that says where they apply."""
 
 import base64
 import builtins
@@ -53,6 +53,12 @@ class Shift:
     direction: np.ndarray
     reach: Reach | None = None
 
+    @classmethod
+    def of_vector(cls, direction: np.ndarray) -> "Shift":
+        """The same for every state: its rank is 0."""
+        width = len(direction)
+        return cls(np.zeros((width, 0)), np.zeros(0), np.zeros((0, width)), as_saved(direction))
+
     def arrays(self) -> dict[str, np.ndarray]:
         own = {name: array for name, array in vars(self).items() if name != "reach"}
         return own | {f"reach_{name}": array for name, array in (vars(self.reach) if self.reach else {}).items()}
@@ -70,6 +76,17 @@ class WordPicker:
 
     weights: np.ndarray
     bias: np.ndarray
+    site: str | None = None  # in the encoder, and before any other that is edited; by default the first of those
+
+
+SiteEdit = NeuronSetting | Shift
+Edits = Mapping[str, SiteEdit]  # by site, from input to output
+
+
+def as_saved(array: np.ndarray) -> np.ndarray:
+    """Rounded as a file holds a shift, so that what is scored is what is saved."""
+    largest = np.finfo(np.float16).max
+    return array.clip(-largest, largest).astype(np.float16).astype(float)
 
 
 _METHODS = {"neurons": NeuronSetting, "learned": Shift}
@@ -84,10 +101,11 @@ class Controller(Result):
         property: What it changes, such as "tense".
         from_value: Such as "present".
         to_value: Such as "past".
-        edit: The change to the states.
+        edit: The change to the states at its first site, which `origin` names.
+        further: The changes at any later sites, by site.
         strength: The tuned factor of that change.
-        rule: Picks the words. None edits every word.
-        width: Of its site.
+        rule: Picks the source words. A sentence in which it picks none is left alone. None edits every word.
+        width: Of its first site.
         origin: The model, text, site and edits behind it.
         tuning: The budget, and how it did on the dev text.
     """
@@ -95,14 +113,16 @@ class Controller(Result):
     kind = "controller"
     noun = "a controller"
     command = "control"
-    unsaved = frozenset({"name", "edit", "rule"})
+    format = 3
+    unsaved = frozenset({"name", "edit", "further", "rule"})
     max_bytes = 64 << 20
 
     name: str
     property: str
     from_value: Annotated[str, Field(alias="from")]
     to_value: Annotated[str, Field(alias="to")]
-    edit: NeuronSetting | Shift
+    edit: SiteEdit
+    further: dict[str, Shift] = field(default_factory=dict)
     strength: float
     rule: WordPicker | None
     width: int
@@ -117,6 +137,11 @@ class Controller(Result):
 
     def __repr__(self) -> str:
         return f"Controller({self.property}: {self.from_value} → {self.to_value})"
+
+    @builtins.property
+    def edits(self) -> Edits:
+        """By site, from input to output."""
+        return {self.origin.site or "encoder": self.edit, **self.further}
 
     @builtins.property
     def settings(self) -> dict[str, Any]:
@@ -147,9 +172,13 @@ class Controller(Result):
         return [self.file_name]
 
     def records(self) -> list[dict[str, Any]]:
-        method = next(name for name, kind in _METHODS.items() if isinstance(self.edit, kind))
+        method = self.tuning.get("method", self._kind_of_edit)
         steers = {"property": self.property, "from": self.from_value, "to": self.to_value}
-        return [{**steers, "method": method, "strength": self.strength, "site": self.origin.site}]
+        return [{**steers, "method": method, "strength": self.strength, "site": ",".join(self.edits)}]
+
+    @builtins.property
+    def _kind_of_edit(self) -> str:
+        return next(name for name, kind in _METHODS.items() if isinstance(self.edit, kind))
 
     def tables(self) -> list[Table]:
         (record,) = self.records()
@@ -157,8 +186,9 @@ class Controller(Result):
         return [Table(f"The controller {self.name}", rows, labels=4, note=" ".join(self.findings()))]
 
     def to_fields(self) -> dict[str, Any]:
-        arrays = {"edit": _packed(self.edit), "rule": self.rule and _packed(self.rule)}
-        return super().to_fields() | {"method": self.records()[0]["method"]} | arrays
+        further = {site: _packed(shift) for site, shift in self.further.items()}
+        arrays = {"edit": _packed(self.edit), "further": further, "rule": self.rule and _packed(self.rule)}
+        return super().to_fields() | {"method": self._kind_of_edit} | arrays
 
     def save(self, path: AnyPath, *, overwrite: bool = False) -> None:
         """To this file, not into a folder."""
@@ -172,16 +202,19 @@ class Controller(Result):
         width = int(fields["width"])
         edit = _edit(_METHODS[fields["method"]], fields["edit"], width)
         strength = float(_numbers(fields["strength"], ()))
-        rule = fields["rule"]
-        picker = WordPicker(_numbers(rule["weights"], width), _numbers(rule["bias"], ())) if rule else None
-        return fields | {"name": stem_of(path), "edit": edit, "strength": strength, "rule": picker}
+        further = {
+            site: _shift(saved, len(_numbers(saved["direction"], -1)))
+            for site, saved in fields.get("further", {}).items()
+        }
+        rule = _picker(fields["rule"], width) if fields["rule"] else None
+        return fields | {"name": stem_of(path), "edit": edit, "further": further, "strength": strength, "rule": rule}
 
 
-def _packed(arrays: NeuronSetting | Shift | WordPicker) -> dict[str, Any]:
+def _packed(arrays: SiteEdit | WordPicker) -> dict[str, Any]:
     if isinstance(arrays, Shift):
         halves = {name: array.astype("<f2").tobytes() for name, array in arrays.arrays().items()}
         return {name: base64.b64encode(half).decode() for name, half in halves.items()}
-    return {name: array.tolist() for name, array in vars(arrays).items()}
+    return {name: np.asarray(array).tolist() for name, array in vars(arrays).items()}
 
 
 def load_controller(path: AnyPath) -> Controller:
@@ -193,7 +226,14 @@ def load_controller(path: AnyPath) -> Controller:
     return Controller.read(path)
 
 
-def _edit(kind: type, saved: dict[str, Any], width: int) -> NeuronSetting | Shift:
+def _picker(saved: dict[str, Any], width: int) -> WordPicker:
+    site = saved.get("site")
+    if not isinstance(site, str | None):
+        raise TypeError
+    return WordPicker(_numbers(saved["weights"], -1 if site else width), _numbers(saved["bias"], ()), site)
+
+
+def _edit(kind: type, saved: dict[str, Any], width: int) -> SiteEdit:
     if kind is Shift:
         return _shift(saved, width)
     neurons = saved["neurons"]

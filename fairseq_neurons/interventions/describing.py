@@ -41,7 +41,8 @@ def _in_words(edit: Edit, site: str) -> str:
     places = {name: getattr(edit, name, None) for name in ("words", "pieces", "lines")}
     where = [f"{name} {_listed(numbers)}" for name, numbers in places.items() if numbers is not None]
     cautions = [f"which {caution}" for caution in edit.controller.cautions] if isinstance(edit, Steer) else []
-    return ", ".join([f"{type(edit).__name__}{what} at {site}", *where, *cautions])
+    sites = [site, *edit.controller.further] if isinstance(edit, Steer) else [site]
+    return ", ".join([f"{type(edit).__name__}{what} at {' + '.join(sites)}", *where, *cautions])
 
 
 def _listed(numbers: Sequence[int]) -> str:
@@ -59,7 +60,11 @@ def _digest(value: Any, known: dict[int, str]) -> str:
     if isinstance(value, Selection):
         ranking = value.ranking
         return repr((list(value), _digest(ranking.directions, known), value.sites, ranking.heads))
-    return repr(dict(value) if isinstance(value, Mapping) else value)
+    if isinstance(value, Mapping):
+        return repr(
+            {key: _digest(each, known) if dataclasses.is_dataclass(each) else each for key, each in value.items()}
+        )
+    return repr(value)
 
 
 def _contents(value: Any, known: dict[int, str]) -> Iterator[bytes]:

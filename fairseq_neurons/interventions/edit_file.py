@@ -49,7 +49,7 @@ def _array(path: Path) -> np.ndarray:
     try:
         array = np.lib.format.open_memmap(path, mode="r")
     except (ValueError, OSError, EOFError):
-        raise InputError(f"{path} is not an array of numbers: give a .npy file of directions × neurons") from None
+        raise InputError(f"{path} is not an array of numbers: give a .npy file of a vector, or of several") from None
     if array.size > MAX_NUMBERS:
         raise InputError(f"{path} holds over {MAX_NUMBERS:,} numbers: give fewer directions")
     return array

@@ -10,6 +10,7 @@ from fairseq_neurons.activations.ranking import Ranking, Selection
 from fairseq_neurons.interventions import allowed
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
+    AddVector,
     ByNeuron,
     Edit,
     Erase,
@@ -28,7 +29,7 @@ FORMAT = 1
 MAX_NUMBERS = 50_000_000  # neurons, words and lines in all edits, with ranges written out
 EXAMPLE = '{"op": "set", "neurons": [12], "value": 3}'
 
-_KINDS = (SetNeurons, AddToNeurons, ScaleNeurons, Erase, ProjectOut, EraseHeads, EraseConcept, Steer)
+_KINDS = (SetNeurons, AddToNeurons, ScaleNeurons, AddVector, Erase, ProjectOut, EraseHeads, EraseConcept, Steer)
 _MEAN = "mean"  # the op of an erasure that has a store
 OPS: dict[Any, type[Edit]] = {kind.op: kind for kind in _KINDS} | {_MEAN: Erase}
 _CHOICE = ("neurons", "ranking", "top", "bottom")  # the ways to choose neurons

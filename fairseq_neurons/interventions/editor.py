@@ -12,10 +12,10 @@ from torch import Tensor
 
 from fairseq_neurons.interventions.arithmetic import Change
 from fairseq_neurons.interventions.describing import describe, is_plain_data
-from fairseq_neurons.interventions.edits import Apply, Edit
-from fairseq_neurons.interventions.operations import Operation, Operations
+from fairseq_neurons.interventions.edits import Apply, Edit, Steer
+from fairseq_neurons.interventions.operations import Operation, Operations, site_of
 from fairseq_neurons.interventions.positions import Side, Tracker
-from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.interventions.steering import SteeringAtSite
 from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import has_decoder_start, in_decoder
 from fairseq_neurons.model.state import state_of
@@ -63,7 +63,8 @@ class _Schedule:
 class Editor:
     def __init__(self, factory: Operations, edits: Sequence[Edit]) -> None:
         self._factory = factory
-        self._operations = [operation for edit in edits for operation in self._factory.of(edit)]
+        self._by_edit = [(edit, self._factory.of(edit)) for edit in edits]
+        self._operations = [operation for _, own in self._by_edit for operation in own]
         self._tracker = Tracker(self._factory.architecture)
         self.applied: set[int] = set()  # the places of those that have acted, here or in work that is reused
         self._places = {operation: place for place, operation in enumerate(self._operations)}
@@ -77,7 +78,11 @@ class Editor:
 
     @property
     def unapplied(self) -> list[Operation]:
-        return [operation for place, operation in enumerate(self._operations) if place not in self.applied]
+        """A controller has acted once any of its sites has: a job may run the encoder alone."""
+        acted = [self._operations[place] for place in self.applied]
+        steered = {each.edit for each in acted if isinstance(each.change, SteeringAtSite) and each.change.edit}
+        idle = (operation for place, operation in enumerate(self._operations) if place not in self.applied)
+        return [operation for operation in idle if operation.edit not in steered]
 
     @contextmanager
     def attached(self) -> Iterator[None]:
@@ -109,8 +114,14 @@ class Editor:
     @property
     def descriptions(self) -> list[str]:
         if self._described is None or not self.repeatable:  # the values that a function reads may have changed
-            self._described = describe([(operation.edit, operation.site) for operation in self._operations])
+            self._described = describe(list(self._described_edits()))
         return self._described
+
+    def _described_edits(self) -> Iterator[tuple[Edit, str]]:
+        """A controller counts once, however many sites it has."""
+        for edit, own in self._by_edit:
+            sites = [site_of(edit)] if isinstance(edit, Steer) else [operation.site for operation in own]
+            yield from ((edit, site) for site in sites)
 
     @cached_property
     def repeatable(self) -> bool:
@@ -143,6 +154,12 @@ class Editor:
         edited = states
         for operation, rows in schedule.for_batch(side):
             change = operation.change
+            if isinstance(change, SteeringAtSite):
+                steered = change.apply(side, operation.edit.lines, states, edited)
+                edited = edited if steered is None else steered
+                if steered is not None or _is_everywhere(operation.edit):  # which picks its words, and may find none
+                    self.applied.add(self._places[operation])
+                continue
             if _covers_everything(operation, rows):
                 padding = side.padding[:, window.start : window.stop, None]
                 edited = torch.where(padding, edited, change(edited))  # type: ignore[operator]
@@ -151,16 +168,12 @@ class Editor:
             places = _places(operation, side, window, rows, states)
             if isinstance(change, Writing):
                 places, new = _written(change, side, window, places, edited)
-            if places and isinstance(change, Steering):
-                edited = change.at(side, places, edited)
-            elif places:
+            if places:
                 row, position = torch.tensor(places, device=states.device).t()
                 edited = states.clone() if edited is states else edited
                 edited[row, position] = (
                     torch.stack(new) if isinstance(change, Writing) else change(edited[row, position])
                 )
-            picks_its_words = isinstance(change, Steering) and _is_everywhere(operation.edit)  # and may find none
-            if places or picks_its_words:
                 self.applied.add(self._places[operation])
         return edited
 
@@ -168,7 +181,7 @@ class Editor:
         assert self._tracker.source is not None
         edited = states.clone()
         for operation, rows in schedule.for_batch(self._tracker.source):
-            assert not isinstance(operation.change, Writing)  # only an erasure reaches the decoder's start
+            assert callable(operation.change)  # only an erasure reaches the decoder's start
             chosen = slice(None) if rows is None else rows
             edited[chosen] = operation.change(edited[chosen])
         return edited
@@ -180,15 +193,13 @@ def _is_everywhere(edit: Edit) -> bool:
 
 def _covers_everything(operation: Operation, rows: list[int] | None) -> bool:
     """Whether the change can take the whole batch as it is, padding and all."""
-    needs_places = isinstance(operation.change, Steering | Writing) or isinstance(operation.edit, Apply)
+    needs_places = isinstance(operation.change, Writing) or isinstance(operation.edit, Apply)
     return rows is None and _is_everywhere(operation.edit) and not needs_places
 
 
 def _places(operation: Operation, side: Side, window: range, rows: list[int] | None, states: Tensor) -> list[list[int]]:
     """The row and the position, within `window`, of each state to change."""
     edit = operation.edit
-    if isinstance(operation.change, Steering) and edit.pieces is None:
-        return operation.change.places(side, rows, edit.words, states)
     if rows is None and _is_everywhere(edit):
         return side.padding[:, window.start : window.stop].logical_not().nonzero().tolist()
     places = []

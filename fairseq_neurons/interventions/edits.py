@@ -129,6 +129,22 @@ class ScaleNeurons(ByNeuron):
 
 
 @dataclass(frozen=True, eq=False)
+class AddVector(Edit):
+    """Add one vector to each state, as with a steering vector.
+
+    Args:
+        vector: A number for every neuron of the site.
+        strength: Multiplies the vector.
+    """
+
+    op = "add-vector"
+
+    vector: Annotated[np.ndarray, Rule(allowed.vector, file=np.ndarray)]
+    _: KW_ONLY
+    strength: Annotated[float | None, Rule(allowed.finite)] = None
+
+
+@dataclass(frozen=True, eq=False)
 class Erase(Edit):
     """Set neurons or heads to zero, or project the states onto the directions of a ranking that remain.
 
@@ -200,6 +216,8 @@ class EraseConcept(Edit):
 @dataclass(frozen=True, eq=False)
 class Steer(Edit):
     """Apply a controller, at `words` or else at those that its rule picks.
+
+    `words` and `pieces` are always the source's. Any decoder sites are edited throughout the sentences that have them.
 
     Args:
         controller: A `Controller`, or its file.

@@ -3,7 +3,7 @@
 import functools
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakSet
 
@@ -23,6 +23,7 @@ from fairseq_neurons.interventions.arithmetic import Change
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
+    AddVector,
     Apply,
     ByNeuron,
     Edit,
@@ -36,7 +37,7 @@ from fairseq_neurons.interventions.edits import (
     Steer,
     Transform,
 )
-from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.interventions.steering import Steering, SteeringAtSite
 from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.identity import model_fingerprint, only_member
@@ -59,7 +60,7 @@ _COMBINE: dict[type, Callable[[Tensor, Tensor], Tensor]] = {
 class Operation:
     edit: Edit
     site: str
-    change: Change | Steering | Writing
+    change: Change | SteeringAtSite | Writing
     decoder_start: bool = False
 
 
@@ -95,23 +96,32 @@ class Operations:
         """One for each site that it edits."""
         site = site_of(edit)
         try:
-            changes = self._erasures(edit, site) if isinstance(edit, Erase) else {site: self._change(edit, site)}
-            if any(map(in_decoder, changes)) and min(edit.pieces or [0]) < 0:
-                raise InputError("a translation has no end while it is being made: count its pieces from 0")
+            changes = self._changes(edit, site)
         except InputError as error:
             raise edit.error(error) from None
         starts = getattr(edit, "decoder_start", False)
         return [Operation(edit, name, change, starts) for name, change in changes.items()]
 
-    def _change(self, edit: Edit, site: str) -> Change | Steering | Writing:
-        if isinstance(edit, Steer):
-            return self._steering(edit, site)
+    def _changes(self, edit: Edit, site: str) -> dict[str, Any]:
+        if isinstance(edit, Steer | Transform):  # whose words and pieces are the source's, at any site
+            steering = self._steering(edit, site) if isinstance(edit, Steer) else edit.steering
+            return steering.at_sites(edit.words, edit.pieces)
+        changes = self._erasures(edit, site) if isinstance(edit, Erase) else {site: self._change(edit, site)}
+        if any(map(in_decoder, changes)) and min(edit.pieces or [0]) < 0:
+            raise InputError("a translation has no end while it is being made: count its pieces from 0")
+        return changes
+
+    def _change(self, edit: Edit, site: str) -> Change | Writing:
         if isinstance(edit, ByNeuron) and edit.ranking is not None:
             self.check_ranking(edit.ranking, site)
         width = site_named(self.sites, site).width
         match edit:
-            case Transform():
-                return edit.steering
+            case AddVector():
+                if len(edit.vector) != width:
+                    raise InputError(
+                        f"the vector has {len(edit.vector)} numbers: give one for each of the {width} neurons of {site}"
+                    )
+                return arithmetic.plus(edit.vector * (1 if edit.strength is None else edit.strength))
             case Apply():
                 return arithmetic.by_function(edit.function)
             case ByNeuron():
@@ -142,12 +152,18 @@ class Operations:
 
     def _steering(self, edit: Steer, site: str) -> Steering:
         controller = edit.controller
-        self._check_origin(f"{controller.name}.json steers", "controller", controller.origin, controller.width, site)
-        if in_decoder(site):
-            raise InputError(f"a controller edits source words, and {site} is in the decoder: use another site")
+        claim = f"{controller.name}.json steers"
+        self._check_origin(claim, "controller", controller.origin, controller.width, site)
+        widths = [(name, len(shift.direction)) for name, shift in controller.further.items()]
+        if (rule := controller.rule) is not None:
+            widths.append((rule.site or site, len(rule.weights)))
+            if in_decoder(rule.site or site):
+                raise InputError(f"{controller.name}.json picks source words in the decoder: {controller.cure()}")
+        for name, width in widths:
+            self._check_origin(claim, "controller", replace(controller.origin, site=name), width, name)
         _warn_once(controller)
         strength = controller.strength if edit.strength is None else edit.strength
-        return Steering.of(controller.edit, strength, controller.rule)
+        return Steering.of({site: controller.edit, **controller.further}, strength, rule)
 
     def _erasures(self, edit: Erase, site: str) -> dict[str, Any]:
         if not isinstance(edit.neurons, Selection):

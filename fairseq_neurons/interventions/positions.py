@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
@@ -30,6 +31,8 @@ class Side:
     padding: Tensor  # of the states
     dictionary: Dictionary
     rows: Sequence[Row] | None
+    source: "Side | None" = None  # of the decoder's side
+    source_rows: Tensor | None = None  # for each of the decoder's rows, the one of `source` that it translates
     _spans: dict[int, list[range]] = field(default_factory=dict)
 
     @cached_property
@@ -38,6 +41,12 @@ class Side:
         for number, row in enumerate(self.rows or ()):
             found[row.line].append(number)
         return found
+
+    def rows_of(self, lines: Sequence[int] | None) -> Sequence[int]:
+        """None means all lines."""
+        if lines is None:
+            return range(len(self.tokens))
+        return [row for line in dict.fromkeys(lines) for row in self.rows_of_line.get(line, ())]
 
     def positions(self, row: int, words: Sequence[int] | None) -> list[int]:
         """Of these words of one row, or of all its tokens."""
@@ -88,6 +97,7 @@ class Tracker:
         self._architecture = architecture
         self._model = architecture.model
         self._beams: list[Row] | None = None  # the sentence of each of the decoder's rows
+        self._source_rows: Tensor | None = None
         self._first_step = 0
         self._steps_seen: Counter[str] = Counter()
         self.batches = 0
@@ -124,6 +134,7 @@ class Tracker:
             rows = _repeated(rows, len(src_tokens) // len(rows))
         self.source = Side(src_tokens, padding, self._model.encoder.dictionary, rows)
         self._beams = None
+        self._source_rows = None
         self.batches += 1
         return forward(src_tokens, *args, **kwargs)
 
@@ -133,7 +144,10 @@ class Tracker:
         if self._beams is None and self.source and self.source.rows:
             beam = len(tokens) // len(self.source.rows)
             self._beams = _repeated([Row(row.line, None) for row in self.source.rows], beam)
-        self.target = Side(tokens, tokens.eq(dictionary.pad()), dictionary, self._beams)
+        if self._source_rows is None and self.source:
+            beam = max(len(tokens) // len(self.source.tokens), 1)
+            self._source_rows = torch.arange(len(tokens), device=tokens.device) // beam
+        self.target = Side(tokens, tokens.eq(dictionary.pad()), dictionary, self._beams, self.source, self._source_rows)
         incremental = (args[1] if len(args) > 1 else kwargs.get("incremental_state")) is not None
         self._first_step = tokens.size(1) - 1 if incremental else 0
         self._steps_seen.clear()
@@ -142,6 +156,8 @@ class Tracker:
     def _reorder(self, reorder: Callable[..., Any], incremental_state: Any, new_order: Tensor) -> Any:
         if self._beams is not None:
             self._beams = [self._beams[row] for row in new_order.tolist()]
+        if self._source_rows is not None:
+            self._source_rows = self._source_rows[new_order]
         return reorder(incremental_state, new_order)
 
 

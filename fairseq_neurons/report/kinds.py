@@ -22,6 +22,7 @@ KINDS = {
     "patching": "patching.results:Patching",
     "lens": "lenses.results:Lens",
     "control": "control.results:ControlSweep",
+    "steering": "control.scores:SteeringScores",
     "controller": "interventions.controller:Controller",
     "relevance": "relevance.results:Relevance",
 }

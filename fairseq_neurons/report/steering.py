@@ -7,6 +7,7 @@ from fairseq_neurons.text.differences import marked
 
 _METHODS = {  # those that the examples show
     "neurons": "with the top neurons set",
+    "mean-difference": "with the mean difference",
     "learned": "with the learned edit",
     "rewritten": "with the source rewritten instead",
 }
@@ -42,6 +43,11 @@ def _lines(example: dict[str, Any], from_value: str, to_value: str) -> list[Line
         if after := example["after"].get(method):
             verdict, good = _verdict(after, before, from_value, to_value)
             lines.append(Line(label, marked(after["translation"], before), verdict, good))
+    if picked := example["after"].get("picked", {}).get("picked"):
+        words = [(word, place in picked) for place, word in enumerate(example["source"].split())]
+        lines.append(Line("the words that the controller picks by itself", words))
+    elif picked is not None:
+        lines.append(Line("by itself, the controller picks no word", []))
     return lines
 
 

@@ -29,10 +29,10 @@ from fairseq_neurons import (
     write_report,
 )
 from fairseq_neurons.cli.control import main
-from fairseq_neurons.control.fitting.learning import _drift, _Network, _unchanged
+from fairseq_neurons.control.fitting.network import ShiftNetwork
 from fairseq_neurons.control.judging.aligning import Aligner
 from fairseq_neurons.control.texts import ControlTexts
-from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.interventions.steering import SiteChange
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.model.inputs.batches import as_sentence
 from fairseq_neurons.model.inputs.parallel import ParallelText
@@ -45,6 +45,7 @@ pytestmark = pytest.mark.slow
 
 MODEL = [BUNDLE, "--path", BUNDLE / "model1.pt", "--tokenizer", "moses", "--max-len-b", 25, "--cpu"]
 QUICK = {"neurons": [5], "betas": [8], "strengths": [1], "trials": 20, "updates": 10, "beam": 1}
+QUICK |= {"site": "encoder"}
 
 
 @pytest.mark.parametrize(
@@ -83,13 +84,6 @@ def test_the_transformers_controllers_change_the_word_and_those_that_agree(name,
         assert transformer.translate(source) == after
 
 
-def test_drift_is_counted_only_where_the_translation_is_to_stay(model):
-    old, wanted = (as_sentence(model, line, "", target=True) for line in ("Veo un perro hoy.", "Veo perros hoy."))
-    assert _unchanged(old, wanted).tolist() == [True, False, True, True, True]
-    states = torch.tensor([[3.0, 4.0], [0.0, 2.0]])
-    assert _drift(states, states) == 0 and _drift(states, states * 1.5) == pytest.approx(0.5)
-
-
 def test_the_stock_commands_steer_as_python_does_alone(model, tmp_path):
     lines = ["My sister lives in Paris.", "Go!", "The children eat bread and drink milk every day."]
     flags = [*MODEL, "-s", "en", "-t", "es", "--user-dir", USER_DIR, "--task", "neuron_translation"]
@@ -125,7 +119,7 @@ def test_checking_keeps_the_weakest_clean_edit_or_else_the_untouched_translation
     main(list(map(str, [*flags, "--strengths", "1.2,0.01,1"])))
     steered, blank, past = (line.split("\t") for line in capsys.readouterr().out.splitlines())
     with intervene(model, Steer(BUNDLE / "to-past.json", strength=1)):
-        assert steered == [model.translate(lines[0]), "steered at strength 1"]
+        assert steered == [model.translate(lines[0]), "steered at strength 1, on lives (2)"]
     assert blank[0] == "" and past == [model.translate(lines[2]), "untouched: no word of the translation is present"]
     for options, reason in [
         ({"strengths": [0.01]}, "does not have the wanted form"),
@@ -170,12 +164,12 @@ def test_a_shift_that_reaches_is_its_formula_in_any_batch(transformer):
 def test_the_saved_shift_is_the_network_that_was_trained():
     torch.manual_seed(1)
     states = 3 * torch.randn(2, 11, 8) + 2
-    network = _Network(states.flatten(0, 1).numpy(), rank=4).eval().requires_grad_(False)
+    network = ShiftNetwork(states.flatten(0, 1).numpy(), rank=4, reaching=True).eval().requires_grad_(False)
     for weights in network.parameters():
         weights.normal_(std=0.3)
-    saved, anchors = Steering.of(network.as_shift(reaching=True), 1), torch.tensor([0, 7])
-    assert torch.allclose(saved(states[0]), network(states[0]), atol=0.02)
-    assert torch.allclose(saved.reach(states, anchors), network.reach(states, anchors), atol=0.02)
+    saved, anchors = SiteChange.of(network.as_shift(), 1), torch.tensor([0, 7])
+    assert torch.allclose(saved.change(states[0]), network(states[0]), atol=0.02)
+    assert torch.allclose(saved.reach(states, anchors), network.change.reach(states, anchors), atol=0.02)
 
 
 def test_the_aligner_finds_planted_links(transformer):
@@ -199,7 +193,20 @@ def finished(spanish, tmp_path_factory):
     folder = tmp_path_factory.mktemp("control")
     flags = ["--property", "tense", "--input", BUNDLE / "sample.en", "--reference", BUNDLE / "sample.es", "--beam", 1]
     flags += ["--corpus", BUNDLE / "sample.en", BUNDLE / "sample.es", "--neurons", "1,5", "--betas", "1,8"]
-    flags += ["--strengths", "0.3,1,4", "--updates", 60, "--trials", 50, "--budget", 0.3, "--output", folder]
+    flags += [
+        "--strengths",
+        "0.3,1,4",
+        "--updates",
+        100,
+        "--method",
+        "neurons,mean-difference,learned",
+        "--trials",
+        50,
+        "--budget",
+        0.3,
+        "--output",
+        folder,
+    ]
     return folder, run("fairseq-neurons-control", *MODEL, *flags)
 
 
@@ -214,6 +221,9 @@ def test_the_sweep_chooses_on_dev_and_learning_beats_random_neurons(finished):
         assert chosen["untouched"]["from"] == chosen["untouched"]["trials"] == "50"
         assert float(chosen["learned"]["faithful_low"]) > float(chosen["random"]["faithful"])
         assert float(chosen["rewritten"]["clean_low"]) > float(chosen["random"]["clean_high"])
+        assert float(chosen["learned"]["faithful_low"]) > float(chosen["random-vector"]["faithful"])
+        assert float(chosen["mean-difference"]["success"]) > float(chosen["random-vector"]["success"])
+        assert [row["split"] for row in own if row["method"] == "learned"].count("test") == 1
         assert chosen["picked"]["strength"] == chosen["learned"]["strength"]
         dev = [x for x in own if (x["split"], x["method"]) == ("dev", "learned") and float(x["collateral"]) <= 0.3]
         best = max(dev, key=lambda row: float(row["clean"]))["strength"]
@@ -258,7 +268,7 @@ def test_a_property_of_whole_sentences_needs_no_tagger(model, sample, monkeypatc
     monkeypatch.delattr(Tagger, "__init__")
     article = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})
     sweep = control_sweep(model, article, sample[0][:500], **QUICK | {"updates": 40, "methods": "learned"})
-    learned = sweep.directions[0].test[-1].rates
+    learned = sweep.directions[0].chosen()["learned"].rates
     assert learned.success.value > 0.2 and learned.faithful is None and sweep.controllers["to-la"].rule is None
 
 
@@ -275,7 +285,7 @@ def test_bad_input_gets_one_line(model, spanish, sample, tmp_path, capsys):
         ([*sentence, BUNDLE / "to-past.json", "--at-words", 2], "has 2 words"),
     ]:
         assert expected in refusal(main, [*MODEL, *flags], capsys)
-    with pytest.raises(InputError, match="few gives . test trials whose tense is past, and 10 are needed"):
+    with pytest.raises(InputError, match="of .*few gives . test trials whose tense is past, and 10 are needed"):
         control_sweep(model, "tense", *text[1::2], beam=1)
     assert (tmp_path / "out/.control.parts").is_dir() and not any(tmp_path.glob("out/[!.]*"))  # kept for the next try
 
@@ -373,7 +383,7 @@ def _without_newer_fields(fields):
         return list(map(_without_newer_fields, fields))
     if not isinstance(fields, dict):
         return fields
-    empty = [("clean", None), ("lost", None), ("disagreeing", None), ("trials", []), ("cautions", [])]
+    empty = [("clean", None), ("lost", None), ("disagreeing", None), ("trials", []), ("cautions", []), ("sites", [])]
     return {name: _without_newer_fields(value) for name, value in fields.items() if (name, value) not in empty}
 
 

@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
+from fairseq_neurons.control.fitting.labelled_states import LabelledStates, fit_picker, picker_scores
 from support import USER_DIR, printed, run
 
 from fairseq_neurons import Property, Steer, control_sweep, intervene, read_states
-from fairseq_neurons.control.fitting.labelled_states import LabelledStates, fit_picker, picker_scores
 from fairseq_neurons.probing.labels.classes import IGNORED
 
 WORDS = ("dog", "cat", "house", "book", "door", "car")

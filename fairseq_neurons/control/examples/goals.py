@@ -1,5 +1,6 @@
 """A goal is one property, to be steered from one value to another. Each gets a controller."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +13,8 @@ from fairseq_neurons.control.texts import TooLittleText
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import canonical
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class GoalRequest:
     subjects: Sequence[Property]
     values: Sequence[str] | None
     controllers: Sequence[Controller]
+    one_way: bool = False
 
     def check(self, methods: Sequence[str]) -> None:
         """As far as can be told before the text is translated."""
@@ -49,20 +53,31 @@ class GoalRequest:
                 )
 
     def goals(self, sentences: ThreeWays[Translated], text_names: Sequence[str]) -> list[Goal]:
-        """Both ways for each property. All are checked before any is fitted."""
+        """Each direction that the text has trials for. All are checked before any is fitted."""
         unused = {(each.property, each.from_value, each.to_value): each for each in self.controllers}
         goals = []
         for subject in self.subjects:
             trials = ThreeWays(*(trials_of(part, subject) for _, part in sentences.items()))
             seen = Counter(trial.mark.value for trial in trials.train)
             first, second = self._two_values(subject, subject.values or [value for value, _ in seen.most_common()])
-            _check_enough(subject, trials, (first, second), text_names)
-            for old, new in ((first, second), (second, first)):
+            for old, new in self._directions(subject, trials, (first, second), text_names):
                 goals.append(Goal(subject, old, new, trials, unused.pop((subject.name, old, new), None)))
         if unused:
             raise _unused(next(iter(unused.values())))
         names = controller_names([goal.to_value for goal in goals])
         return [replace(goal, name=name) for goal, name in zip(goals, names, strict=True)]
+
+    def _directions(
+        self, subject: Property, trials: ThreeWays[Trial], values: tuple[str, str], text_names: Sequence[str]
+    ) -> list[tuple[str, str]]:
+        """A direction needs trials only of the value that it starts from. One that is named must have them."""
+        wanted = [values] if self.one_way else [values, values[::-1]]
+        lacks = {pair: lack for pair in wanted if (lack := _lack_of(pair[0], subject, trials, text_names))}
+        if len(lacks) == len(wanted) or (self.values and values in lacks):
+            raise TooLittleText(f"{lacks[values]}: use more text, or give --examples of what you want")
+        for (old, new), lack in lacks.items():
+            logger.warning(f"{old} is not steered to {new}, because {lack}")
+        return [pair for pair in wanted if pair not in lacks]
 
     def _two_values(self, subject: Property, known: Sequence[str]) -> Sequence[str]:
         if len(known) < 2:
@@ -89,12 +104,12 @@ def _unused(controller: Controller) -> InputError:
     )
 
 
-def _check_enough(subject: Property, trials: ThreeWays[Trial], values: Sequence[str], names: Sequence[str]) -> None:
+def _lack_of(value: str, subject: Property, trials: ThreeWays[Trial], names: Sequence[str]) -> str | None:
     for (part, own), name in zip(trials.items(), names, strict=True):
-        for value in values:
-            count = len(with_value(own, value))
-            if count < defaults.MIN_TRIALS:
-                raise TooLittleText(
-                    f"{name} gives {count} {part} trials whose {subject.name} is {value}, and "
-                    f"{defaults.MIN_TRIALS} are needed: use more text"
-                )
+        count = len(with_value(own, value))
+        if count < defaults.MIN_TRIALS:
+            return (
+                f"the model's translation of {name} gives {count} {part} trials whose {subject.name} is {value}, and "
+                f"{defaults.MIN_TRIALS} are needed"
+            )
+    return None

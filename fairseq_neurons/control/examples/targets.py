@@ -1,22 +1,54 @@
-"""The translation that a perfect edit would give, made from the model's own."""
+"""From a property's trials to examples: the translation that a perfect edit would give, made from the model's own."""
 
+import logging
 from collections.abc import Iterator, Sequence
 
 from fairseq.hub_utils import GeneratorHubInterface
 
+from fairseq_neurons.control import defaults
+from fairseq_neurons.control.examples.example import Example
 from fairseq_neurons.control.examples.goals import Goal
 from fairseq_neurons.control.examples.properties import Property
-from fairseq_neurons.control.examples.rewritten_source import Rewrites
-from fairseq_neurons.control.examples.trials import Trial, numbered_sources
+from fairseq_neurons.control.examples.rewritten_source import Rewrites, SourceRewriter
+from fairseq_neurons.control.examples.trials import Translated, Trial, numbered_sources
 from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.control.judging.verdicts import verdict_on
+from fairseq_neurons.control.texts import TooLittleText
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.text.words import Sentence
 
+logger = logging.getLogger(__name__)
+
 _CANDIDATES = 20
 _SENTENCES_A_BATCH = 16
+_TRIALS_SEARCHED = 2000
+_TRIALS_REWRITTEN = 3000  # each costs a translation and two parses
+
+
+def examples_of(
+    apparatus: Apparatus, rewriter: SourceRewriter, goal: Goal, trials: Sequence[Trial], corpus: Sequence[Translated]
+) -> list[Example]:
+    """For those trials that can be given a target. `corpus` holds the forms of words that may be used."""
+    subject = goal.subject
+    if subject.whole_sentence:
+        targets = list(from_the_beam(apparatus, subject, trials[:_TRIALS_SEARCHED], goal.to_value))
+    else:
+        own = dict(taught(apparatus, goal, trials, rewriter.rewrites(goal, trials[:_TRIALS_REWRITTEN])))
+        marked = ((each.parse, list(subject.find(each.parse))) for each in corpus)
+        inflector = Inflector(marked, subject.feature, subject.language)
+        others = [trial for trial in trials if trial not in own]
+        made = list(inflected(apparatus.model, inflector, others, goal.to_value))
+        logger.info(f"{len(own):,} targets are the model's own translations, and {len(made):,} are inflected")
+        targets = [*own.items(), *made]
+    if len(targets) < defaults.MIN_TRIALS:
+        raise TooLittleText(
+            f"the model seldom writes a form whose {subject.name} is {goal.to_value}: it gave {len(targets)} to learn "
+            f"from in {len(trials):,} trials, and {defaults.MIN_TRIALS} are needed; write some yourself and give them "
+            "as --examples, or use more text"
+        )
+    return [trial.example(target) for trial, target in targets]
 
 
 def taught(

@@ -1,13 +1,13 @@
 """A trial is one source word whose translation has one value of a property, and is to get another."""
 
 import random
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from fairseq_neurons.control.examples.example import Example
 from fairseq_neurons.control.examples.properties import Property
-from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.linguistics.alignment import Links
 from fairseq_neurons.linguistics.grammar import Mark
 from fairseq_neurons.linguistics.parses import Parse
@@ -50,6 +50,10 @@ class Trial:
     @property
     def words(self) -> Sequence[int]:
         return range(len(self.sentence.source.spans)) if self.word is None else [self.word]
+
+    def example(self, wanted: Sentence) -> Example:
+        words = None if self.word is None else (self.word,)
+        return Example(self.sentence.source, wanted, self.sentence.translation, words)
 
 
 def trials_of(sentences: Iterable[Translated], subject: Property) -> list[Trial]:
@@ -109,11 +113,3 @@ def drawn(trials: Sequence[Trial], most: int, seed: int) -> list[Trial]:
 def numbered_sources(trials: Iterable[Trial]) -> Iterator[tuple[int, Sentence]]:
     """Each trial is a line of its own, so one sentence can be tried at several words."""
     return enumerate(trial.sentence.source for trial in trials)
-
-
-def edits_for(trials: Sequence[Trial], numbers: Iterable[int], edit_at: Callable[..., Edit]) -> list[Edit]:
-    """`edit_at` takes `words` and `lines`. The lines are the trials' `numbers`."""
-    lines: dict[tuple[int, ...], list[int]] = defaultdict(list)
-    for number in numbers:
-        lines[tuple(trials[number].words)].append(number)
-    return [edit_at(words=words, lines=own) for words, own in lines.items()]

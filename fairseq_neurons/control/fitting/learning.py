@@ -1,155 +1,142 @@
-"""Learning a shift by gradient descent, with the model frozen, from trials and the translations wanted."""
+"""Learning shifts from examples by gradient descent, with the model frozen. All learned edits come from here."""
 
+import itertools
+import logging
 import math
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
-from torch import Tensor, nn
+from torch import nn
 
 from fairseq_neurons.control import defaults
-from fairseq_neurons.control.examples.trials import Trial, edits_for, numbered_sources
-from fairseq_neurons.control.settings import ControlSettings
-from fairseq_neurons.interventions.controller import Reach, Shift
-from fairseq_neurons.interventions.edits import Transform
-from fairseq_neurons.interventions.intervention import intervene
-from fairseq_neurons.interventions.steering import Steering, reach_of, shift_of
-from fairseq_neurons.model.inputs.batches import Batch, make_batches
-from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.model.running.encoder_cache import encoding_once
+from fairseq_neurons.control.examples.example import Example
+from fairseq_neurons.control.fitting.lessons import Lessons
+from fairseq_neurons.control.fitting.network import ShiftNetwork
+from fairseq_neurons.control.fitting.states import word_states
+from fairseq_neurons.interventions.controller import Shift
+from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.model.architectures import in_decoder
 from fairseq_neurons.model.running.gradients import frozen
 from fairseq_neurons.model.running.seeding import seeded
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
-from fairseq_neurons.text.differences import changed_words
-from fairseq_neurons.text.words import Sentence
+
+logger = logging.getLogger(__name__)
 
 _LEARNING_RATE = 0.01
-_DROPOUT = 0.1
 _MAX_GRADIENT_NORM = 5
-_COST_OF_DRIFT = 10  # in nats, for a state that moves by its own length
-_FURTHEST = 4  # pieces from the edited word, beyond which all distances are alike
-# Adam moves every weight at one pace. These two are scaled to learn faster and slower.
-_PACE_OF_DISTANCES = 4
-_PACE_OF_REACH = 0.5
+_EXAMPLES_MEASURED = 64  # for each site's mean and deviation
+_SHARE_OF_A_PILOT = 0.2  # of the updates, after which only the best choice of sites goes on
 
 
-class _Network(nn.Module):
-    """Works in units of each neuron's deviation, so that one learning rate suits every site."""
+@dataclass(frozen=True)
+class Course:
+    """How to learn."""
 
-    centre: Tensor
-    unit: Tensor
-
-    def __init__(self, states: np.ndarray, rank: int) -> None:
-        super().__init__()
-        width = states.shape[1]
-        deviation = states.std(axis=0)
-        self.register_buffer("centre", torch.tensor(states.mean(axis=0)).float())
-        self.register_buffer("unit", torch.tensor(deviation + 0.1 * deviation.mean() + 1e-6).float())
-        self.down = nn.Parameter(torch.randn(width, rank) / width**0.5)
-        self.up = nn.Parameter(torch.zeros(rank, width))
-        self.threshold = nn.Parameter(torch.zeros(rank))
-        self.offset = nn.Parameter(torch.zeros(width))
-        self.reach_down = nn.Parameter(torch.randn(width, rank) / (2 * width) ** 0.5)
-        self.across = nn.Parameter(torch.randn(width, rank) / (2 * width) ** 0.5)
-        self.distances = nn.Parameter(torch.zeros(2 * _FURTHEST + 1, rank))
-        self.reach_up = nn.Parameter(torch.zeros(rank, width))
-
-    def forward(self, states: Tensor) -> Tensor:
-        shift = shift_of(self._standard(states), self.down, self.threshold, self.up, self.offset)
-        return states + (shift * self.unit).to(states)
-
-    def reach(self, states: Tensor, anchors: Tensor) -> Tensor:
-        weights = (self.reach_down, self.across, self.distances * _PACE_OF_DISTANCES, self.reach_up * _PACE_OF_REACH)
-        return (reach_of(self._standard(states), anchors, *weights) * self.unit).to(states)
-
-    def _standard(self, states: Tensor) -> Tensor:
-        return nn.functional.dropout((states.float() - self.centre) / self.unit, _DROPOUT, self.training)
-
-    def as_shift(self, *, reaching: bool) -> Shift:
-        """In the states' own units, and rounded as the file will hold it."""
-        down = self._reading(self.down)
-        own = _rounded(down, self.threshold - self.centre @ down, self.up * self.unit, self.offset * self.unit)
-        reach_down = self._reading(self.reach_down)
-        across = self._reading(self.across)
-        distances = self.distances * _PACE_OF_DISTANCES - self.centre @ (reach_down + across)
-        reach = Reach(*_rounded(reach_down, across, distances, self.reach_up * _PACE_OF_REACH * self.unit))
-        return replace(Shift(*own), reach=reach if reaching else None)
-
-    def _reading(self, weights: Tensor) -> Tensor:
-        return (weights / self.unit[:, None]).half().float()
+    choices: Sequence[Sequence[str]]  # of sites; with more than one, the dev examples decide
+    rank: int
+    updates: int
+    seed: int
 
 
-def _rounded(*arrays: Tensor) -> list[Any]:
-    largest = torch.finfo(torch.half).max
-    return [array.detach().clamp(-largest, largest).half().cpu().double().numpy() for array in arrays]
+@dataclass(frozen=True)
+class Learned:
+    edits: dict[str, Shift]  # by site
+    pilots: dict[str, float]  # the dev loss of each choice of sites, if there was more than one
 
 
-def learn_shift(
-    model: GeneratorHubInterface,
-    examples: Sequence[tuple[Trial, Sentence]],
-    states: np.ndarray,
-    settings: ControlSettings,
-    *,
-    progress: bool,
-) -> Shift:
-    """Makes each wanted translation likely, and moves the decoder little wherever that is the same as before.
+class Teacher:
+    """Of one set of examples. What it has learned is kept in `parts`."""
 
-    `states` are a sample of the site's.
-    """
-    trials, targets = zip(*examples, strict=True)
-    batches = make_batches(model, numbered_sources(trials), defaults.TRIALS_AN_UPDATE)
-    unchanged = [_unchanged(trial.sentence.translation, target) for trial, target in examples]
-    decoding = Decoding(model)
-    reaching = trials[0].word is not None  # where all words are edited, there are no others to reach
-    encoded: dict[Any, Any] = {}
-    bar = progress_bar("learning", settings.updates, "updates", wanted=progress)
-    with frozen(model), seeded(settings.seed, model.device), bar:
-        network = _Network(states, defaults.RANK).to(model.device)
-        edit_at = partial(
-            Transform, Steering(network, reach=network.reach if reaching else None), site=settings.edited_site
-        )
-        optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
-        schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, settings.updates)
-        for batch in _shuffled(batches, settings.updates, settings.seed):
-            edits = edits_for(trials, batch.lines, edit_at)
-            wanted = [targets[line] for line in batch.lines]
-            with encoding_once(model, encoded, edited=settings.edited_site):
-                with torch.no_grad():
-                    untouched = decoding.follow(batch, wanted)
-                with intervene(model, edits):
-                    followed = decoding.follow(batch, wanted)
-            steps = nn.utils.rnn.pad_sequence([unchanged[line] for line in batch.lines], batch_first=True)
-            drift = _drift(untouched.features[steps], followed.features[steps])
-            loss = (_COST_OF_DRIFT * drift - followed.log_probabilities().sum()) / defaults.TRIALS_AN_UPDATE
-            optimiser.zero_grad()
-            loss.backward()
-            if not nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM).isfinite():
-                raise InputError("the gradient is not finite: leave out --fp16, or check the checkpoint")
-            optimiser.step()
-            schedule.step()
-            bar.update()
-    return network.as_shift(reaching=reaching)
+    def __init__(
+        self, model: GeneratorHubInterface, train: Sequence[Example], dev: Sequence[Example], parts: Parts
+    ) -> None:
+        self._model = model
+        self._train = Lessons(model, train)
+        self._dev = Lessons(model, dev)
+        self._parts = parts
 
+    def learn(self, course: Course, *, progress: bool = False) -> Learned:
+        def work() -> object:
+            learned = self._learn(course, progress)
+            return [{site: shift.arrays() for site, shift in learned.edits.items()}, learned.pilots]
 
-def _unchanged(old: Sentence, wanted: Sentence) -> Tensor:
-    """For each piece that is wanted, and for the end of sentence, whether the old translation has it in its place."""
-    _, changed = changed_words(old.pieces, wanted.pieces)
-    return ~torch.tensor([*changed, False])
+        examples = [[_spelled(each) for each in lessons.examples] for lessons in (self._train, self._dev)]
+        arrays, pilots = self._parts.kept(["learned", vars(course), examples], work)
+        return Learned({site: Shift.of_arrays(own) for site, own in arrays.items()}, pilots)
+
+    def _learn(self, course: Course, progress: bool) -> Learned:
+        sample = self._train.examples[:_EXAMPLES_MEASURED]
+        sites = list(dict.fromkeys(itertools.chain.from_iterable(course.choices)))
+        by_site = word_states(self._model, sites, [each.source for each in sample], [each.wanted for each in sample])
+        states = {site: np.vstack(own) for site, own in by_site.items()}
+        pilot = math.ceil(_SHARE_OF_A_PILOT * course.updates) if len(course.choices) > 1 else 0
+        total = course.updates + pilot * (len(course.choices) - 1)
+        bar = progress_bar("learning", total, "updates", wanted=progress)
+        with frozen(self._model), seeded(course.seed, self._model.device), bar:
+            pupils = [
+                _Pupil({site: states[site] for site in choice}, self._train, course, self._model.device)
+                for choice in course.choices
+            ]
+            losses = {}
+            for pupil in pupils if pilot else ():
+                for _ in range(pilot):
+                    pupil.update()
+                    bar.update()
+                losses[pupil] = pupil.loss_on(self._dev)
+            chosen = min(losses, key=losses.__getitem__, default=pupils[0])
+            for _ in range(course.updates - pilot):
+                chosen.update()
+                bar.update()
+        return Learned(chosen.edits(), {",".join(pupil.steering.changes): loss for pupil, loss in losses.items()})
 
 
-def _drift(before: Tensor, after: Tensor) -> Tensor:
-    """Likelihood alone would let an edit upset the close calls of other sentences."""
-    moved = (after.float() - before.float()).square().sum(dim=1)
-    return (moved / before.float().square().sum(dim=1)).sum()
+class _Pupil:
+    """The networks of one choice of sites. `states` are a sample of each site's."""
+
+    def __init__(
+        self, states: Mapping[str, np.ndarray], lessons: Lessons, course: Course, device: torch.device
+    ) -> None:
+        first = next(iter(states))
+        # Where all words are edited, there are no others to reach.
+        reaches = not in_decoder(first) and all(each.words is not None for each in lessons.examples)
+        self._by_site = {
+            site: ShiftNetwork(own, course.rank, reaching=reaches and site == first) for site, own in states.items()
+        }
+        self._networks = nn.ModuleList(self._by_site.values()).to(device)
+        self.steering = Steering({site: network.change for site, network in self._by_site.items()})
+        self._lessons = lessons
+        self._order = _shuffled(len(lessons.batches), course.seed)
+        self._optimiser = torch.optim.Adam(self._networks.parameters(), _LEARNING_RATE)
+        self._schedule = torch.optim.lr_scheduler.LinearLR(self._optimiser, 1, 0, course.updates)
+
+    def update(self) -> None:
+        self._networks.train()
+        self._optimiser.zero_grad()
+        (self._lessons.loss(next(self._order), self.steering) / defaults.EXAMPLES_AN_UPDATE).backward()
+        if not nn.utils.clip_grad_norm_(self._networks.parameters(), _MAX_GRADIENT_NORM).isfinite():
+            raise InputError("the gradient is not finite: leave out --fp16, or check the checkpoint")
+        self._optimiser.step()
+        self._schedule.step()
+
+    def loss_on(self, lessons: Lessons) -> float:
+        self._networks.eval()
+        return lessons.mean_loss(self.steering)
+
+    def edits(self) -> dict[str, Shift]:
+        return {site: network.as_shift() for site, network in self._by_site.items()}
 
 
-def _shuffled(batches: Sequence[Batch], count: int, seed: int) -> list[Batch]:
-    """So many batches, in a new order for each epoch."""
+def _spelled(example: Example) -> list[object]:
+    return [example.source.pieces, example.wanted.pieces, example.unwanted.pieces, example.words]
+
+
+def _shuffled(batches: int, seed: int) -> Iterator[int]:
+    """In a new order for each epoch."""
     random = np.random.default_rng(seed)
-    epochs = [random.permutation(len(batches)) for _ in range(math.ceil(count / len(batches)))]
-    return [batches[number] for number in np.concatenate(epochs)[:count]]
+    while True:
+        yield from random.permutation(batches).tolist()

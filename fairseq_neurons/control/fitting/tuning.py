@@ -1,58 +1,33 @@
 """Choosing each method's settings on the dev trials, and scoring them on the test trials."""
 
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.control.examples.example import edits_at
 from fairseq_neurons.control.examples.rewritten_source import Rewrites
-from fairseq_neurons.control.examples.trials import Trial, edits_for
-from fairseq_neurons.control.fitting.labelled_states import at_random, top
+from fairseq_neurons.control.examples.trials import Trial
+from fairseq_neurons.control.fitting.methods import Candidate, Fits, best
+from fairseq_neurons.control.fitting.simple import RANDOM_DRAWS, random_neurons
 from fairseq_neurons.control.judging.outcomes import Outcome, Rates
 from fairseq_neurons.control.judging.trial_runner import TrialRunner
 from fairseq_neurons.control.measurements import Measurement
 from fairseq_neurons.control.settings import ControlSettings
-from fairseq_neurons.interventions.controller import NeuronSetting, Shift, WordPicker
 from fairseq_neurons.interventions.edits import Edit, Transform
-from fairseq_neurons.interventions.steering import Steering
 from fairseq_neurons.runtime.intervals import Interval
 from fairseq_neurons.runtime.team import team
 from fairseq_neurons.text.words import Sentence
 
-_RANDOM_DRAWS = 20
 
-
-@dataclass(frozen=True)
-class Candidate:
-    """One method at one strength."""
-
-    method: str
-    edits: Sequence[NeuronSetting | Shift]  # the trials take turns among them
-    strength: float
-    picker: WordPicker | None = None  # chooses the words, in place of each trial's own
-
-    def measured(self, outcomes: Sequence[Outcome]) -> Measurement:
-        count = alpha = None
-        if self.edits and isinstance(edit := self.edits[0], NeuronSetting):
-            count = len(edit.neurons)
-            alpha = float(edit.values(self.strength)[0]) if self.method == "neurons" else None
-        return Measurement(self.method, count, self.strength, alpha, Rates.of(outcomes))
-
-
-def best(rates: Sequence[Rates], budget: float | None) -> int:
-    """Without a budget, the most successes, as in the paper. With one, the most clean successes within it.
-
-    If nothing is within it, the gentlest: its controller is then marked as over its budget.
-    """
-    places = range(len(rates))
-    if budget is None:
-        return max(places, key=lambda place: rates[place].success.value)
-    within = [place for place in places if rates[place].collateral.value <= budget]
-    if not within:
-        return min(places, key=lambda place: rates[place].collateral.value)
-    return max(within, key=lambda place: (rates[place].clean or rates[place].success).value)
+def measured(candidate: Candidate, outcomes: Sequence[Outcome]) -> Measurement:
+    count = alpha = None
+    if setting := candidate.setting:
+        count = len(setting.neurons)
+        alpha = float(setting.values(candidate.strength)[0]) if candidate.method == "neurons" else None
+    return Measurement(candidate.method, count, candidate.strength, alpha, Rates.of(outcomes), sites=candidate.sites)
 
 
 class Tuning:
@@ -83,32 +58,38 @@ class Tuning:
         for number, (source, _) in rewrites.items():
             self.trials[number]["after"]["rewritten"] = results[number] | {"source": source.line}
 
-    def picking(self, chosen: Candidate, picker: WordPicker) -> None:
+    def picking(self, controller: Candidate, picked: Sequence[Sequence[int]]) -> None:
         """The controller as it is mostly used. Every word of the sentence that has the old value is then to change."""
-        self._score([replace(chosen, method="picked", picker=picker)], chosen.strength)
+        self.score(replace(controller, method="picked"))
+        for trial, words in zip(self.trials, picked, strict=True):
+            trial["after"]["picked"]["picked"] = list(words)
 
-    def neurons(self, ranked: NeuronSetting, *, within_budget: bool) -> tuple[Candidate, Measurement]:
-        """The chosen number of neurons is scored at every β, and so are as many random ones."""
-        betas = self._settings.betas
-        candidates = [
-            Candidate("neurons", [top(ranked, count)], beta) for count in self._settings.neurons for beta in betas
-        ]
+    def tune(self, fits: Fits, method: str) -> tuple[Candidate, Measurement]:
+        """With how the chosen candidate did on dev. Only that one is scored on test, except in the paper's protocol."""
+        candidates = list(itertools.chain.from_iterable(fits.candidates(method)))
+        within_budget = method != "neurons" or fits.methods == ["neurons"]
         chosen, on_dev = self._choose(candidates, within_budget=within_budget)
-        drawn = [at_random(ranked, on_dev.neurons or 0, self._random) for _ in range(_RANDOM_DRAWS)]
-        scored = [Candidate("neurons", chosen.edits, beta) for beta in betas]
-        scored += [Candidate("random", drawn, beta) for beta in betas]
-        self._score(scored, chosen.strength)
+        if method == "neurons":
+            self._score_at_every_beta(fits, chosen, on_dev.neurons or 0)
+        else:
+            self.score(chosen)
         return chosen, on_dev
 
-    def learned(self, shift: Shift) -> tuple[Candidate, Measurement]:
-        candidates = [Candidate("learned", [shift], strength) for strength in self._settings.strengths]
-        chosen, on_dev = self._choose(candidates, within_budget=True)
-        self._score(candidates, chosen.strength)
-        return chosen, on_dev
+    def score(self, candidate: Candidate) -> None:
+        self._score([candidate], candidate.strength)
+
+    def _score_at_every_beta(self, fits: Fits, chosen: Candidate, count: int) -> None:
+        """Beside as many random neurons."""
+        assert fits.ranked is not None
+        site, ranked = fits.ranked
+        drawn = [{site: random_neurons(ranked, count, self._random)} for _ in range(RANDOM_DRAWS)]
+        scored = [replace(chosen, strength=beta) for beta in self._settings.betas]
+        scored += [Candidate("random", drawn, beta) for beta in self._settings.betas]
+        self._score(scored, chosen.strength)
 
     def _choose(self, candidates: Sequence[Candidate], *, within_budget: bool) -> tuple[Candidate, Measurement]:
         def measure(candidate: Candidate) -> Measurement:
-            return candidate.measured(self._dev.judge(self._translate(self._dev, candidate)))
+            return measured(candidate, self._dev.judge(self._translate(self._dev, candidate)))
 
         measurements = team().map(measure, candidates)
         budget = self._settings.budget if within_budget and self._settings.choose_by == "clean" else None
@@ -137,18 +118,17 @@ class Tuning:
             marked = [min(mark.words) for mark in self._test.marks(number, everywhere=everywhere) if mark.words]
             judged = {"outcome": outcome.kind, "faithful": outcome.faithful, "verdict": outcome.verdict}
             results.append({"translation": line, "marked": marked, **judged})
-        return replace(candidate.measured(outcomes), bleu=self._bleu(lines)), results
+        return replace(measured(candidate, outcomes), bleu=self._bleu(lines)), results
 
     def _translate(self, runner: TrialRunner, candidate: Candidate) -> list[Sentence]:
-        if not candidate.edits:
+        if not candidate.draws:
             return [trial.sentence.translation for trial in runner.trials]
-        site = self._settings.edited_site
+        steerings = candidate.steerings()
         edits: list[Edit] = []
-        for turn, edit in enumerate(candidate.edits):
-            edit_at = partial(Transform, Steering.of(edit, candidate.strength, candidate.picker), site=site)
-            numbers = range(turn, len(runner.trials), len(candidate.edits))
-            edits += [edit_at()] if candidate.picker else edits_for(runner.trials, numbers, edit_at)
-        return runner.translate(edits, site, key=asdict(candidate))
+        for turn, steering in enumerate(steerings):
+            named = [(number, trial.words) for number, trial in enumerate(runner.trials)][turn :: len(steerings)]
+            edits += [Transform(steering)] if candidate.picker else edits_at(steering, named)
+        return runner.translate(edits, steerings[0].sites, key=asdict(candidate))
 
 
 def _described(trial: Trial) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from fairseq_neurons.runtime.intervals import Interval, bootstrap, wilson
 Kind = Literal["from", "to", "both", "neither"]
 KINDS: tuple[Kind, ...] = ("from", "to", "both", "neither")
 # By whether the old value is there, and whether the wanted one is.
-_KIND_OF: dict[tuple[bool, bool], Kind] = {
+KIND_OF: dict[tuple[bool, bool], Kind] = {
     (True, False): "from",
     (False, True): "to",
     (True, True): "both",
@@ -40,7 +40,7 @@ def judge(
     """`marks` are all that were to change, the trial's own first. `found` are those of `after` aligned to its word."""
     mark = marks[0]
     values = {each.value for each in found}
-    kind = _KIND_OF[mark.value in values, wanted in values]
+    kind = KIND_OF[mark.value in values, wanted in values]
     words = len(before.words)
     if mark.lemma is None:
         return Outcome(kind, None, min(_changes(subject.language, before, marks, after, found), words), words)

@@ -48,16 +48,16 @@ class TrialRunner:
         self._encoded: dict[Any, Any] = {}
         self._judged: dict[tuple[int, str, bool], Outcome] = {}  # by the trial's number, its translation and its aim
 
-    def translate(self, edits: Sequence[Edit], site: str, key: object) -> list[Sentence]:
+    def translate(self, edits: Sequence[Edit], sites: Sequence[str], key: object) -> list[Sentence]:
         """The edits' lines are the numbers of the trials, and `key` stands for what they do there."""
         apparatus = self._apparatus
 
         @contextmanager
         def editing() -> Iterator[None]:
-            with encoding_once(apparatus.model, self._encoded, edited=site), intervene(apparatus.model, edits):
+            with encoding_once(apparatus.model, self._encoded, edited=sites), intervene(apparatus.model, edits):
                 yield
 
-        key = [key, site, [(trial.sentence.line, trial.word) for trial in self.trials]]
+        key = [key, sites, [(trial.sentence.line, trial.word) for trial in self.trials]]
         found = translate_batches(apparatus.decoding, self._batches, apparatus.parts, editing=editing, key=key)
         return [found[number] for number in range(len(self.trials))]
 

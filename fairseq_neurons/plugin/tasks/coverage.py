@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 
-from fairseq_neurons.interventions.edits import Edit
+from fairseq_neurons.interventions.edits import Edit, Steer
 from fairseq_neurons.interventions.operations import site_of
 from fairseq_neurons.model.architectures import in_decoder
 
@@ -23,8 +23,9 @@ class Coverage:
         self._target: dict[int | None, list[Edit]] = defaultdict(list)
         for edit in edits:
             if edit.words:
+                of_target = in_decoder(site_of(edit)) and not isinstance(edit, Steer)
                 for line in [None] if edit.lines is None else edit.lines:
-                    (self._target if in_decoder(site_of(edit)) else self._source)[line].append(edit)
+                    (self._target if of_target else self._source)[line].append(edit)
 
     def check_data(self, split: str, lines: int, count_words: Callable[[int], int]) -> None:
         self.check_length(lines, f"the '{split}' data")
