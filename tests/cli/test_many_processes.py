@@ -14,7 +14,7 @@ from fairseq_neurons.activations import extraction
 from fairseq_neurons.activations.moments import RunningMoments
 from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.cli import control, erase
-from fairseq_neurons.control import experiment
+from fairseq_neurons.control.fitting.learning import Teacher
 from fairseq_neurons.control.fitting.tuning import Tuning
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.linguistics.tagging import Tagger
@@ -179,12 +179,12 @@ def test_control(spanish, sample, tmp_path):
 
 @pytest.mark.slow
 def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, monkeypatch):
-    options = {"methods": "learned", "strengths": [1], "updates": 10, "trials": 15, "beam": 1}
+    options = {"methods": "learned", "strengths": [1], "updates": 10, "trials": 15, "site": "encoder", "beam": 1}
     control_sweep(model, "number", sample[0][:400], tmp_path / "whole", **options)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        counting(patch, Tuning, "learned", stop_after=1)
+        counting(patch, Tuning, "tune", stop_after=1)
         control_sweep(model, "number", sample[0][:400], tmp_path / "resumed", **options)
-    monkeypatch.delattr(experiment, "learn_shift")
+    monkeypatch.delattr(Teacher, "_learn")
     searched, tagged = counting(monkeypatch, Decoding, "search"), counting(monkeypatch, Tagger, "tag")
     control_sweep(model, "number", sample[0][:400], tmp_path / "resumed", **options)
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")

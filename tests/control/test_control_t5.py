@@ -4,11 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from fairseq_neurons.control.fitting.labelled_states import LabelledStates, fit_picker, picker_scores
 from support import USER_DIR, printed, run
 
 from fairseq_neurons import Property, Steer, control_sweep, intervene, read_states
-from fairseq_neurons.probing.labels.classes import IGNORED
+from fairseq_neurons.control.fitting.rules import fit_picker, picker_scores
 
 WORDS = ("dog", "cat", "house", "book", "door", "car")
 LINES = [f"The {a} sees the {b} and a {c}." for a, b, c in itertools.product(WORDS, repeat=3)]
@@ -18,7 +17,7 @@ LINES = [f"The {a} sees the {b} and a {c}." for a, b, c in itertools.product(WOR
 def test_a_sweep_on_t5_makes_controllers_that_leave_the_prompt_alone(tiny_t5, tmp_path):
     length = Property.of_sentences("length", lambda line: "odd" if len(line) % 2 else "even")
     options = {"neurons": [2], "betas": [8], "strengths": [1], "updates": 3, "trials": 10, "beam": 1, "max_len_b": 4}
-    sweep = control_sweep(tiny_t5, length, LINES, tmp_path, **options)
+    sweep = control_sweep(tiny_t5, length, LINES, tmp_path, site="encoder", **options)
     path = tmp_path / "to-odd.json"
     (before,) = read_states(tiny_t5, LINES[:1])
     assert before.word_of[0] is None and sweep.controllers["to-odd"].origin.settings["languages"] == "en-es"
@@ -39,5 +38,5 @@ def test_a_sweep_on_t5_makes_controllers_that_leave_the_prompt_alone(tiny_t5, tm
 @pytest.mark.parametrize("scale", [1e-3, 1, 1e5])
 def test_the_words_are_picked_at_any_scale_of_the_states(scale):
     states = np.random.default_rng(0).normal(size=(400, 6))
-    words = LabelledStates(scale * (states + 3), np.where(states[:, 2] > 0, 0, IGNORED))
-    assert min(picker_scores(fit_picker(words), words).values()) > 0.9
+    words = scale * (states + 3), states[:, 2] > 0
+    assert min(picker_scores(fit_picker(*words, "encoder"), *words).values()) > 0.9

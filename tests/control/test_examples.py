@@ -91,7 +91,7 @@ def test_the_saved_controller_gives_the_reported_translations_and_leaves_the_res
 def planted(transformer):
     """Vectors in the encoder and the decoder, with a rule at an earlier site that picks "dog"."""
     random = np.random.default_rng(0)
-    vectors = {site: Shift.of_vector(random.normal(size=192)) for site in ("encoder.1", "decoder.0", "decoder.1")}
+    vectors = {site: Shift.of_vector(3 * random.normal(size=192)) for site in ("encoder.1", "decoder.0", "decoder.1")}
     lines = ["I see the dog", "The dog is here", "We have a cat", "She reads a very long book today"]
     states = np.vstack([each.values for each in read_states(transformer, lines, site="encoder.0", per="word")])
     rule = fit_picker(states, np.array(" ".join(lines).split()) == "dog", "encoder.0")

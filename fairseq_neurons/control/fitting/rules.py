@@ -1,6 +1,7 @@
 """Fitting the rule that picks the source words to edit: a linear classifier of their states."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from fairseq_neurons.control.examples.example import Example
 from fairseq_neurons.control.fitting.states import word_states
 from fairseq_neurons.interventions.controller import WordPicker
+from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.model.inputs.batches import make_batches
 from fairseq_neurons.model.running.attention import source_attention
 from fairseq_neurons.model.running.decoding import Decoding
@@ -51,14 +53,32 @@ def picker_of_examples(model: GeneratorHubInterface, examples: Sequence[Example]
     attention = _attention_at_differences(model, examples)
     if not attention:
         return None
+    evidence = _evidence(examples, attention)
     picker = None
     for _ in range(_ROUNDS):
         wanted = [np.zeros(len(own), bool) for own in states]
-        for number, weights in attention.items():
+        for number, weights in evidence.items():
             belief = 0 if picker is None else scores_of(picker, states[number])
-            wanted[number][np.argmax(np.log(weights + 1e-6) + belief)] = True
+            wanted[number][np.argmax(np.log(weights + 1e-12) + belief)] = True
         picker = fit_picker(stacked, np.concatenate(wanted), site)
     return picker
+
+
+def _evidence(examples: Sequence[Example], attention: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
+    """Attention also falls on the verb that is being inflected, but "you" is what all such examples have in common.
+
+    So it is weighted by all that a word gets in any example, and by how rare the word is where nothing is to change.
+    """
+    spelled = [[re.split(r"['’]", bare(word).lower())[0] for word in each.source.line.split()] for each in examples]
+    total: dict[str, float] = defaultdict(float)
+    for number, weights in attention.items():
+        for word, weight in zip(spelled[number], weights, strict=True):
+            total[word] += weight
+    asking = Counter(word for number in attention for word in set(spelled[number]))
+    others = Counter(word for number, words in enumerate(spelled) if number not in attention for word in set(words))
+    odds = len(attention) / max(len(examples) - len(attention), 1)
+    prior = {word: total[word] * (count / (count + odds * others[word])) ** 2 for word, count in asking.items()}
+    return {number: weights * [prior[word] for word in spelled[number]] for number, weights in attention.items()}
 
 
 def _named(examples: Sequence[Example]) -> np.ndarray:
