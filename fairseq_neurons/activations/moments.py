@@ -1,7 +1,9 @@
 """Means, variances and covariances of states that arrive in blocks, for all words or for each group of them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy.sparse
@@ -9,6 +11,7 @@ import scipy.sparse
 from fairseq_neurons.activations.store import Store
 
 _ANCHOR_ROWS = 32
+_BLOCK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +29,14 @@ class Moments:
     ) -> "Moments":
         """In one pass. `codes` has each word's group, and a word whose code is negative is left out."""
         running = RunningMoments(store.width, groups, covariance=covariance)
-        for rows, own in store.coded_blocks(np.zeros(store.words, np.int8) if codes is None else codes):
-            running.add(rows, own)
+        codes = np.zeros(store.words, np.int8) if codes is None else codes
+        if store.sparse:
+            for matrix in store.matrices():
+                own, codes = np.split(codes, [matrix.shape[0]])
+                running.add_sparse(matrix[own >= 0], own[own >= 0])
+        else:
+            for rows, own in store.coded_blocks(codes):
+                running.add(rows, own)
         store.check_finite(running.totals["squares"])
         return running.result()
 
@@ -105,6 +114,18 @@ class RunningMoments:
         self.totals["sums"][present] += membership @ centred
         self.totals["squares"][present] += membership @ np.square(centred, out=centred)
 
+    def add_sparse(self, matrix: scipy.sparse.csr_matrix, codes: np.ndarray) -> None:
+        """In place of `add`, for units that are mostly zero. They have no offset, and so need no anchor."""
+        assert self._anchor is None
+        rows = matrix.astype(np.float64)
+        shape = len(self.totals["counts"]), len(codes)
+        membership = scipy.sparse.csc_matrix((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
+        self.totals["counts"] += np.bincount(codes, minlength=shape[0])
+        self.totals["sums"] += (membership @ rows).toarray()
+        self.totals["squares"] += (membership @ rows.power(2)).toarray()
+        if "products" in self.totals:
+            self.totals["products"] += (rows.T @ rows).toarray()
+
     def result(self) -> Moments:
         counts = self.totals["counts"].copy()
         divisors = counts.clip(min=1)[:, None]
@@ -120,6 +141,12 @@ class RunningMoments:
         for row, own in zip(covariance, shift, strict=True):  # an outer product would be one more matrix in memory
             row -= own * shift
         return covariance
+
+
+def firing_rates(store: Store) -> np.ndarray:
+    """For each unit, the share of the words on which it is above zero."""
+    blocks: Iterable[Any] = store.matrices() if store.sparse else store.blocks(_BLOCK)
+    return np.sum([np.asarray((block > 0).sum(axis=0)).ravel() for block in blocks], axis=0) / store.words
 
 
 def anchor_of(rows: np.ndarray) -> np.ndarray:

@@ -37,6 +37,7 @@ def _difference(ranking: Ranking, store: Store) -> str | None:
     pairs: dict[str, tuple[object, object]] = {
         "model": (ranking.origin.model, store.origin.model),
         "site": (ranking.origin.site, store.origin.site),
+        "features": (ranking.origin.features, store.origin.features),
         "number of neurons": (ranking.width, store.width),
     }
     for name, (theirs, ours) in pairs.items():

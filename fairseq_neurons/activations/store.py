@@ -3,31 +3,40 @@
 It is a valid .npy file with more behind the array, which numpy ignores:
 
     .npy header | array | the text, a line for each line | JSON | JSON's length (8 bytes) | MAGIC
+
+The array of a sparse store lists only the values that are not zero, each with its word and its neuron.
 """
 
 import glob
 import itertools
 import json
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 import numpy as np
+import scipy.sparse
 from numpy.lib import format as npy
 
+from fairseq_neurons.activations.sparse_rows import SparseRows, entries_of, entry_type
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath, parse_json
 from fairseq_neurons.runtime.folders import saving
 from fairseq_neurons.runtime.origin import Origin
+from fairseq_neurons.runtime.version import __version__
 
-FORMAT = 1
+DENSE_FORMAT = 1
+SPARSE_FORMAT = 2
 MAGIC = b"\nfairseq-neurons store\n"
 _ROWS_A_MAP = 4096
 _NUMBERS_A_BLOCK = 1 << 19
 _FEWEST_ROWS_A_BLOCK = 1024
+_ROWS_A_MATRIX = 1 << 17
+_ENTRY_TYPES = [entry_type(np.dtype(values)) for values in ("<f2", "<f4")]
 _CURE = "make it again with fairseq-neurons-extract"
 
 
@@ -40,7 +49,7 @@ class _Layout:
 
     @property
     def end(self) -> int:
-        return self.start + self.shape[0] * self.shape[1] * self.dtype.itemsize
+        return self.start + math.prod(self.shape) * self.dtype.itemsize
 
     def map(self, file: BinaryIO) -> np.ndarray:
         return np.memmap(file, self.dtype, "r", self.start, self.shape, self.order)
@@ -56,6 +65,7 @@ class Store:
         words: The number of rows.
         width: The number of neurons.
         dtype: Of the stored numbers.
+        sparse: Whether the file leaves out the zeros, as a store of features does.
         origin: The model, text, site and edits behind it.
     """
 
@@ -63,6 +73,7 @@ class Store:
         self.path = Path(path)
         self.origin = Origin()
         self._text_bytes: int | None = None
+        self._sparse_shape: Any = None
         if self.path.is_fifo() or str(path) == "-" or self.path.suffix == ".gz":
             raise InputError(
                 f"{path}: a store is read in parts, so it cannot be a pipe or compressed; give a plain file"
@@ -71,17 +82,33 @@ class Store:
             self._layout = self._read_layout(file)
             if file.seek(0, os.SEEK_END) != self._layout.end:
                 self._read_trailer(file)
-        self.words, self.width = self._layout.shape
-        self.dtype = self._layout.dtype
+        self.sparse = self._layout.dtype.names is not None
+        if self.sparse and not _is_shape(self._sparse_shape):
+            raise InputError(f"{self.path} is truncated or damaged: copy it again, or {_CURE}")
+        self.words, self.width = self._sparse_shape if self.sparse else self._layout.shape
+        self.dtype = self._layout.dtype["value"] if self.sparse else self._layout.dtype
 
     def __repr__(self) -> str:
         return f"Store({str(self.path)!r}: {self.words} words × {self.width} neurons)"
 
     @property
     def activations(self) -> np.ndarray:
-        """Words × neurons, memory-mapped and read-only."""
+        """Words × neurons, memory-mapped and read-only. Those of a sparse store become an array when indexed."""
         with self.path.open("rb") as file:
-            return self._layout.map(file)
+            return self._map(file)
+
+    def _map(self, file: BinaryIO) -> Any:
+        mapped = self._layout.map(file)
+        return SparseRows(mapped, (self.words, self.width)) if self.sparse else mapped
+
+    def matrices(self, rows: int = _ROWS_A_MATRIX) -> Iterator[scipy.sparse.csr_matrix]:
+        """The activations of a sparse store as scipy's matrices, `rows` words at a time."""
+        with self.path.open("rb") as file:
+            for start in range(0, self.words, rows):
+                try:
+                    yield self._map(file).matrix(start, start + rows)
+                except ValueError:  # a word or a neuron that is out of range
+                    raise InputError(f"{self.path} is damaged: copy it again, or {_CURE}") from None
 
     def sentences(self) -> list[list[str]]:
         """The words of each line of the text. Laid end to end, they are the rows of `activations`."""
@@ -106,7 +133,7 @@ class Store:
         with self.path.open("rb") as file:
             for start in range(0, self.words, rows):
                 # A map of its own for each block: the pages of one lasting map would pile up in resident memory.
-                yield self._layout.map(file)[start : start + rows]
+                yield self._map(file)[start : start + rows]
 
     def coded_blocks(self, codes: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Copies of the rows whose code is not negative, block by block, each with their codes."""
@@ -119,6 +146,8 @@ class Store:
 
     def neuron(self, number: int) -> np.ndarray:
         """Its value at every word."""
+        if self.sparse:
+            return self.activations[:, number]
         return np.concatenate([np.array(block[:, number]) for block in self.blocks(_ROWS_A_MAP)])
 
     def check_finite(self, values: np.ndarray) -> None:
@@ -150,7 +179,8 @@ class Store:
             shape, fortran, dtype = read_header(file)
         except Exception:  # numpy's header parser raises many kinds
             raise InputError(f"{self.path}: not a store or a .npy file, or a truncated one; {_CURE}") from None
-        if len(shape) != 2 or min(shape) < 1 or dtype.kind not in "fiu":
+        is_sparse = len(shape) == 1 and dtype in _ENTRY_TYPES
+        if not is_sparse and (len(shape) != 2 or min(shape) < 1 or dtype.kind not in "fiu"):
             raise InputError(f"{self.path} holds {dtype} of shape {shape}: give an array of numbers, words × neurons")
         return _Layout(shape, "F" if fortran else "C", dtype, file.tell())
 
@@ -163,11 +193,16 @@ class Store:
             raise damaged
         file.seek(json_start)
         content = file.read(json_end - json_start)
-        saved = parse_json(content, self.path, what="a store", newest_format=FORMAT, cure=_CURE)
+        saved = parse_json(content, self.path, what="a store", newest_format=SPARSE_FORMAT, cure=_CURE)
         self._text_bytes = json_start - self._layout.end
         if saved.get("text_bytes") != self._text_bytes or not isinstance(saved.get("origin"), dict):
             raise damaged
         self.origin = Origin.from_json(saved["origin"])
+        self._sparse_shape = saved.get("shape")
+
+
+def _is_shape(saved: object) -> bool:
+    return isinstance(saved, list) and len(saved) == 2 and all(type(size) is int and size > 0 for size in saved)
 
 
 Stores = Sequence[Store | AnyPath] | Mapping[str, Store]
@@ -214,8 +249,13 @@ class StoreWriter:
 
     def _write_header(self) -> None:
         # numpy leaves room in the header for the first dimension to grow, so it can be written again in place.
-        header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self._words, self._width)}
-        npy.write_array_header_1_0(self._file, header)
+        npy.write_array_header_1_0(self._file, {"fortran_order": False, **self._array()})
+
+    def _array(self) -> dict[str, Any]:
+        return {"descr": self._dtype.str, "shape": (self._words, self._width)}
+
+    def _format(self) -> dict[str, Any]:
+        return {"format": DENSE_FORMAT}
 
     def append(self, rows: np.ndarray) -> None:
         self._file.write(np.ascontiguousarray(rows, self._dtype).data)
@@ -223,10 +263,34 @@ class StoreWriter:
 
     def finish(self, lines: tuple[str, ...], origin: Origin) -> None:
         text = "\n".join(lines).encode()
-        saved = json.dumps({"format": FORMAT, "origin": asdict(origin), "text_bytes": len(text)}).encode()
+        fields = {**self._format(), "version": __version__, "origin": asdict(origin), "text_bytes": len(text)}
+        saved = json.dumps(fields).encode()
         self._file.writelines([text, saved, len(saved).to_bytes(8, "little"), MAGIC])
         self._file.seek(0)
         self._write_header()
+
+
+class SparseStoreWriter(StoreWriter):
+    """Leaves out the zeros."""
+
+    _entries = 0
+
+    def _array(self) -> dict[str, Any]:
+        return {"descr": entry_type(self._dtype).descr, "shape": (self._entries,)}
+
+    def _format(self) -> dict[str, Any]:
+        return {"format": SPARSE_FORMAT, "shape": [self._words, self._width]}
+
+    def append(self, rows: np.ndarray) -> None:
+        self.append_entries(entries_of(rows), len(rows))
+
+    def append_entries(self, entries: np.ndarray, words: int) -> None:
+        """As `entries_of` gives them, for so many words."""
+        moved = entries.astype(entry_type(self._dtype))
+        moved["word"] += self._words
+        self._file.write(moved.tobytes())
+        self._entries += len(entries)
+        self._words += words
 
 
 def site_path(output: Path, site: str) -> Path:
@@ -238,11 +302,11 @@ def site_path(output: Path, site: str) -> Path:
 
 
 @contextmanager
-def write_store(path: Path, width: int, dtype: np.dtype) -> Iterator[StoreWriter]:
+def write_store(path: Path, width: int, dtype: np.dtype, *, sparse: bool = False) -> Iterator[StoreWriter]:
     """Under the rule for overwriting."""
     if path.is_dir():
         raise InputError(f"{path} is a folder, and a store is one file: give a name such as {path / 'model.store'}")
     for left_by_a_killed_run in path.parent.glob(f".{glob.escape(path.name)}.[0-9]*.partial"):
         left_by_a_killed_run.unlink(missing_ok=True)
     with saving(path) as file:
-        yield StoreWriter(file, width, dtype)
+        yield (SparseStoreWriter if sparse else StoreWriter)(file, width, dtype)

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from fairseq_neurons.activations.ranking import Partners
-from fairseq_neurons.ranking.covariances import NOISE_FLOOR, Covariances, check_determined
+from fairseq_neurons.ranking.covariances import NOISE_FLOOR, Covariances, SparseCovariances, check_determined
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class NeuronScorer:
 
     def __init__(self, covariances: Covariances, seed: int) -> None:
         self._seed = seed
+        self._by_chance: dict[int, list[np.ndarray]] = {}
         self.covariances = covariances
         self.models = range(len(covariances.columns))
 
@@ -33,12 +34,10 @@ class NeuronScorer:
         return [{other: self._partners(model, other) for other in self._others(model)} for model in self.models]
 
     def maxcorr(self, model: int) -> Scores:
-        candidates = sum(len(self.covariances.variance(other)) for other in self._others(model))
-        return self._best_first(model, self._strengths(model).max(axis=0), chance=self._chance_correlation(candidates))
+        return self._best_first(model, self._strengths(model).max(axis=0), chance=self._chance(model, np.max, sum))
 
     def mincorr(self, model: int) -> Scores:
-        candidates = min(len(self.covariances.variance(other)) for other in self._others(model))
-        return self._best_first(model, self._strengths(model).min(axis=0), chance=self._chance_correlation(candidates))
+        return self._best_first(model, self._strengths(model).min(axis=0), chance=self._chance(model, np.min, min))
 
     def linreg(self, model: int) -> Scores:
         """1 − R² of least squares from another model's neurons; the worst over the other models."""
@@ -80,6 +79,17 @@ class NeuronScorer:
             real = values > values[-1] * NOISE_FLOOR
             whiteners.append(vectors[:, real] / np.sqrt(values[real]))
         return whiteners
+
+    def _chance(self, model: int, over_models: Callable[..., np.ndarray], candidates: Callable[..., int]) -> float:
+        """Sparse units are far from Gaussian, and coincide more often by chance. So their level is measured."""
+        if not isinstance(self.covariances, SparseCovariances):
+            widths = [len(self.covariances.variance(other)) for other in self._others(model)]
+            return self._chance_correlation(candidates(widths))
+        if model not in self._by_chance:
+            self._by_chance[model] = [
+                self.covariances.strongest_by_chance(model, other) for other in self._others(model)
+            ]
+        return float(np.median(over_models(self._by_chance[model], axis=0)))
 
     def _chance_correlation(self, candidates: int) -> float:
         """The median of a noise neuron's strongest correlation with so many others, by Fisher's transformation."""

@@ -23,6 +23,11 @@ class Origin:
         """Whether the user chose to go on whatever the checks of the text said."""
         return bool(self.settings.get("skip_text_checks"))
 
+    @property
+    def features(self) -> str | None:
+        """At SITE.features, the fingerprint of the autoencoder. Feature 7 of one is not feature 7 of another."""
+        return self.settings.get(self.site) if self.site and self.site.endswith(".features") else None
+
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Origin":
         return cls(**{each.name: saved[each.name] for each in fields(cls) if each.name in saved})

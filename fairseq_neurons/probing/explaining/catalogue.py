@@ -38,10 +38,11 @@ class Entry:
     position: float  # share of the variance explained
     word: float
     highest_words: list[WordMean]
-    lowest_words: list[WordMean]
+    lowest_words: list[WordMean]  # none for a sparse unit
     partners: dict[str, tuple[int, float]]  # by the other store's name: its neuron, and their signed correlation
     matches: list[Match]  # best first
-    examples: dict[str, list[Example]]  # highest, lowest, and random
+    examples: dict[str, list[Example]]  # highest, lowest, and random; or of a sparse unit, highest and firing
+    fires: float | None = None  # of a sparse unit: the share of the words on which it is above zero
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +73,7 @@ class Catalogue(Result):
     leaders: dict[str, Leader] = field(default_factory=dict)
 
     def __repr__(self) -> str:
-        return f"Catalogue({self.name!r}: {len(self.entries)} {self.unit}s)"
+        return f"Catalogue({self.name!r}: {len(self.entries)} {self.unit_name}s)"
 
     @property
     def heading(self) -> str:
@@ -82,9 +83,19 @@ class Catalogue(Result):
     def stem(self) -> str:
         return self.name
 
+    @property
+    def sparse(self) -> bool:
+        """Whether its units are features, which are zero on most words."""
+        return any(entry.fires is not None for entry in self.entries)
+
+    @property
+    def unit_name(self) -> str:
+        """For people."""
+        return "feature" if self.sparse else self.unit
+
     def heatmap_file(self, entry: Entry) -> str:
         """Within the catalogue's folder."""
-        return f"{self.name}/{self.unit}-{entry.neuron}.svg"
+        return f"{self.name}/{self.unit_name}-{entry.neuron}.svg"
 
     def files(self) -> list[str]:
         return [*super().files(), *map(self.heatmap_file, self.entries)]
@@ -93,15 +104,15 @@ class Catalogue(Result):
         found = []
         for grouping, leader in self.leaders.items():
             found.append(
-                f"{self.unit.capitalize()} {leader.neuron} depends most on {_GROUPINGS[grouping]}. In the half of the "
-                f"text that did not choose it, that explains {leader.share:.0%} of its variance; of noise, it would "
-                f"explain {leader.chance:.0%}."
+                f"{self.unit_name.capitalize()} {leader.neuron} depends most on {_GROUPINGS[grouping]}. In the half of "
+                f"the text that did not choose it, that explains {leader.share:.0%} of its variance; of noise, it "
+                f"would explain {leader.chance:.0%}."
             )
         matched = [(entry.neuron, entry.matches[0]) for entry in self.entries if entry.matches]
         if matched and matched[0][1].training is not None:
             neuron, match = max(matched, key=lambda pair: pair[1].training or 0)
             found.append(
-                f"The closest match to a property is {self.unit} {neuron}, with {match.property} "
+                f"The closest match to a property is {self.unit_name} {neuron}, with {match.property} "
                 f"(a correlation of {match.correlation:.2f} on held-out sentences; guessing scores 0)."
             )
         return found
@@ -109,7 +120,8 @@ class Catalogue(Result):
     def table(self) -> list[list[str]]:
         """For people to read: a header, then a row for each entry."""
         others = self._other_stores()
-        rows = [[self.unit, "score", "position", "word", *others, "best property", "highest on", "lowest on"]]
+        last = "fires on" if self.sparse else "lowest on"
+        rows = [[self.unit_name, "score", "position", "word", *others, "best property", "highest on", last]]
         for entry in self.entries:
             row = [str(entry.neuron), "" if entry.score is None else f"{entry.score:.2f}"]
             row += [f"{entry.position:.0%}", f"{entry.word:.0%}"]
@@ -117,7 +129,8 @@ class Catalogue(Result):
                 partner = entry.partners.get(other)
                 row.append(f"{partner[0]} ({partner[1]:+.2f})" if partner else "")
             row.append(f"{entry.matches[0].property} ({entry.matches[0].correlation:.2f})" if entry.matches else "")
-            row += [_spelled(entry.highest_words[:3]), _spelled(entry.lowest_words[:3])]
+            row.append(_spelled(entry.highest_words[:3]))
+            row.append(_spelled(entry.lowest_words[:3]) if entry.fires is None else f"{entry.fires:.2%}")
             rows.append(row)
         return rows
 
@@ -143,7 +156,8 @@ class Catalogue(Result):
             record: dict[str, Any] = {self.unit: entry.neuron, "place": entry.place, "score": entry.score}
             record |= {"position": entry.position, "word": entry.word}
             record |= {name: getattr(best, name, None) for name in ("property", "correlation", "f1")}
-            record |= {"highest_words": _spelled(entry.highest_words), "lowest_words": _spelled(entry.lowest_words)}
+            record["highest_words"] = _spelled(entry.highest_words)
+            record |= {"lowest_words": _spelled(entry.lowest_words)} if entry.fires is None else {"fires": entry.fires}
             for other in others:
                 record[f"partner {other}"], record[f"r {other}"] = entry.partners.get(other, (None, None))
             records.append(record)

@@ -28,8 +28,13 @@ def example(values: np.ndarray, corpus: Corpus, sentence: int, marked: Iterable[
     return Example(int(corpus.lines[sentence]), corpus.sentence(sentence).split(), rounded, list(map(int, marked)))
 
 
-def examples_of_all(store: Store, corpus: Corpus, seed: int) -> list[dict[str, list[Example]]]:
-    """For each neuron: where it is highest, where it is lowest, and sentences drawn at random."""
+def examples_of_all(store: Store, corpus: Corpus, seed: int, *, sparse: bool) -> list[dict[str, list[Example]]]:
+    """For each neuron: where it is highest, where it is lowest, and sentences drawn at random.
+
+    A `sparse` unit is zero nearly everywhere. It gets its strongest contexts, and others drawn from where it fires.
+    """
+    if sparse:
+        return [_where_it_fires(values, corpus, seed) for values in np.asarray(store.activations).T]
     drawn = np.random.default_rng(seed).permutation(len(corpus))[:_RANDOM_SENTENCES].tolist()
     highest = _extreme_rows(store, sign=1)
     lowest = _extreme_rows(store, sign=-1)
@@ -43,6 +48,16 @@ def examples_of_all(store: Store, corpus: Corpus, seed: int) -> list[dict[str, l
             }
         )
     return found
+
+
+def _where_it_fires(values: np.ndarray, corpus: Corpus, seed: int) -> dict[str, list[Example]]:
+    values = np.ascontiguousarray(values)
+    rows = np.flatnonzero(values > 0)
+    strongest = _contexts(values, corpus, rows[np.argsort(-values[rows], kind="stable")], same_word=True)
+    shown = {one.line for one in strongest}
+    drawn = np.random.default_rng(seed).permutation(rows)[:_CANDIDATES]
+    others = drawn[[line not in shown for line in corpus.lines[corpus.sentence_of(drawn)].tolist()]]
+    return {"highest": strongest, "firing": _contexts(values, corpus, others, same_word=True)}
 
 
 def _extreme_rows(store: Store, sign: int) -> np.ndarray:
@@ -59,12 +74,14 @@ def _extreme_rows(store: Store, sign: int) -> np.ndarray:
     return np.take_along_axis(rows, np.lexsort((rows, costs), axis=1), axis=1)
 
 
-def _contexts(values: np.ndarray, corpus: Corpus, rows: np.ndarray) -> list[Example]:
-    """The first few of `rows` that differ in their word and in their sentence."""
+def _contexts(values: np.ndarray, corpus: Corpus, rows: np.ndarray, *, same_word: bool = False) -> list[Example]:
+    """The first few of `rows` that differ in their sentence, and unless the `same_word` may recur, in their word."""
     found: list[Example] = []
     seen: set[int | str] = set()
     for row, sentence in zip(rows.tolist(), corpus.sentence_of(rows).tolist(), strict=True):
-        keys: set[int | str] = {int(corpus.types[row]), corpus.sentence(sentence)}
+        keys: set[int | str] = {corpus.sentence(sentence)}
+        if not same_word:
+            keys.add(int(corpus.types[row]))
         if seen.isdisjoint(keys):
             seen |= keys
             found.append(example(values, corpus, sentence, [row - corpus.starts[sentence]]))

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fairseq_neurons.activations.moments import Moments
+from fairseq_neurons.activations.moments import Moments, firing_rates
 from fairseq_neurons.activations.ranking import Amount, Ranking
 from fairseq_neurons.activations.ranking_files import rankings_of
-from fairseq_neurons.activations.store import Store, StoreWriter, as_store
+from fairseq_neurons.activations.store import SparseStoreWriter, Store, StoreWriter, as_store
 from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.linguistics.tagging import MissingPipeline
 from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry, Leader, WordMean
@@ -132,6 +132,11 @@ class _Explainer:
     min_count: int
     seed: int
 
+    @property
+    def sparse(self) -> bool:
+        """A direction among sparse units is not sparse."""
+        return self.store.sparse and self.ranking.directions is None
+
     def explain(self, chosen: list[int], progress: bool) -> tuple[list[Entry], dict[str, Leader], dict[str, Any]]:
         """The entries, the leaders, and the figures that say how to read the entries' shares of variance."""
         groupings = {"position": self.corpus.positions(), "word": self.corpus.types}
@@ -166,7 +171,8 @@ class _Explainer:
         self, narrow: Store, neurons: list[int], start: int, by_position: Explained, by_word: Explained
     ) -> Iterator[Entry]:
         matches = best_matches(narrow, self.questions)
-        examples = examples_of_all(narrow, self.corpus, self.seed)
+        examples = examples_of_all(narrow, self.corpus, self.seed, sparse=self.sparse)
+        firing = firing_rates(narrow) if self.sparse else None
         for column, neuron in enumerate(neurons):
             yield Entry(
                 place=start + column,
@@ -175,10 +181,11 @@ class _Explainer:
                 position=float(by_position.shares[column]),
                 word=float(by_word.shares[column]),
                 highest_words=self._strongest(by_word, column, sign=1),
-                lowest_words=self._strongest(by_word, column, sign=-1),
+                lowest_words=[] if self.sparse else self._strongest(by_word, column, sign=-1),
                 partners=self._partners(start + column, neuron),
                 matches=matches[column],
                 examples=examples[column],
+                fires=None if firing is None else float(firing[column]),
             )
 
     def _narrowed(self, chosen: list[int], path: Path) -> Store:
@@ -187,9 +194,13 @@ class _Explainer:
         if directions is not None:
             mean = Moments.over(self.store).mean
         with path.open("wb") as file:
-            writer = StoreWriter(file, len(chosen), np.dtype("float32"))
-            for block in self.store.blocks(_BLOCK):
-                rows = block.take(chosen, axis=1) if directions is None else (block - mean) @ directions[:, chosen]
+            writer = (SparseStoreWriter if self.sparse else StoreWriter)(file, len(chosen), np.dtype("float32"))
+            for start in range(0, self.store.words, _BLOCK):
+                block = slice(start, start + _BLOCK)
+                if directions is None:
+                    rows = self.store.activations[block, chosen]
+                else:
+                    rows = (self.store.activations[block] - mean) @ directions[:, chosen]
                 self.store.check_finite(rows)
                 writer.append(rows)
             writer.finish((), Origin())
@@ -202,6 +213,8 @@ class _Explainer:
     def _strongest(self, by_word: Explained, column: int, sign: int) -> list[WordMean]:
         means = by_word.means[:, column]
         order = np.argsort(-sign * means, kind="stable")[: min(_WORDS, len(means) // 2)]
+        if self.sparse:
+            order = order[means[order] > 0]
         spellings = self.corpus.spellings
         return [(spellings[by_word.groups[n]], float(f"{means[n]:.4g}"), int(by_word.counts[n])) for n in order]
 

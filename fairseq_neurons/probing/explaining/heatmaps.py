@@ -66,14 +66,14 @@ def heatmap(
     values = store.activations[:, neuron]
     examples = [example(values, corpus, int(sentence)) for sentence in np.searchsorted(corpus.lines, wanted)]
     store.check_finite(np.concatenate([one.values for one in examples]))
-    return Heatmap(f"{store.path.stem}, neuron {neuron}", examples)
+    return Heatmap(f"{store.path.stem}, {'feature' if store.sparse else 'neuron'} {neuron}", examples)
 
 
 def save_heatmaps(catalogue: Catalogue, folder: AnyPath) -> None:
     """`folder` is the one that holds the catalogue."""
     for entry in catalogue.entries:
         examples = [one for some in entry.examples.values() for one in some]
-        title = f"{catalogue.ranking}, {catalogue.unit} {entry.neuron}"
+        title = f"{catalogue.ranking}, {catalogue.unit_name} {entry.neuron}"
         with saving(Path(folder, catalogue.heatmap_file(entry)), view=True, within=folder) as file:
             file.write(Heatmap(title, examples).svg().encode())
 
