@@ -10,7 +10,8 @@ import numpy as np
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.extraction_settings import ExtractionSettings, Precision
-from fairseq_neurons.activations.store import Store, StoreWriter, site_path, write_store
+from fairseq_neurons.activations.sparse_rows import entries_of
+from fairseq_neurons.activations.store import SparseStoreWriter, Store, StoreWriter, site_path, write_store
 from fairseq_neurons.activations.word_states import StateReader
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, matching_sites
 from fairseq_neurons.model.identity import languages, only_member
@@ -32,7 +33,9 @@ _WORDS_IN_MEMORY = 25_000  # enough to sort into batches with little padding
 _NUMBERS_IN_MEMORY = 1 << 26  # the limit where many wide sites are read at once
 _LETTERS_A_WORD = 8  # at most, in counting a run: unsegmented text has many tokens to a word
 
-Run = dict[str, np.ndarray]  # the rows of each site, and "lines": those that were read, each with its target
+# The rows of each site, and "lines": those that were read, each with its target. Features are sparse entries, and
+# "SITE words" says for how many rows.
+Run = dict[str, np.ndarray]
 
 
 @writes(file=True)
@@ -113,6 +116,7 @@ def _extract(
         claim(path.name, function="extract", sites=None, site=site, target=target if in_decoder(site) else None)
     parallel = ParallelText(model, text, target)
     runs = _Runs(parallel, reader, settings.dtype)
+    dtype = np.dtype(settings.dtype)
     first = next(iter(paths.values()))
     with (
         working(model),
@@ -120,14 +124,17 @@ def _extract(
         ExitStack() as files,
     ):
         writers = {
-            name: files.enter_context(write_store(path, reader.sites[name].width, np.dtype(settings.dtype)))
-            for name, path in paths.items()
+            name: files.enter_context(write_store(paths[name], site.width, dtype, sparse=bool(site.autoencoder)))
+            for name, site in reader.sites.items()
             if team().leads
         }
         targets: dict[int, str] = {}
         for run in runs.in_order(parts, progress):
             for name, writer in writers.items():
-                writer.append(run[name])
+                if isinstance(writer, SparseStoreWriter):
+                    writer.append_entries(run[name], int(run[f"{name} words"]))
+                else:
+                    writer.append(run[name])
             targets.update(unpacked(run["lines"]))
         if writers:
             _finish(parallel, writers, targets, settings.pool)
@@ -202,6 +209,9 @@ class _Runs:
             for row, line in enumerate(batch.lines):
                 decoder_read[line] = " ".join(targets[row].line.split()) if targets else ""
         run = {name: self._joined(own) for name, own in rows.items()}
+        for name, site in self._reader.sites.items():
+            if site.autoencoder:
+                run |= {name: entries_of(run[name]), f"{name} words": np.array(len(run[name]))}
         return run | {"lines": packed(list(decoder_read.items()))}
 
     def _joined(self, rows: dict[int, np.ndarray]) -> np.ndarray:

@@ -34,6 +34,7 @@ _FAIRSEQ_FLAGS = (
     "--skip-invalid-size-inputs-valid-test and so on. Besides: --lowercase, for a model trained on lower-cased text; "
     "--skip-text-checks, to go on with text that does not seem to fit."
 )
+_FEATURES = "a trained autoencoder, which adds the site SITE.features"
 _OVERWRITE = "replace a different result, or a file of yours, that has the name of one of this run's"
 
 
@@ -74,10 +75,11 @@ class ModelParser(Parser):
             epilog=_FAIRSEQ_FLAGS,
         )
         self.add_argument("--path", metavar="CKPT", help="a fairseq checkpoint, whose DATA folder stands as MODEL")
+        self.add_argument("--features", action="append", default=[], metavar="[SITE=]DIR", help=_FEATURES)
 
     def parse(self, argv: Sequence[str] | None) -> argparse.Namespace:
         args, unknown = self.parse_known_args(argv)
-        args.for_fairseq = unknown
+        args.for_fairseq = [*unknown, *(f"--features={each}" for each in args.features)]
         return args
 
 

@@ -17,7 +17,8 @@ from fairseq_neurons.interventions.operations import Operation, Operations, site
 from fairseq_neurons.interventions.positions import Side, Tracker
 from fairseq_neurons.interventions.steering import SteeringAtSite
 from fairseq_neurons.interventions.writing import Writing
-from fairseq_neurons.model.architectures import has_decoder_start, in_decoder
+from fairseq_neurons.model.architectures import features_of, has_decoder_start, in_decoder
+from fairseq_neurons.model.features.site import host_of, on_states
 from fairseq_neurons.model.state import state_of
 from fairseq_neurons.model.wrapping import around
 
@@ -25,12 +26,13 @@ from fairseq_neurons.model.wrapping import around
 def edits_again(model: BaseFairseqModel) -> dict[str, list[Change]]:
     """The active edits by site, for a second pass over the batch that `model` has just been run on.
 
-    Those of the states from which the decoder starts are under SITE.start.
+    Those of the states from which the decoder starts are under SITE.start, and those of features under their host.
     """
     found = defaultdict(list)
     for block in state_of(model).current.edits:
         for site, change in block.again().items():
-            found[site].append(change)
+            host = host_of(site)
+            found[host].append(change if host == site else on_states(features_of(model)[host], change))
     return found
 
 
@@ -102,7 +104,8 @@ class Editor:
                     self._changes[f"{name}.start"] = partial(self._edit_start, _Schedule(starting))
                     taps.enter_context(site.decoder_start(self._changes[f"{name}.start"]))
             for part in {"decoder" if in_decoder(name) else "encoder" for name in by_site}:
-                inside = {name for name in by_site if in_decoder(name) == (part == "decoder")} - {"decoder"}
+                own = {name for name in by_site if in_decoder(name) == (part == "decoder")}
+                inside = {name for name in own if host_of(name) != "decoder"}
                 module = getattr(self._factory.architecture.model, part)
                 taps.enter_context(around(module, "forward", partial(self._checked_pass, inside)))
             if self._operations:

@@ -244,6 +244,9 @@ class Operations:
         cure = f"use a {kind} made from this checkpoint"
         if origin.site not in (None, site):
             raise InputError(f"{claim} the site '{origin.site}': use a {kind} of '{site}', or edit that site")
+        autoencoder = site_named(self.sites, site).autoencoder
+        if autoencoder and origin.features not in (None, autoencoder.fingerprint):
+            raise InputError(f"{claim} other features of this site: give the --features that the {kind} was made with")
         if width not in (None, site_named(self.sites, site).width):
             raise InputError(
                 f"{claim} another model or site ({width} neurons, and {site} has {self.sites[site].width}): "

@@ -11,6 +11,8 @@ from fairseq.data import Dictionary
 from fairseq.hub_utils import GeneratorHubInterface
 from omegaconf import OmegaConf
 
+from fairseq_neurons.model.architectures import features_of
+from fairseq_neurons.model.features.site import ENDING
 from fairseq_neurons.model.identity import checkpoint_name, languages, model_fingerprint, only_member, preprocessing
 from fairseq_neurons.model.inputs.batches import empty_batch
 from fairseq_neurons.model.inputs.settings import text_settings
@@ -64,7 +66,8 @@ def reading_settings(model: GeneratorHubInterface) -> dict[str, Any]:
         "precision": precision != "float32" and precision,
     }
     applying = {name: value for name, value in found.items() if value}
-    return preprocessing(model) | applying | text_settings(model).recorded()
+    features = {site + ENDING: each.fingerprint for site, each in features_of(model.models[0]).items()}
+    return preprocessing(model) | applying | features | text_settings(model).recorded()
 
 
 def computation_key(model: GeneratorHubInterface) -> dict[str, Any]:

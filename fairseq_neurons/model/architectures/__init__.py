@@ -1,13 +1,16 @@
 """The only code that knows a model's insides: one module for each family of architectures."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fnmatch import fnmatchcase
+from functools import partial
 
 from fairseq.models import MODEL_REGISTRY, BaseFairseqModel
 
 from fairseq_neurons.model.architectures import fconv, lightconv, lstm, nonautoregressive, transformer  # noqa: F401
 from fairseq_neurons.model.architectures.base import FAMILIES, Architecture, Site
+from fairseq_neurons.model.features.autoencoder import Autoencoder
+from fairseq_neurons.model.features.site import ENDING, host_of, tapping
 from fairseq_neurons.runtime.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -16,12 +19,33 @@ logger = logging.getLogger(__name__)
 def architecture_of(model: BaseFairseqModel) -> Architecture:
     for family in reversed(FAMILIES):
         if family.fits(model):
-            return family(model)
+            return _with_features(family(model))
     known = ", ".join(name for family in FAMILIES for name in family.names)
     raise InputError(
         f"the neurons of the architecture {_name_of(model)} cannot be read or edited: use one of {known}, "
         "or describe its sites in an Architecture subclass (docs/new-architecture.md)"
     )
+
+
+def features_of(model: BaseFairseqModel) -> Mapping[str, Autoencoder]:
+    """By the site that they were trained at. They are no module, so the model's weights stay its own."""
+    return getattr(model, "sparse_features", {})
+
+
+def _with_features(architecture: Architecture) -> Architecture:
+    """Added here, so that no family, and no subclass of a user's, has to know of them."""
+    if features := features_of(architecture.model):
+        architecture.sites = partial(_sites_and_features, architecture.sites, features)  # type: ignore[method-assign]
+    return architecture
+
+
+def _sites_and_features(own: Callable[[], dict[str, Site]], features: Mapping[str, Autoencoder]) -> dict[str, Site]:
+    sites = {}
+    for name, site in own().items():
+        sites[name] = site
+        if autoencoder := features.get(name):
+            sites[name + ENDING] = Site(autoencoder.width, partial(tapping, site, autoencoder), autoencoder=autoencoder)
+    return sites
 
 
 def _name_of(model: BaseFairseqModel) -> str:
@@ -33,6 +57,8 @@ def in_decoder(site: str) -> bool:
 
 
 def site_named(sites: dict[str, Site], name: str) -> Site:
+    if name not in sites and host_of(name) in sites:
+        raise InputError(f"{name} is a site only with its features: add --features DIR (in Python, features=DIR)")
     if name not in sites:
         listed = ", ".join(sites) if len(sites) <= 16 else "those that fairseq-neurons-sites lists"
         raise InputError(f"this model has no site '{name}': choose from {listed}")

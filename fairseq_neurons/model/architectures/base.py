@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.multihead import note_attentions, showing_weights, unfused
+from fairseq_neurons.model.features.autoencoder import Autoencoder
 from fairseq_neurons.model.wrapping import around
 
 Change = Callable[[Tensor], Tensor]  # of sentences × positions × neurons; never in place
@@ -34,6 +35,7 @@ class Site:
         decoder_start: What these neurons hand to the decoder besides, and not by position.
         heads: How many attention heads lie side by side in the vector.
         attention: Shows those heads' weights to a function.
+        autoencoder: At SITE.features, the one whose features are its units. They are mostly zero.
     """
 
     width: int
@@ -42,6 +44,7 @@ class Site:
     decoder_start: Tap | None = None
     heads: int | None = None
     attention: Callable[[Callable[[Tensor], object]], AbstractContextManager[None]] | None = None
+    autoencoder: Autoencoder | None = None
 
     @classmethod
     def output_of(

@@ -11,6 +11,7 @@ from fairseq_neurons.model.architectures.base import Architecture, Site
 from fairseq_neurons.model.architectures.graph import Graph
 from fairseq_neurons.model.architectures.transformer_shortcuts import unaffected_by
 from fairseq_neurons.model.architectures.transformer_unrolled import unroll
+from fairseq_neurons.model.features.site import host_of
 
 
 class TransformerSites(Architecture):
@@ -37,7 +38,7 @@ class TransformerSites(Architecture):
         return sites
 
     def unaffected_by(self, site: str) -> list[nn.Module]:
-        return unaffected_by(self.model, site)
+        return unaffected_by(self.model, host_of(site))
 
     def unrolled(self, graph: Graph, source: Tensor, target: Tensor) -> Tensor:
         return unroll(self.model, graph, source, target)

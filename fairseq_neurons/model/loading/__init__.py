@@ -14,7 +14,8 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from fairseq.modules import BeamableMM
 
-from fairseq_neurons.model.loading.arguments import parse, parse_what_comes_first
+from fairseq_neurons.model.features.attaching import attach_features
+from fairseq_neurons.model.loading.arguments import parse, parse_what_comes_first, without_features
 from fairseq_neurons.model.loading.checkpoint import build_member, read_checkpoint
 from fairseq_neurons.model.loading.hub import make_hub
 from fairseq_neurons.model.loading.kinds import PREFIX, check_translates
@@ -22,6 +23,7 @@ from fairseq_neurons.model.loading.naming import name_among, needs_twin
 from fairseq_neurons.model.loading.setting_up import LoadedWith
 from fairseq_neurons.model.loading.task import inherit_settings, task_to_use
 from fairseq_neurons.model.loading.weights import precision_among
+from fairseq_neurons.model.provenance import reading_settings
 from fairseq_neurons.runtime.files import AnyPath
 
 
@@ -32,7 +34,8 @@ def load_model(data: AnyPath, path: AnyPath | None = None, **flags: object) -> G
         data: A Hugging Face name or folder. With `path`, it is the folder of the checkpoint's dictionaries.
         path: A fairseq checkpoint.
         **flags: Those of fairseq-interactive, such as `source_lang="en"`, `tokenizer="moses"` and `cpu=True`; and ours,
-            such as `lowercase=True` and `skip_text_checks=True`.
+            such as `lowercase=True` and `skip_text_checks=True`. `features=DIR`, or a list of such folders, adds the
+            site SITE.features of each.
 
     Returns:
         fairseq's own interface to a model, with its `translate`.
@@ -40,7 +43,9 @@ def load_model(data: AnyPath, path: AnyPath | None = None, **flags: object) -> G
     arguments = [str(data)] if path is None else [str(data), f"--path={path}"]
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
-        if value is not None and value is not False:
+        if name == "features" and isinstance(value, list | tuple):
+            arguments += [f"{flag}={each}" for each in value]
+        elif value is not None and value is not False:
             arguments.append(flag if value is True else f"{flag}={value}")
     return load_from_arguments(arguments)
 
@@ -61,6 +66,7 @@ def _without_fairseqs_progress_notes() -> Iterator[None]:
 def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     importlib.import_module("fairseq_neurons.plugin")  # as --user-dir would: the checkpoint may be of our architecture
     _ignore_warnings_about_fairseq()
+    arguments, features = without_features(arguments)
     first = parse_what_comes_first(arguments)
     name = name_among(arguments) if first.path is None else None
     if name is not None:
@@ -93,6 +99,8 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     for module in model.modules():
         if isinstance(module, BeamableMM):  # right only at --beam, and `translate` has a beam of its own
             module.set_beam_size(None)
+    if features:
+        attach_features(member, features, reading_settings(model))
     return model.cuda() if torch.cuda.is_available() and not args.cpu else model
 
 

@@ -76,6 +76,15 @@ def parse_what_comes_first(arguments: Sequence[str]) -> Namespace:
     return first
 
 
+def without_features(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The other arguments, and the values of --features, which a stock task does not know."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.error = _refuse  # type: ignore[method-assign]
+    parser.add_argument("--features", action="append", default=[])
+    found, others = parser.parse_known_args(arguments)
+    return others, found.features
+
+
 def parse(arguments: Sequence[str]) -> Namespace:
     parser = options.get_generation_parser()
     parser.error = _refuse

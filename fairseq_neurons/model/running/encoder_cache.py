@@ -8,6 +8,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
 from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.model.features.site import host_of
 from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.state import active_edits
 from fairseq_neurons.model.wrapping import around
@@ -33,7 +34,7 @@ def encoding_once(
 
     sites = [edited] if isinstance(edited, str) else list(edited)
     sites += [site for block in active_edits(model) for site in block.sites]
-    if any(site != "encoder" and not in_decoder(site) for site in sites):
+    if any(host_of(site) != "encoder" and not in_decoder(site) for site in sites):
         return nullcontext()
     return around(only_member(model.models).encoder, "forward", encode, innermost=True)
 

@@ -14,6 +14,8 @@ from fairseq_neurons.interventions.controller import load_controller
 from fairseq_neurons.interventions.edit_file import load_edits
 from fairseq_neurons.interventions.edits import Edit, Erase, EraseHeads, SetNeurons, Steer
 from fairseq_neurons.interventions.numbers import parse_numbers
+from fairseq_neurons.interventions.operations import site_of
+from fairseq_neurons.model.features.site import ENDING
 from fairseq_neurons.runtime.errors import InputError
 
 
@@ -33,6 +35,7 @@ class EditFlags(FairseqDataclass):
     at_words: Optional[str] = _flag("words at which --set-neurons or --controller applies, such as 2,5")
     interventions: Optional[str] = _flag("a JSON Lines file of edits")
     neuron_site: Optional[str] = _flag("where to edit, such as encoder.0 (default: the ranking's site, or encoder)")
+    features: Optional[str] = _flag("the folder of a trained autoencoder, which adds the site SITE.features")
     neuron_member: Optional[int] = _flag("which model of an ensemble to edit, from 0")
     controller: Optional[str] = _flag("a controller file, such as to-past.json")
     controller_strength: Optional[float] = _flag("in place of the controller's tuned strength")
@@ -67,6 +70,8 @@ def edits_from_flags(flags: EditFlags) -> list[Edit]:
     for name, value in place.items():
         if value is not None and not edits:
             raise InputError(f"--neuron-{name} says where to edit, and there is no edit: add one, or leave it out")
+    if flags.features is not None and edits and not any(site_of(edit).endswith(ENDING) for edit in edits):
+        raise InputError(f"the edit is at {site_of(edits[0])}, not at the --features: add --neuron-site SITE{ENDING}")
     return edits
 
 

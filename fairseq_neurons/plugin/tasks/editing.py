@@ -23,6 +23,9 @@ from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretra
 from fairseq.tasks.translation_multi_simple_epoch import TranslationMultiSimpleEpochTask
 
 from fairseq_neurons.interventions.intervention import Intervention, intervene
+from fairseq_neurons.interventions.operations import site_of
+from fairseq_neurons.model.features.attaching import attach_features
+from fairseq_neurons.model.features.site import ENDING
 from fairseq_neurons.model.inputs.spelling import has_numbered_pieces, note_codes, spell_with
 from fairseq_neurons.model.inputs.tokens import word_spans
 from fairseq_neurons.model.loading.checkpoint import read_checkpoint
@@ -43,9 +46,9 @@ class Editing(Framing):
 
     def __init__(self, settings: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(settings, *args, **kwargs)
-        self._edits = edits_from_flags(
-            EditFlags.from_namespace(settings) if isinstance(settings, Namespace) else settings
-        )
+        flags = EditFlags.from_namespace(settings) if isinstance(settings, Namespace) else settings
+        self._edits = edits_from_flags(flags)
+        self._features: str | None = flags.features
         self._coverage = Coverage(self._edits)
         self._patches = ExitStack()  # never closed: the edits last as long as the command
         self._intervention: Intervention | None = None
@@ -102,7 +105,7 @@ class Editing(Framing):
         watching.enter_context(around(sys.modules["fairseq_cli.interactive"], "buffered_read", read_to_the_end))
 
     def build_criterion(self, *args: Any, **kwargs: Any) -> Any:
-        if self._edits:
+        if self._edits or self._features:
             raise InputError(
                 "the flags that edit neurons are for generation, and a checkpoint would keep them: train without them"
             )
@@ -161,6 +164,10 @@ class Editing(Framing):
         return dataset
 
     def build_generator(self, models: Sequence[BaseFairseqModel], *args: Any, **kwargs: Any) -> Any:
+        if self._features and self._intervention is None:
+            for number in {edit.member or 0 for edit in self._edits if site_of(edit).endswith(ENDING)} or {0}:
+                for member in models[number : number + 1]:  # `intervene` refuses a number that is too large
+                    attach_features(member, [self._features], {"languages": self._pair})
         if self._edits and self._intervention is None:
             self._intervention = self._patches.enter_context(intervene(models, self._edits, languages=self._pair))
         return super().build_generator(models, *args, **kwargs)
