@@ -13,6 +13,7 @@ COMMANDS = [
     "import",
     "sites",
     "words",
+    "features",
     "extract",
     "convert",
     "rank",

@@ -25,6 +25,8 @@ from .demo import TRANSFORMER as TRANSFORMER
 from .erasure.figure import plot_erasure as plot_erasure
 from .erasure.results import Sweep as Sweep
 from .erasure.sweep import erasure_sweep as erasure_sweep
+from .features.results import Features as Features
+from .features.training import train_features as train_features
 from .heads.attention import attention_weights as attention_weights
 from .heads.importance import rank_heads as rank_heads
 from .heads.results import Attention as Attention

@@ -16,6 +16,7 @@ KINDS = {
     "catalogue": "probing.explaining.catalogue:Catalogue",
     "layers": "probing.probes.layer_curve:LayerCurve",
     "concept": "interventions.concept:ConceptEraser",
+    "features": "features.results:Features",
     "erasure": "erasure.results:Sweep",
     "comparison": "scoring.comparison:Comparison",
     "attention": "heads.results:Attention",

@@ -25,6 +25,7 @@ COMMANDS = {
     "evaluate": ("evaluate --source {source} --reference {target}", SCORED),
     "control": ("control --property tense --input {source} --reference {target}", SCORED),
     "extract": ("extract --neuron-site decoder --input {source} --target {target}", READ),
+    "features": ("features --input {source} --target {target}", READ),
     "heads": ("heads --source {source} --reference {target}", READ),
     "lens": ("lens --input {source} --target {target}", READ),
     "patch": ("patch --pairs {pairs}", READ),

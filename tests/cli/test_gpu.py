@@ -43,6 +43,7 @@ COMMANDS = {
     "erase": f"erase {BOTH} --ranking RANKING --amounts 9 --random-rankings 0 --replacement mean "
     "--metric bleu,loss,contrastive --contrastive wrong.tsv",
     "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 2 --trials 3 --budget 1 --output out",
+    "features": "features --input fifty --count 16 --active 2 --steps 2 --step-size 16 --output out",
     "heads": f"heads {BOTH} --attention 1",
     "patch": "patch --pairs pairs.tsv --neuron-site encoder.0,decoder.0* --confirm 1 --output out",
     "lens": "lens --input one.en --output out",
@@ -83,6 +84,7 @@ def run_on_gpu(tmp_path, monkeypatch):
     write_lines(tmp_path / "a.es", TARGETS)
     for part, ends in {"test": ["new"], "dev": ["big"], "train": ["white", "black"]}.items():
         write_lines(tmp_path / part, [f"The {noun} is {end}." for noun in NOUNS for end in ends])
+    write_lines(tmp_path / "fifty", [f"The {noun} is number {number}." for noun in NOUNS for number in range(9)])
     write_lines(tmp_path / "one.en", SOURCES[:1])
     write_lines(tmp_path / "pairs.tsv", ["He is tall.\tShe is tall.\tÉl es alto.\tElla es alta."])
     write_lines(tmp_path / "wrong.tsv", ["He is tall.\tÉl es alto.\tElla es alta."])

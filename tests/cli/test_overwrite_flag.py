@@ -51,6 +51,11 @@ COMMANDS = {
         "--source other.en",
         "attention.json",
     ),
+    "features": (
+        f"{LSTM} --input many.en --count 16 --active 2 --steps 2 --step-size 16 --output out",
+        "--seed 2",
+        "sae.safetensors",
+    ),
     "lens": (f"{MODEL} --input en --lens logit --output out", "--top 2", "lens.csv"),
     "patch": (f"{MODEL} --pairs pairs.tsv --neuron-site encoder --confirm 0 --output out", "--seed 2", "patching.csv"),
     "relevance": (f"{LSTM} --input en --pictures 1 --output out", "--method gradient", "suspicion.csv"),

@@ -34,6 +34,7 @@ LAYOUT = [
     "ranking",
     "probing",
     "concepts",
+    "features",
     "erasure",
     "heads",
     "patching",

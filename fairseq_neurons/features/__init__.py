@@ -1,0 +1,1 @@
+"""Training sparse autoencoders. A trained one becomes a site in `model/features`."""
