@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from autoencoders import with_drawn_features
+from sklearn.metrics import f1_score
+from sklearn.naive_bayes import GaussianNB
 from support import USER_DIR, printed, run
 
 import fairseq_neurons as fn
@@ -69,8 +71,10 @@ def similarity(asked, folder):
 
 
 def probe(asked, folder):
-    rankings = fn.probe(asked.store, fn.label_words(asked.store, "last-word"), methods="gaussian,linear,means")
-    assert len(rankings) == 3 and rankings["a.probe.last-word"].scores[0] > 0.5
+    (labels,) = fn.label_words(asked.store, "last-word")
+    best = fn.probe(asked.store, labels, methods="gaussian,linear,means", split="none")["a.probe.last-word"]
+    values, is_last = asked.store.activations[:, best.neurons[:1]], labels.codes == labels.positive
+    assert best.scores[0] == pytest.approx(f1_score(is_last, GaussianNB().fit(values, is_last).predict(values)))
 
 
 def explain(asked, folder):
