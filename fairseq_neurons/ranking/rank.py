@@ -15,7 +15,15 @@ from fairseq_neurons.activations.store import Store, Stores, as_stores, check_sa
 from fairseq_neurons.ranking.conditions import conditions_of
 from fairseq_neurons.ranking.covariances import Covariances, is_large, warn_if_few_words
 from fairseq_neurons.ranking.neurons import NeuronScorer
-from fairseq_neurons.ranking.settings import CROSS_MODEL, METHODS, OF_DIRECTIONS, OF_ONE_TEXT, RankSettings, SpecificBy
+from fairseq_neurons.ranking.settings import (
+    CROSS_MODEL,
+    METHODS,
+    OF_DIRECTIONS,
+    OF_FEATURES,
+    OF_ONE_TEXT,
+    RankSettings,
+    SpecificBy,
+)
 from fairseq_neurons.ranking.specific import Firing, rank_specific
 from fairseq_neurons.ranking.svcca import Components, canonical, principal_components
 from fairseq_neurons.runtime.errors import InputError
@@ -50,7 +58,8 @@ def rank(
         stores: A list of stores or files, or the dict of `extract_sites`. They are of one text, except for "specific",
             which takes one model under several conditions, on any texts.
         output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
-        methods: Their names, such as "maxcorr" and "svcca". By default all but "specific".
+        methods: Their names, such as "maxcorr" and "svcca". By default all but "specific", and for features
+            without "linreg", "svcca" and "pca".
         kept_variance: The share that PCA keeps, for SVCCA too.
         standardize: Give each neuron unit variance before PCA.
         seed: Of the random baseline, and of the chance level of "specific".
@@ -66,7 +75,7 @@ def rank(
     opened = as_stores(stores)
     if not opened:
         raise InputError("there is nothing to rank: give the stores of two or more models")
-    asked = settings.methods or OF_ONE_TEXT
+    asked = settings.methods or (OF_FEATURES if any(store.sparse for store in opened) else OF_ONE_TEXT)
     of_one_text = [method for method in asked if method in OF_ONE_TEXT]
     cross_model = [method for method in asked if method in CROSS_MODEL]
     if of_one_text:

@@ -9,6 +9,7 @@ from fairseq_neurons.runtime.options import Settings, option
 
 CROSS_MODEL = ("maxcorr", "mincorr", "linreg", "svcca")
 OF_ONE_TEXT = (*CROSS_MODEL, "pca", "variance", "random")
+OF_FEATURES = ("maxcorr", "mincorr", "variance", "random")  # the others take minutes and gigabytes for thousands
 METHODS = (*OF_ONE_TEXT, "specific")
 OF_DIRECTIONS = ("svcca", "pca")
 SpecificBy = Literal["lape", "firing"]
@@ -31,7 +32,9 @@ class ComponentSettings(Settings):
 
 @dataclass(frozen=True)
 class RankSettings(ComponentSettings):
-    methods: Sequence[str] | None = option(None, "by default all but specific", flag="--method", choices=METHODS)
+    methods: Sequence[str] | None = option(
+        None, "by default all but specific, and for features no linreg, svcca or pca", flag="--method", choices=METHODS
+    )
     seed: int = option(1, "the seed of the random ranking, and of specific's chance level", least=0)
     specific_by: SpecificBy = option(
         "lape", "what orders a condition's own units: their entropy, or how often they fire"

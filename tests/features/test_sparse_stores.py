@@ -85,7 +85,9 @@ def test_a_coincidence_of_rare_features_is_no_partnership(tmp_path, caplog):
     first[:, 0] = second[:, 0] = np.arange(4000) == 7
     second[:, 1] = first[:, 1] = np.arange(4000) % 100 == 0
     stores = [stored(first, tmp_path / "a.store"), stored(second, tmp_path / "b.store")]
-    ranking = rank(stores, methods="maxcorr")["a.maxcorr"]
+    rankings = rank(stores)
+    assert {each.method for each in rankings.values()} == {"maxcorr", "mincorr", "variance", "random"}
+    ranking = rankings["a.maxcorr"]
     assert ranking.neurons[0] == 1 and ranking.scores[ranking.place_of(0)] == 0
     noise = np.median(ranking.scores)
     assert ranking.chance == pytest.approx(noise, rel=0.25) and noise > 0.1  # Gaussian noise would score 0.05
