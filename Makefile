@@ -6,6 +6,9 @@ version_of = $(shell $(1) -c 'import sys; print("%d.%d" % sys.version_info[:2])'
 VERSION := $(call version_of,$(PYTHON))
 VERSIONS := 3.10 3.11 3.12 3.13
 
+# For the tests, without the heavy requirements that they do not reach.
+ORACLES := stopes eai-sparsify==1.3.3 accelerate natsort simple-parsing docstring-parser schedulefree
+
 .PHONY: demo explore quick test bench docs lint setup pipelines
 
 demo: setup
@@ -47,7 +50,7 @@ $(VENV)/pyvenv.cfg:
 $(VENV)/.installed: $(VENV)/pyvenv.cfg setup.py requirements.txt constraints.txt fairseq_neurons.pth
 	$(BIN)/python -m pip install --quiet "pip<24.1"
 	$(BIN)/python -m pip install --constraint constraints.txt --editable ".[dev,docs]"
-	$(BIN)/python -m pip install --quiet --no-deps stopes  # a test's oracle, whose own requirements are not needed
+	$(BIN)/python -m pip install --quiet --no-deps $(ORACLES)
 	./install-pipelines.sh $(BIN)/python
 	touch $@
 

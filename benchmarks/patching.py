@@ -12,7 +12,6 @@ from measuring import in_turns, ratio, seconds
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from fairseq_neurons import load_model, patch_activations
-from fairseq_neurons.cli.command import keep_freed_memory
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.patching.counterparts import shared_start
 from fairseq_neurons.patching.pairs import as_pairs
@@ -107,9 +106,6 @@ def main() -> None:
         sys.exit("the two disagree about the heads' effects")
     ratio(f"patching all {len(effects)} heads of t5-small, {len(pairs)} pairs", "nnsight", ours, whole_passes, 0.2)
     ratio("the same", "nnsight, handed the encoder's output for the decoder's heads", ours, sparing, None)
-    keep_freed_memory()  # last, since it cannot be undone
-    (as_the_command,) = in_turns(lambda: seconds(lambda: patch_activations(model, pairs, by="head")), rounds=2)
-    ratio("the same with `mallopt`, as the command runs", "itself without", as_the_command, ours, 0.85)
 
 
 if __name__ == "__main__":

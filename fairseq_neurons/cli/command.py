@@ -2,11 +2,9 @@
 
 import argparse
 import atexit
-import ctypes
 import io
 import logging
 import os
-import platform
 import signal
 import sys
 import threading
@@ -25,8 +23,6 @@ from fairseq_neurons.runtime.team import distributed, one_of_several, team
 if TYPE_CHECKING:
     from fairseq.hub_utils import GeneratorHubInterface
 
-_M_TRIM_THRESHOLD = -1
-_M_MMAP_MAX = -4
 _FAIRSEQ_FLAGS = (
     "MODEL is a Hugging Face name or folder, such as google-t5/t5-small -s en -t fr; or DATA --path CKPT, where DATA "
     "is the folder with a fairseq checkpoint's dictionaries. fairseq-generate's flags keep their meaning here: -s, -t, "
@@ -88,13 +84,6 @@ def load_model(args: argparse.Namespace) -> "GeneratorHubInterface":
 
     checkpoint = [] if args.path is None else [f"--path={args.path}"]
     return load_from_arguments([*args.for_fairseq, *checkpoint])
-
-
-def keep_freed_memory() -> None:
-    """For a sweep. glibc would hand each step's scores back to the system, and have new pages zeroed for the next."""
-    if platform.libc_ver()[0] == "glibc":
-        for setting, value in {_M_MMAP_MAX: 0, _M_TRIM_THRESHOLD: 1 << 30}.items():
-            ctypes.CDLL(None).mallopt(setting, value)
 
 
 class _Messages(logging.Handler):

@@ -5,7 +5,7 @@ After an interruption, the same command carries on where it stopped.
 
 from collections.abc import Sequence
 
-from fairseq_neurons.cli.command import ModelParser, keep_freed_memory, load_model, running
+from fairseq_neurons.cli.command import ModelParser, load_model, running
 from fairseq_neurons.patching.pairs import as_pairs
 from fairseq_neurons.patching.results import ranking_files
 from fairseq_neurons.patching.settings import PatchSettings
@@ -31,7 +31,6 @@ def main(argv: Sequence[str] | None = None) -> None:
 
         from fairseq_neurons.patching.patch import patch_activations
 
-        keep_freed_memory()
         result = patch_activations(load_model(args), pairs, args.output, progress=True, **options)
         result.save_figures(args.output)
         if result.sites:
