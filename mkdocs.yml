@@ -15,6 +15,7 @@ nav:
       - Your own checkpoint: own-checkpoint.md
       - Your text: text.md
       - Python: python.md
+      - A tour in a notebook: tour.md
   - Guides:
       - Find:
           - Shared neurons: ranking.md
@@ -42,18 +43,34 @@ nav:
       - What neurons track: results/probing.md
       - Steering: results/control.md
       - Attribution: results/relevance.md
+      - The checks of text: results/text-checks.md
       - Performance: performance.md
   - Reference:
       - Commands and flags: reference/commands.md
       - Functions and classes: reference/python.md
       - Glossary: reference/glossary.md
-      - Sites and words: reference/sites.md
-      - File formats: reference/formats.md
-      - Limits of size: reference/limits.md
-      - Overwriting: reference/overwriting.md
-      - Checks of text: reference/text-checks.md
-      - The character-CNN LSTM: reference/charcnn.md
-  - Contributing:
+      - Methods:
+          - Ranking and similarity: reference/ranking.md
+          - Probes, properties and labels: reference/probing.md
+          - Sweeps and metrics: reference/erasure.md
+          - Patching: reference/patching.md
+      - Models:
+          - Sites and words: reference/sites.md
+          - Hugging Face's families: reference/hugging-face.md
+          - fairseq's published models: reference/published-models.md
+          - Other set-ups: reference/set-ups.md
+          - The character-CNN LSTM: reference/charcnn.md
+          - What we change in fairseq: reference/fairseq.md
+      - Files and jobs:
+          - Text files and tables: reference/text-files.md
+          - Checks of text: reference/text-checks.md
+          - File formats: reference/formats.md
+          - Overwriting: reference/overwriting.md
+          - Processes, parts and threads: reference/jobs.md
+          - Limits of size: reference/limits.md
+  - Project:
+      - Changelog: repository/CHANGELOG.md
+      - Contributing: repository/CONTRIBUTING.md
       - architecture.md
 
 validation:
@@ -89,6 +106,7 @@ markdown_extensions:
 hooks:
   - docs/site/reference.py
   - docs/site/repository.py
+  - docs/site/notebooks.py
 
 plugins:
   - search

@@ -85,7 +85,7 @@ setup(
             "simplemma",
             "transformers",
         ],
-        "docs": ["ipykernel", "mkdocs<2", "mkdocs-material", "mkdocstrings-python", "nbclient"],
+        "docs": ["ipykernel", "mkdocs<2", "mkdocs-material", "mkdocstrings-python", "nbclient", "nbconvert"],
         "peers": ["inseq", "nnsight"],  # for the benchmarks
     },
     entry_points={

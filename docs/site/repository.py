@@ -19,7 +19,7 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     for page in unread:
         linked = [_target(page, link) for link in LINK.findall(page.read_text("utf-8"))] if page.suffix == ".md" else []
         for path in [page, *linked]:
-            if path.is_file() and _in_site(path) not in files.src_uris:
+            if path.is_file() and not path.is_relative_to(DOCS) and _in_site(path) not in files.src_uris:
                 place = _in_site(path)
                 files.append(File.generated(config, place, abs_src_path=str(path), inclusion=InclusionLevel.NOT_IN_NAV))
                 unread.append(path)
@@ -38,4 +38,6 @@ def _target(page: Path, link: str) -> Path:
 
 
 def _in_site(path: Path) -> str:
+    if path.suffix == ".ipynb":  # see notebooks.py
+        path = path.with_suffix(".md")
     return str(path.relative_to(DOCS) if path.is_relative_to(DOCS) else "repository" / path.relative_to(ROOT))

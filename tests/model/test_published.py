@@ -1,4 +1,4 @@
-"""Look-alikes of the models that people download: the table in docs/own-checkpoint.md, and what is special to each."""
+"""Look-alikes of the models that people download: docs/reference/published-models.md, and what is special to each."""
 
 import functools
 import json
@@ -89,7 +89,7 @@ def what_stock_fairseq_needs(made, folder):
 
 
 def table():
-    page = (ROOT / "docs" / "own-checkpoint.md").read_text("utf-8").partition("## Published models")[2]
+    page = (ROOT / "docs" / "reference" / "published-models.md").read_text("utf-8")
     rows = re.findall(r"^\| \*\*(.+?)\*\* (.*)$", page, re.MULTILINE)
     return dict(rows)
 

@@ -1,5 +1,6 @@
 """The manual's examples run as they are printed."""
 
+import json
 import os
 import re
 import shutil
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, blocks, printed, run
+
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
 
 
 @pytest.mark.slow
@@ -19,11 +22,59 @@ def test_the_tutorial(toy_text, tmp_path):
     assert printed(result, "S") == ["The children are playing in the garden ."]
 
 
+def assert_shows(page, output):
+    """Each line of the page's outputs was printed. Its numbers may differ a little, as on another processor."""
+    for line in "".join(blocks(page, "text")).splitlines():
+        assert line == "..." or any(alike(line, other) for other in output.splitlines()), f"{line}\n\n{output}"
+
+
+def alike(one, other):
+    words, numbers = zip(*((NUMBER.sub("#", x).split(), NUMBER.findall(x)) for x in (one, other)), strict=True)
+    close = (float(a) == pytest.approx(float(b), rel=0.05, abs=0.02) for a, b in zip(*numbers, strict=True))
+    return words[0] == words[1] and all(close)
+
+
+@pytest.fixture
+def with_t5_small(hub, t5_small):
+    """The environment in which its name finds the model that the tests have imported."""
+    return {"XDG_CACHE_HOME": str(hub.home / "cache")}
+
+
 @pytest.mark.slow
-def test_the_python_example(tmp_path):
-    example = blocks("docs/python.md", "python")[0]
-    assert "jardín" in run("python", "-c", example, cwd=tmp_path).stdout
-    assert (tmp_path / "erasure" / "erasure.png").exists()
+@pytest.mark.parametrize("guides", ["ranking erasure", "lenses text"])
+def test_a_guides_commands_print_what_it_shows(guides, with_t5_small, tmp_path):
+    pages = [f"docs/{guide}.md" for guide in guides.split()]
+    (tmp_path / "fairseq_neurons").symlink_to(ROOT / "fairseq_neurons")  # as in a clone
+    script = "\n".join(block for page in pages for block in blocks(page, "sh"))
+    output = run("bash", "-euo", "pipefail", "-c", script, cwd=tmp_path, env=with_t5_small).stdout
+    for page in pages:
+        assert_shows(page, output)
+
+
+@pytest.mark.slow
+def test_the_python_guide(with_t5_small, tmp_path):
+    script = "\n".join(blocks("docs/python.md", "python"))
+    assert_shows("docs/python.md", run("python", "-c", script, cwd=tmp_path, env=with_t5_small).stdout)
+    assert (tmp_path / "erasure" / "erasure.png").exists() and (tmp_path / "last-word.svg").exists()
+
+
+@pytest.mark.slow
+def test_the_notebook_gives_the_outputs_that_are_saved_in_it(with_t5_small, tmp_path):
+    run("jupyter", "execute", "--inplace", shutil.copy(ROOT / "docs" / "tour.ipynb", tmp_path), env=with_t5_small)
+    saved, found = (outputs_of(folder / "tour.ipynb") for folder in (ROOT / "docs", tmp_path))
+    assert len(found) == len(saved) > 20
+    assert [(one, other) for one, other in zip(saved, found, strict=True) if not alike(one, other)] == []
+
+
+def outputs_of(notebook):
+    """Line by line. A picture stands as the name of its format."""
+    lines = []
+    for cell in json.loads(notebook.read_text("utf-8"))["cells"]:
+        for output in cell.get("outputs", []):
+            data = output.get("data", {"text/plain": output.get("text")})
+            if output.get("name") != "stderr":
+                lines += [*"".join(data.pop("text/plain")).splitlines(), *data]
+    return lines
 
 
 @pytest.mark.slow
@@ -36,6 +87,7 @@ def test_the_readmes_steered_sentence(transformer):
 
 def test_links_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("recipes/*/*.md"), *ROOT.glob("*/demo/*/*.md")]
+    pages += [*ROOT.glob("C*.md"), *ROOT.glob("docs/*.ipynb")]
     links = [(page, link) for page in pages for link in re.findall(r"\]\((?!http)([^)]+)", page.read_text("utf-8"))]
     assert len(links) > 10
     assert [(page.name, link) for page, link in links if not leads_somewhere(page, link)] == []
@@ -70,7 +122,6 @@ def first_number(after, text):
 @pytest.mark.parametrize(
     ("page", "shown"),
     [
-        ("python", "El gato es negro."),
         ("erasure", "0.50 ("),
         ("heads", "(4, 7, 6)"),
         ("patching", "heads"),
