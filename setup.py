@@ -60,7 +60,7 @@ setup(
     packages=find_packages(include=["fairseq_neurons", "fairseq_neurons.*"]),
     package_data={
         "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
-        "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*", "en-es-wide/*"],
+        "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*", "en-es-wide/*", "t5-small/*.md", "t5-small/*/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
         "fairseq_neurons.relevance.errors": ["flags.json"],
         "fairseq_neurons.report": ["templates/*"],

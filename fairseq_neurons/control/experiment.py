@@ -3,7 +3,7 @@
 import logging
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -52,6 +52,7 @@ class Experiment:
     language: str  # of the translations
     doubt: str | None  # about the alignments, where the user has chosen to go on
     progress: bool
+    _words: dict[str, LabelledWords] = field(default_factory=dict)  # by property
 
     def fit(self, goal: Goal) -> Fits:
         logger.info(f"fitting {goal}")
@@ -112,11 +113,19 @@ class Experiment:
     def _some(self, items: list[_Item], count: int) -> list[_Item]:
         return random.Random(self.settings.seed).sample(items, min(count, len(items)))
 
-    def _training_words(self, goal: Goal, sites: Sequence[str]) -> LabelledWords:
-        read = self._some(self.sentences.train, _SENTENCES_READ)
-        for value in (goal.from_value, goal.to_value):
-            read += self._some([trial.sentence for trial in with_value(goal.trials.train, value)], _SENTENCES_READ)
-        return LabelledWords.read(self.apparatus.model, sites, list(dict.fromkeys(read)), goal.trials.train)
+    def _training_words(self, goal: Goal) -> LabelledWords:
+        """At every encoder site that may be asked for. A property's two directions share them."""
+        name = goal.subject.name
+        if name not in self._words:
+            read = self._some(self.sentences.train, _SENTENCES_READ)
+            for value in sorted((goal.from_value, goal.to_value)):
+                read += self._some([trial.sentence for trial in with_value(goal.trials.train, value)], _SENTENCES_READ)
+            sites = [site for site in self.plan.simple(in_the_encoder=True) if not in_decoder(site)]
+            sites += map(self.plan.to_read, self.plan.to_learn(by_word=True))
+            self._words[name] = LabelledWords.read(
+                self.apparatus.model, sites, list(dict.fromkeys(read)), goal.trials.train
+            )
+        return self._words[name]
 
     def _two_sides(self, goal: Goal, examples: Callable[[], list[Example]]) -> dict[str, TwoSides]:
         """The encoder shows the wanted value only in sentences that the model translates so by itself."""
@@ -126,7 +135,7 @@ class Experiment:
             sites = sites[-1:]
         sides = {}
         if of_encoder := [site for site in sites if not in_decoder(site)]:
-            words = self._training_words(goal, of_encoder)
+            words = self._training_words(goal)
             sides = {site: words.sides(site, goal.from_value, goal.to_value) for site in of_encoder}
         if of_decoder := list(filter(in_decoder, sites)):
             sides |= states_after_differences(self.apparatus.model, of_decoder, examples())
@@ -136,12 +145,12 @@ class Experiment:
         """With its scores on dev, for the controller's `tuning`."""
         if goal.subject.whole_sentence:
             return None, {}
-        site = self.plan.to_read(edited)
-        if goal.given and goal.given.rule and list(goal.given.edits) == edited:
-            picker: WordPicker | None = goal.given.rule
-            site = goal.given.rule.site or site
+        if goal.given and list(goal.given.edits) == edited:
+            picker = goal.given.rule
+            site = (picker and picker.site) or edited[0]
         else:
-            words = self._training_words(goal, [site])
+            site = self.plan.to_read(edited)
+            words = self._training_words(goal)
             picker = rules.fit_picker(words.states[site], words.values == goal.from_value, site)
         if picker is None:
             return None, {}

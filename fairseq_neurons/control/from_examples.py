@@ -150,18 +150,20 @@ class _Study:
         logger.info("scoring on the held-out examples")
         dev, test = (HeldOut(self.decoding, own, self.parts) for own in (self.sets.dev, self.sets.test))
         methods = [self._scores(test, UNTOUCHED, 0, test.untouched)]
+        described = {"name": f"to-{name}", "property": name, "from_value": f"not {name}", "to_value": name}
+        made = {}
         for method in fits.methods:
             chosen, on_dev = self._choose(dev, fits.candidates(method), picker)
             steered = test.translate(chosen)
             methods.append(self._scores(test, chosen, len(train), steered))
+            notes = {"method": method, "budget": self.settings.budget, "dev": asdict(on_dev), "sites": fits.pilots}
+            made[method] = chosen.as_controller(model, **described, tuning=notes)
+        controller = made.pop(chosen.method)
         if not chosen.setting:
             draws = random_vectors(model, chosen.draws[0], self._placed(dev.examples, picker), self.settings.seed)
             at_random = replace(chosen, method="random-vector", draws=draws)
             methods.append(self._scores(test, at_random, 0, test.translate(at_random)))
-        notes = {"method": chosen.method, "budget": self.settings.budget, "dev": asdict(on_dev), "sites": fits.pilots}
-        controller = chosen.as_controller(
-            model, name=f"to-{name}", property=name, from_value=f"not {name}", to_value=name, tuning=notes
-        )
+            made[at_random.method] = at_random.as_controller(model, **described, tuning={"method": at_random.method})
         recorded = self.settings.saved() | {
             "examples": {part: len(own) for part, own in self.sets.items()},
             "left_out": given.rows.left_out.counts,
@@ -176,6 +178,7 @@ class _Study:
             cautions=[*controller.findings(), *self._cautions(picker, fits)],
             settings=recorded,
             controller=controller,
+            baselines=made,
             origin=origin_of(model, given.source, controller.origin.site),
         )
 
@@ -224,8 +227,8 @@ class _Study:
         return tried[best([rates for _, rates in tried], self.settings.budget)]
 
     def _with_fewer(self, count: int, chosen: Candidate, dev: HeldOut, test: HeldOut) -> MethodScores:
-        """The same method at the same sites, with a rule and a strength of its own."""
-        settings = replace(self.settings, methods=[chosen.method])
+        """The same method at the same sites, with a rule, a strength and a number of updates of its own."""
+        settings = replace(self.settings, methods=[chosen.method], updates=None)
         fits, picker = self._fit(self.sets.train[:count], settings, replace(self.plan, named=chosen.sites))
         candidate, _ = self._choose(dev, fits.candidates(chosen.method), picker)
         return self._scores(test, candidate, count, test.translate(candidate))

@@ -70,13 +70,14 @@ class SteeringScores(Result):
         cautions: What these figures cannot show, in sentences.
         settings: The options, and how many examples each part had.
         controller: None only if its file no longer lies beside the one that was read.
+        baselines: The other methods' controllers, and one draw of the random vector, by method. They are not saved.
         origin: The model, text, site and edits behind it.
     """
 
     kind = "steering"
     noun = "the scores of a controller"
     command = "control"
-    unsaved = frozenset({"controller"})
+    unsaved = frozenset({"controller", "baselines"})
 
     name: Annotated[str, Field(pattern=r"^[\w+-]+$")]
     methods: Annotated[list[MethodScores], Field(min_length=2)]
@@ -85,6 +86,7 @@ class SteeringScores(Result):
     cautions: list[str]
     settings: dict[str, Any]
     controller: InstanceOf[Controller] | None = None
+    baselines: dict[str, InstanceOf[Controller]] = field(default_factory=dict)
     origin: Origin = field(default_factory=Origin)
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.ranking_files import load_ranking
+from fairseq_neurons.control.examples.english import bearers, english_parser
 from fairseq_neurons.control.examples.goals import Goal, GoalRequest
 from fairseq_neurons.control.examples.preparation import prepare, three_ways
 from fairseq_neurons.control.examples.properties import Property, property_named
@@ -139,11 +141,15 @@ def control_sweep(
         by_word = not all(subject.whole_sentence for subject in subjects)
         apparatus, translated = prepare(decoding, texts, tagger, parts, by_word=by_word, progress=progress)
         sentences = three_ways(translated, seed)
-        goals = request.goals(sentences, texts.names)
+        english = english_parser(apparatus, subjects, [each.source.line for own in translated for each in own])
+        as_published = settings.aligner == "plain"
+        goals = request.goals(
+            sentences, texts.names, partial(bearers, english) if english and not as_published else None
+        )
         claim(*(f"{goal.name}.json" for goal in goals))
         experiment = Experiment(
             apparatus=apparatus,
-            rewriter=SourceRewriter(apparatus, goals, [each.source.line for own in translated for each in own]),
+            rewriter=SourceRewriter(apparatus, english),
             settings=settings,
             plan=plan,
             ranking=ranking,

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator
 
 from fairseq_neurons.linguistics.parses import Parse
-from fairseq_neurons.linguistics.verbs import verb_form
+from fairseq_neurons.linguistics.verbs import hides_its_person, verb_form
 from fairseq_neurons.text.tags import Token
 
 CODES = {"singular": "Sing", "plural": "Plur", "masculine": "Masc", "feminine": "Fem"}
@@ -37,6 +37,22 @@ def agreeing_with(parse: Parse, noun: Token, feature: str, people: Container[str
         found += [token, *_modifiers(parse, token)] if token.pos == "NOUN" else [token]
     distinct = {token.index: token for token in found if feature in token.features and token.pos != "PROPN"}
     return tuple(distinct.values())
+
+
+def agrees_with_its_subject(parse: Parse, verb: Token) -> bool | None:
+    """Of a finite verb. None unless a subject stands before it and shows its number: a later one may be an object."""
+    head = parse.head(verb) if verb.dep in OF_PREDICATE else None
+    subjects = [each for each in parse.children(head or verb) if each.dep in SUBJECTS and each.index < verb.index]
+    if len(subjects) != 1 or not {"Number", "Person"} <= verb.features.keys():
+        return None
+    (subject,) = subjects
+    if any(child.dep == "conj" for child in parse.children(subject)):
+        return verb.features["Number"] == "Plur"
+    is_personal = subject.pos == "PRON" and subject.features.get("Person") == "3"
+    if "Number" not in subject.features or not (subject.pos == "NOUN" or is_personal):
+        return None
+    third = verb.features["Person"] == "3" or hides_its_person(verb)
+    return third and verb.features["Number"] == subject.features["Number"]
 
 
 def _modifiers(parse: Parse, noun: Token) -> Iterator[Token]:

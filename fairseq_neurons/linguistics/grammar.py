@@ -106,9 +106,9 @@ def _people(pairs: list[list[str]], lists: dict[str, list[str]]) -> dict[str, tu
 
 
 def tense(language: Language, parse: Parse) -> Iterator[Mark]:
-    """Of each finite verb. The imperfect and the perfect tenses are past."""
+    """Of each finite verb. The imperfect and the perfect tenses are past. A conditional or a command has none."""
     for token in parse.tokens:
-        if value := finite_tense(token):
+        if (value := finite_tense(token)) and token.features.get("Mood") not in ("Cnd", "Imp"):
             if token.text.lower() in language.perfect and (main := _main_verb(parse, token, "Part")):
                 yield _mark(parse, "future" if value == "future" else "past", main.lemma, token, main)
             elif token.text.lower() in language.future and (main := _main_verb(parse, token, "Inf")):

@@ -46,8 +46,18 @@ CASES = [  # model-written: the untouched translation, the word to change, to wh
 ]
 
 
+VILLAGE = "Las mujeres de la villa {} comida para todos."
+FAULTY_BEFORE = [  # where the untouched translation is no guide to agreement
+    (VILLAGE.format("preparó"), 5, "present", VILLAGE.format("preparan"), "clean"),
+    (VILLAGE.format("preparó"), 5, "present", VILLAGE.format("prepara"), "disagreeing"),
+    ("Vive en Madrid.", 0, "past", "Vivieron en Madrid.", "altered"),
+    ("Veo el puerta.", 2, "plural", "Veo las puertas.", "clean"),
+    ("Veo la puerta.", 2, "plural", "Veo los puertas.", "disagreeing"),
+]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("before,word,wanted,after,expected", CASES)
+@pytest.mark.parametrize("before,word,wanted,after,expected", CASES + FAULTY_BEFORE)
 def test_the_products_verdicts(before, word, wanted, after, expected, spanish):
     subject = property_named(PROPERTY_OF[wanted], "es")
     old, new = SentenceParser(spanish, ["en Madrid París"]).parse([before, after])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.examples.properties import Property
-from fairseq_neurons.control.examples.trials import ThreeWays, Translated, Trial, trials_of, with_value
+from fairseq_neurons.control.examples.trials import Bearers, ThreeWays, Translated, Trial, trials_of, with_value
 from fairseq_neurons.control.results import controller_names
 from fairseq_neurons.control.texts import TooLittleText
 from fairseq_neurons.interventions.controller import Controller, NeuronSetting
@@ -52,12 +52,12 @@ class GoalRequest:
                     f"the controller to {controller.to_value} sets neurons, which are ranked anew: leave it out"
                 )
 
-    def goals(self, sentences: ThreeWays[Translated], text_names: Sequence[str]) -> list[Goal]:
+    def goals(self, sentences: ThreeWays[Translated], text_names: Sequence[str], bearers: Bearers | None) -> list[Goal]:
         """Each direction that the text has trials for. All are checked before any is fitted."""
         unused = {(each.property, each.from_value, each.to_value): each for each in self.controllers}
         goals = []
         for subject in self.subjects:
-            trials = ThreeWays(*(trials_of(part, subject) for _, part in sentences.items()))
+            trials = ThreeWays(*(trials_of(part, subject, bearers) for _, part in sentences.items()))
             seen = Counter(trial.mark.value for trial in trials.train)
             first, second = self._two_values(subject, subject.values or [value for value, _ in seen.most_common()])
             for old, new in self._directions(subject, trials, (first, second), text_names):

@@ -1,38 +1,26 @@
 """Steering's obvious rival, and its teacher: rewrite the English source, and translate that with no edit."""
 
-import logging
 from collections.abc import Sequence
 
+from fairseq_neurons.control.examples.english import is_known
 from fairseq_neurons.control.examples.goals import Goal
 from fairseq_neurons.control.examples.trials import Trial
 from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.linguistics import rewriting
 from fairseq_neurons.linguistics.parses import SentenceParser
-from fairseq_neurons.linguistics.tagging import MissingPipeline, Tagger
-from fairseq_neurons.model.identity import languages
 from fairseq_neurons.model.inputs.batches import as_sentence, token_limit
 from fairseq_neurons.model.running.translation import translate_sentences
-from fairseq_neurons.text.languages import language_code
-from fairseq_neurons.text.words import Sentence, is_binarised
-
-logger = logging.getLogger(__name__)
+from fairseq_neurons.text.words import Sentence
 
 Rewrites = dict[int, tuple[Sentence, Sentence]]  # by the trial's number: the new source, and its translation
-_PROPERTIES = ("tense", "number", "gender")
 
 
 class SourceRewriter:
-    """It knows only English, and only the built-in properties. `sources` are all the sweep's sentences."""
+    """It knows only the built-in properties, and does nothing without a `parser` of English."""
 
-    def __init__(self, apparatus: Apparatus, goals: Sequence[Goal], sources: Sequence[str]) -> None:
+    def __init__(self, apparatus: Apparatus, parser: SentenceParser | None) -> None:
         self._apparatus = apparatus
-        self._parser = None
-        in_english = language_code(languages(apparatus.model)[0]) == "en"
-        if in_english and any(map(_can_be_rewritten, goals)) and not is_binarised(sources):
-            try:
-                self._parser = SentenceParser(Tagger("en"), sources)
-            except MissingPipeline as error:
-                logger.warning(f"the source is not rewritten, to compare with or to learn from, because {error}")
+        self._parser = parser
 
     @property
     def is_used(self) -> bool:
@@ -44,7 +32,6 @@ class SourceRewriter:
             return {}
         model = self._apparatus.model
         lines = [trial.sentence.source.line for trial in trials]
-        self._parser.parse_kept(lines, self._apparatus.parts)
         limit = token_limit(model)
         sources = {}
         for number, (trial, parse) in enumerate(zip(trials, self._parser.parse(lines), strict=True)):
@@ -58,6 +45,4 @@ class SourceRewriter:
 
 
 def _can_be_rewritten(goal: Goal) -> bool:
-    subject = goal.subject
-    known = {goal.from_value, goal.to_value} <= rewriting.VALUES
-    return known and subject.name in _PROPERTIES and subject.feature is not None
+    return is_known(goal.subject) and {goal.from_value, goal.to_value} <= rewriting.VALUES

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -56,23 +56,31 @@ class Trial:
         return Example(self.sentence.source, wanted, self.sentence.translation, words)
 
 
-def trials_of(sentences: Iterable[Translated], subject: Property) -> list[Trial]:
+Bearers = Callable[[Property, Translated], set[int] | None]  # the source words that may make a trial; None for all
+
+
+def trials_of(sentences: Iterable[Translated], subject: Property, bearers: Bearers | None = None) -> list[Trial]:
     """One for each source word whose translation has exactly one value; or for each such sentence."""
     trials: list[Trial] = []
     for sentence in sentences:
         marks = list(subject.find(sentence.parse))
         if not subject.whole_sentence:
-            trials += _trials_of_words(sentence, marks, subject.not_from)
+            trials += _trials_of_words(
+                sentence, marks, subject.not_from, bearers(subject, sentence) if bearers else None
+            )
         elif len({mark.value for mark in marks}) == 1:
             marked_words = tuple(word for mark in marks for word in mark.words)
             trials.append(Trial(sentence, None, Mark(marks[0].value, None, marked_words)))
     return trials
 
 
-def _trials_of_words(sentence: Translated, marks: list[Mark], excluded: frozenset[str]) -> Iterator[Trial]:
+def _trials_of_words(
+    sentence: Translated, marks: list[Mark], excluded: frozenset[str], allowed: set[int] | None
+) -> Iterator[Trial]:
     by_word: dict[int, Mark] = {}
     for mark in marks:
         sources = [source for target in mark.words for source in sentence.links[target]]
+        sources = [source for source in sources if allowed is None or source in allowed]
         if sources:
             by_word.setdefault(sources[0], mark)  # the likeliest source of its main word
     spelled = sentence.source.line.split()

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import apertium
 import simplemma
 
+from recipes.tatoeba.control import apertium
 from recipes.tatoeba.control.apertium import Analysis
 from recipes.tatoeba.control.word_order import Word, compatible, controlled, is_finite
 
