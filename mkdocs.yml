@@ -8,7 +8,7 @@ watch: [fairseq_neurons]
 
 nav:
   - Start:
-      - index.md
+      - Overview: index.md
       - Installing: install.md
       - The explorer: explorer.md
       - Models from Hugging Face: hugging-face.md
@@ -37,7 +37,7 @@ nav:
           - Long jobs: cluster.md
           - Add an architecture: new-architecture.md
   - Results:
-      - results.md
+      - Overview: results.md
       - Erasure: results/erasure.md
       - When shared neurons matter: results/factors.md
       - What neurons track: results/probing.md
@@ -96,7 +96,8 @@ extra_css: [site/manual.css]
 
 markdown_extensions:
   - attr_list
-  - pymdownx.highlight
+  - pymdownx.highlight:
+      pygments_lang_class: true
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -127,6 +128,8 @@ plugins:
             show_bases: false
             show_labels: false
             separate_signature: true
+            show_signature_annotations: true
+            signature_crossrefs: true
             line_length: 88
             members_order: source
             # How a result is saved and read is no part of the interface.

@@ -6,10 +6,10 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 from nbconvert import MarkdownExporter
 
-# nbconvert's own template indents an output, which the theme would show as code of the cell above.
+# nbconvert's own template indents an output, which the theme would show as if it were code.
 TEMPLATE = """{% extends "markdown/index.md.j2" %}
 {% block stream %}
-```text
+```{ .text .wrapped }
 {{ output.text | trim }}
 ```
 {% endblock %}

@@ -63,10 +63,9 @@ def commands() -> Iterator[str]:
     yield "With our user dir and a `neuron_` task, they take these flags for [edits](../edits.md)."
     yield _table(_edit_flags())
     for parser in sorted(_parsers(), key=lambda parser: parser.prog):
-        usage = " ".join(parser.format_usage().split()[1:])
         yield f"## {parser.prog}"
         yield _escaped(parser.description or "")
-        yield f"```{{ .text .usage }}\n{usage}\n```"
+        yield f"```{{ .sh .wrapped }}\n{_usage(parser)}\n```"
         yield _table(_flags(parser))
         if not isinstance(parser, ModelParser):  # whose epilog is the top of the page
             yield _escaped(parser.epilog or "")
@@ -89,16 +88,27 @@ def _parsers() -> Iterator[Parser]:
                 yield built.args[0]
 
 
+def _usage(parser: Parser) -> str:
+    """Its own, or else what is required: the table lists the rest."""
+    if parser.usage:
+        return parser.usage % {"prog": parser.prog}
+    required = sorted((action for action in parser._actions if action.required), key=lambda each: each.option_strings)
+    return " ".join([parser.prog, *(_spellings(action)[0] for action in required), "[options]"])
+
+
+def _spellings(action: argparse.Action) -> list[str]:
+    value = "NAME" if action.choices else argparse.HelpFormatter("")._format_args(action, action.dest.upper())
+    return [f"{name} {'' if action.nargs == 0 else value}".strip() for name in action.option_strings or [""]]
+
+
 def _flags(parser: Parser) -> Iterator[tuple[str, str]]:
     formatter = argparse.HelpFormatter(parser.prog)
     for action in parser._actions:
         if action.dest != "help" and action.help != argparse.SUPPRESS:
-            value = "" if action.nargs == 0 else formatter._format_args(action, action.dest.upper())
             meaning = _escaped(formatter._expand_help(action)) if action.help else ""
             if action.choices:
-                value = "NAME"
                 meaning += "<br>One of " + ", ".join(f"`{choice}`" for choice in action.choices)
-            yield ", ".join(f"`{f'{name} {value}'.strip()}`" for name in action.option_strings or [""]), meaning
+            yield ", ".join(f"`{spelling}`" for spelling in _spellings(action)), meaning
 
 
 def _edit_flags() -> Iterator[tuple[str, str]]:
