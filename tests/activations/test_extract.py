@@ -111,7 +111,7 @@ def test_bad_input_gets_one_line(toy_data, stock_lstm, tmp_path, capsys):
     assert "text is an input of this run" in refused("--output", text)
     assert "is a folder" in refused("--output", tmp_path)
     assert "no such checkpoint" in refused("--path", tmp_path / "nowhere.pt")
-    assert "text: not a fairseq checkpoint" in refused("--path", text)
+    assert "text is not a fairseq checkpoint" in refused("--path", text)
     assert "an ensemble" in refused("--path", f"{stock_lstm}:{stock_lstm}")
     assert "does not fit the dictionaries" in refused(data=toy_data)
     assert "dict.en.txt: no such file" in refused(data=tmp_path)

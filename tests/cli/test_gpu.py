@@ -50,7 +50,7 @@ COMMANDS = {
     **{method: f"relevance --input one.en --method {method} --output out --pictures 0" for method in METHODS},
 }
 COMMANDS["integrated-gradients"] += " --steps 2"
-WITHOUT_A_MODEL = {"convert", "rank", "similarity", "probe", "concept", "report", "user-dir"}
+WITHOUT_A_MODEL = {"convert", "rank", "similarity", "probe", "concept", "report", "user-dir", "import-", "overview"}
 # Each command meets the Transformer in both halves of precision; those with code for one architecture meet the LSTM.
 CASES = [
     *((name, "transformer", "--fp16") for name in COMMANDS),
@@ -162,7 +162,8 @@ def test_every_edit_does_on_the_gpu_what_it_does_on_the_cpu(precision, tolerance
     def edited(model):
         with fn.intervene(model, every_edit):
             assert all(model.translate(SOURCES, beam=2))
-            return np.array(extract(model, SOURCES, tmp_path / "a.store", site="decoder", target=TARGETS).activations)
+            store = extract(model, SOURCES, tmp_path / "a.store", site="decoder", target=TARGETS, overwrite=True)
+            return np.array(store.activations)
 
     expected = edited(loaded("transformer", "--cpu"))
     with pretend_gpu():

@@ -59,7 +59,7 @@ def test_each_op_is_the_arithmetic_that_it_names(zoo, tmp_path):
     for edits, change in cases:
         for place, rows in (({}, slice(None)), ({"line": 2, "words": [1, 2]}, slice(9, 11))):
             with intervene(model, load_edits(edit_file(tmp_path, *({**edit, **place} for edit in edits)))):
-                after = extract(model, LINES, tmp_path / "after.store").activations
+                after = extract(model, LINES, tmp_path / "after.store", overwrite=True).activations
             expected = before.copy()
             expected[rows] = change(before[rows])
             np.testing.assert_allclose(after, expected, atol=1e-5, err_msg=str(edits))
