@@ -10,6 +10,7 @@ from fairseq_neurons.demo.tour import Study
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.relevance.sentence_results import Trace
 from fairseq_neurons.report.agreement import agreement_section
+from fairseq_neurons.report.models import ModelNames
 from fairseq_neurons.report.page import Section, write_page
 from fairseq_neurons.report.sections import neuron_sections, section_of
 from fairseq_neurons.report.traces import trace_data
@@ -24,30 +25,31 @@ _Version = tuple[str, list[tuple[str, bool]]]  # of a sentence: a label, and the
 
 def write_report(study: Study) -> Path:
     path = study.folder / "report.html"
-    sections = [*_of_the_lstms(study), *_of_the_transformer(study)]
-    write_page(path, "Inside six translation models", _introduction(study), sections)
+    names = ModelNames([*study.rankings.values(), study.wide_sweep, study.heads])
+    sections = [*_of_the_lstms(study, names), *_of_the_transformer(study, names)]
+    write_page(path, "Inside six translation models", _set_up(study), sections, names)
     return path
 
 
-def _of_the_lstms(study: Study) -> list[Section]:
+def _of_the_lstms(study: Study, names: ModelNames) -> list[Section]:
     rankings = list(study.rankings.values())
-    agreement = agreement_section(rankings)
+    agreement = agreement_section(rankings, names)
     assert agreement is not None
     of_the_first = [ranking for ranking in rankings if ranking.name.startswith("model1.")]
-    erasure = section_of(study.sweep, "What erasing the shared ones costs")
-    wide = section_of(study.wide_sweep, "Erasing in a wider LSTM, trained without dropout")
-    table, *probes = neuron_sections(of_the_first, [study.catalogue])
+    erasure = section_of(study.sweep, "What erasing the shared ones costs (LSTM 1)", names)
+    wide = section_of(study.wide_sweep, "Erasing in a model trained without dropout (wide LSTM 1)", names)
+    table, *probes = neuron_sections(of_the_first, [study.catalogue], names)
     return [
         replace(agreement, title="Shared neurons and directions"),
         replace(table, findings=[findings.of_cards(study.catalogue), *table.findings[2:]]),
         *probes,
         replace(erasure, findings=[findings.of_directions(study.sweep), findings.of_neurons(study.sweep)]),
-        Section("Translations after erasing", "examples.html", {"examples": _examples(study)}),
+        Section("Translations after erasing (LSTM 1)", "examples.html", {"examples": _examples(study)}),
         replace(wide, findings=[findings.of_wide_neurons(study.wide_sweep)]),
     ]
 
 
-def _of_the_transformer(study: Study) -> list[Section]:
+def _of_the_transformer(study: Study, names: ModelNames) -> list[Section]:
     heads = {
         "text": "A head's importance is how much the loss would change if its output were turned down a little. "
         "The heads were ranked on some sentences, and erased while the Transformer translated others.",
@@ -61,14 +63,23 @@ def _of_the_transformer(study: Study) -> list[Section]:
         "figures": [each for each in study.patching.figures() if each.stem.endswith(("offsets", "heads"))],
         "tables": [],
     }
-    steering = [section_of(study.control, "Steering its tense and number")] if study.control else []
+    steering = (
+        [section_of(study.control, "Steering tense and number (the Transformer)", names)] if study.control else []
+    )
     choice = "These are the strongest flag of each kind that was found, and then the most suspicious other sentences."
     traced = {"traces": list(map(trace_data, _worth_a_look(study.relevance))), "choice": choice}
     return [
         Section("The Transformer's attention heads", "overview.html", heads, [of_heads]),
-        Section("Where it carries gender", "overview.html", patching, [findings.of_patching(study.patching)]),
+        Section(
+            "Where the Transformer carries gender", "overview.html", patching, [findings.of_patching(study.patching)]
+        ),
         *steering,
-        Section("Why a translation goes wrong", "relevance.html", traced, [findings.of_relevance(study.relevance)]),
+        Section(
+            "Why a translation goes wrong (the Transformer)",
+            "relevance.html",
+            traced,
+            [findings.of_relevance(study.relevance)],
+        ),
     ]
 
 
@@ -81,18 +92,18 @@ def _worth_a_look(relevance: Relevance) -> list[Trace]:
     return list(dict.fromkeys([*strongest.values(), *ordered]))[:_TRACES]
 
 
-def _introduction(study: Study) -> list[str]:
+def _set_up(study: Study) -> list[str]:
     texts = study.texts
     ranking = study.rankings[findings.NEURONS]
     against = "" if texts.reference else " There is no reference, so BLEU is against the untouched translation."
     return [
-        "Six small models were trained to translate English into Spanish. Models 1, 2 and 3 are LSTMs of "
-        f"{ranking.width} encoder neurons that differ only in their random start, and show what models have in common. "
+        "Six small models were trained to translate English into Spanish. LSTMs 1, 2 and 3 have "
+        f"{ranking.width} encoder neurons, differ only in their random start, and show what models have in common. "
         "Two more are twice as wide, were trained without dropout, and know far fewer Spanish words. The sixth, a "
         "Transformer, translates best, and is the subject of the later sections. The neurons were ranked on "
         f"{len(texts.ranked):,} sentences of {Path(texts.source.name).name}.{against}",
-        "The figures here differ from those in the README, because the demo takes shortcuts to be quick. It scores "
-        f"only {len(texts.scored):,} other sentences of that text, where the README's come from Tatoeba. It uses "
+        "The figures here differ from those in the manual, because the demo takes shortcuts to be quick. It scores "
+        f"only {len(texts.scored):,} other sentences of that text, where the manual's come from Tatoeba. It uses "
         "greedy search (always the likeliest next word), and tries fewer strengths of steering in fewer trials. "
         f"The LSTMs run with --unkpen {UNKNOWN_PENALTY}, which makes them guess a word where they would write <unk>.",
     ]

@@ -35,6 +35,7 @@ from fairseq_neurons.ranking.rank import rank
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.relevance.run import trace_relevance
 from fairseq_neurons.report.agreement import agreement_findings
+from fairseq_neurons.report.models import ModelNames
 from fairseq_neurons.text.reading import as_parallel, as_text
 
 logger = logging.getLogger(__name__)
@@ -83,7 +84,7 @@ def run_study(
     _step(1, f"ranking the neurons of three LSTMs on {len(texts.ranked):,} sentences")
     stores = _extract(lstms, texts, folder)
     rankings = rank(stores, folder / "rankings", progress=True)
-    tell(agreement_findings(list(rankings.values()))[0])
+    tell(agreement_findings(list(rankings.values()), ModelNames(rankings.values()))[0])
 
     transformer = MODELS["transformer"].load(flags)
     own_texts = texts.readable_by(transformer)  # before the long steps, since it may refuse a line

@@ -5,7 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.report.names import model_title, store_name
+from fairseq_neurons.report.conclusions import of_agreement
+from fairseq_neurons.report.models import ModelNames
+from fairseq_neurons.report.names import store_name
 from fairseq_neurons.report.page import Section, origins_of
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, Drawing, style
 from fairseq_neurons.runtime.tables import Table, fixed
@@ -22,19 +24,26 @@ _LINES = ((RED, "-"), (BLUE, "--"), (GREEN, "-."))
 _MOST_IN_A_LEGEND = 6
 
 
-def agreement_section(rankings: Sequence[Ranking]) -> Section | None:
+def agreement_section(rankings: Sequence[Ranking], names: ModelNames) -> Section | None:
     panels = _panels(rankings)
     if not panels:
         return None
     directions = panels.get("Directions")
-    drawing = Drawing("agreement", "How far down each ranking the models still agree.", partial(_plot, panels))
-    content = {"text": _TEXT, "figures": [drawing], "tables": [shared_directions(directions)] if directions else []}
+    drawing = Drawing("agreement", "How far down each ranking the models still agree.", partial(_plot, panels, names))
+    content = {
+        "text": _TEXT,
+        "figures": [drawing],
+        "tables": [shared_directions(directions, names)] if directions else [],
+    }
     origins = origins_of(ranking for own in panels.values() for ranking in own)
-    return Section("What the models share", "overview.html", content, agreement_findings(rankings), origins)
+    findings = agreement_findings(rankings, names)
+    first = next(iter(panels.values()))[0]
+    conclusion = of_agreement(first, names.of_store(store_name(first)), findings[0])
+    return Section("What the models share", "overview.html", content, findings, origins, [conclusion])
 
 
-def agreement_findings(rankings: Sequence[Ranking]) -> list[str]:
-    return [_finding(own[0]) for own in _panels(rankings).values()]
+def agreement_findings(rankings: Sequence[Ranking], names: ModelNames) -> list[str]:
+    return [_finding(own[0], names) for own in _panels(rankings).values()]
 
 
 def _panels(rankings: Sequence[Ranking]) -> dict[str, list[Ranking]]:
@@ -43,12 +52,12 @@ def _panels(rankings: Sequence[Ranking]) -> dict[str, list[Ranking]]:
     return {title: own for title, own in (("Single neurons", neurons), ("Directions", directions)) if own}
 
 
-def shared_directions(rankings: Sequence[Ranking]) -> Table:
+def shared_directions(rankings: Sequence[Ranking], names: ModelNames) -> Table:
     rows = [["models", "directions", "best correlation", "above 0.9", "above 0.7", "chance"]]
     for ranking in rankings:
         strong = [str((ranking.scores > threshold).sum()) for threshold in (0.9, 0.7)]
         chance = "" if ranking.chance is None else fixed(ranking.chance, 2)
-        rows.append([_label(ranking), str(len(ranking)), fixed(ranking.scores[0], 2), *strong, chance])
+        rows.append([_label(ranking, names), str(len(ranking)), fixed(ranking.scores[0], 2), *strong, chance])
     return Table("The directions that each pair of models shares", rows)
 
 
@@ -62,24 +71,24 @@ def _each_pair_once(rankings: Sequence[Ranking]) -> list[Ranking]:
     return list(found.values())
 
 
-def _label(ranking: Ranking) -> str:
+def _label(ranking: Ranking, names: ModelNames) -> str:
     others = list(ranking.against) if ranking.directions is not None else []
-    return " and ".join(map(model_title, [store_name(ranking), *others]))
+    return " and ".join(map(names.of_store, [store_name(ranking), *others]))
 
 
-def _finding(ranking: Ranking) -> str:
+def _finding(ranking: Ranking, names: ModelNames) -> str:
     best = fixed(ranking.scores[0], 2)
     reach = "reach" if ranking.neurons is None else "give a typical neuron"
     chance = "" if ranking.chance is None else f", where chance would {reach} {fixed(ranking.chance, 2)}"
     if ranking.neurons is None:
-        return f"The direction that {_label(ranking)} share most has a correlation of {best}{chance}."
+        return f"The direction that {_label(ranking, names)} share most has a correlation of {best}{chance}."
     return (
-        f"Neuron {ranking.neurons[0]} of {_label(ranking)} is its most shared: "
+        f"Neuron {ranking.neurons[0]} of {_label(ranking, names)} is its most shared: "
         f"it correlates with a neuron of another model at {best}{chance}."
     )
 
 
-def _plot(panels: dict[str, list[Ranking]]) -> "Figure":
+def _plot(panels: dict[str, list[Ranking]], names: ModelNames) -> "Figure":
     from matplotlib.figure import Figure
 
     with style():
@@ -88,7 +97,7 @@ def _plot(panels: dict[str, list[Ranking]]) -> "Figure":
         for axes, (title, rankings) in zip(row, panels.items(), strict=True):
             for place, ranking in enumerate(rankings):
                 colour, dashes = _LINES[place % len(_LINES)]
-                label = _label(ranking) if len(rankings) <= _MOST_IN_A_LEGEND else None
+                label = _label(ranking, names) if len(rankings) <= _MOST_IN_A_LEGEND else None
                 axes.plot(ranking.scores, dashes, color=colour, label=label)
             chance = max(ranking.chance or 0 for ranking in rankings)
             axes.axhspan(0, chance, color=GREY, alpha=0.18, linewidth=0, label="chance")

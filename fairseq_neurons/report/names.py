@@ -1,6 +1,7 @@
 """Names for people, in place of the stems of files."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
@@ -17,6 +18,7 @@ _METHODS = {
     "relevance": ("Relevance", "How much of the translations it carries."),
     "importance": ("Importance", "How much the loss on the corpus would change if it were turned down a little."),
     "patching": ("Patching", "The share of a difference between two sentences that it carries."),
+    "specific": ("Specific", "How far it fires under this condition alone, from 0 to 1."),
     "probe": ("Probe", "How well it alone tells the property's classes apart."),
     "probe-linear": ("Linear probe", "Its weight in a classifier that reads all neurons."),
     "probe-means": ("Class means", "How far apart its means for the property's classes lie."),
@@ -38,26 +40,26 @@ def store_name(ranking: Ranking) -> str:
     return ranking.name.rpartition(f".{ranking.method}")[0] or ranking.name
 
 
-def ranking_title(ranking: Ranking) -> str:
+def ranking_title(ranking: Ranking, of_store: Callable[[str], str] = model_title) -> str:
     """Among the rankings of one model."""
     rest = ranking.name.rpartition(f".{ranking.method}")[2] if f".{ranking.method}." in ranking.name else ""
-    return _title(ranking.method, rest.removeprefix("."))
+    return _title(ranking.method, rest.removeprefix("."), of_store)
 
 
 def ranking_meaning(ranking: Ranking) -> str:
     return _METHODS.get(ranking.method, ("", ""))[1]
 
 
-def for_people(text: str) -> str:
+def for_people(text: str, of_store: Callable[[str], str] = model_title) -> str:
     """With each ranking's stem spelled out: "model1.svcca.model2" is "SVCCA with model 2 (model 1)"."""
-    return _STEM.sub(lambda match: f"{_title(match[2], match[3])} ({model_title(match[1])})", text)
+    return _STEM.sub(lambda match: f"{_title(match[2], match[3], of_store)} ({of_store(match[1])})", text)
 
 
-def _title(method: str, rest: str | None) -> str:
+def _title(method: str, rest: str | None, of_store: Callable[[str], str]) -> str:
     title = _METHODS[method][0] if method in _METHODS else method.replace("-", " ").capitalize()
     if not rest:
         return title
-    return f"{title} with {model_title(rest)}" if method == "svcca" else f"{title} for {rest.replace('-', ' ')}"
+    return f"{title} with {of_store(rest)}" if method == "svcca" else f"{title} for {rest.replace('-', ' ')}"
 
 
 def scores_at(ranking: Ranking, site: str, *, heads: bool) -> dict[int, float]:

@@ -9,7 +9,9 @@ import numpy as np
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.probing.explaining.catalogue import Catalogue, Entry
-from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
+from fairseq_neurons.report.models import ModelNames
+from fairseq_neurons.report.names import model_title, ranking_title, store_name
+from fairseq_neurons.report.orders import Order, by_property
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.origin import Origin
 
@@ -36,28 +38,30 @@ class Row(NamedTuple):
     neuron: int
     cells: list[Cell | None]  # one for each column
     entry: Entry | None
-    tracks: list[str]  # its best property, and the probes that name it
-    keywords: list[str]  # by which a search finds it
+    probes: list[str]  # that name it
 
 
 @dataclass(frozen=True)
 class NeuronTable:
     title: str
-    unit: str  # neuron or direction
+    unit: str  # neuron, feature or direction
+    site: str
     columns: list[Column]
     rows: list[Row]
     total: int  # of the neurons that the rankings list
     notes: list[str]
     results: list[Ranking | Catalogue]
+    orders: list[Order]  # that a search can ask for
+    names: ModelNames
 
-    def cards(self) -> dict[int, dict[str, Any]]:
-        """What the page's script makes the cards from."""
-        found = {}
+    def for_the_script(self) -> dict[str, Any]:
+        cards = {}
         for row in self.rows:
             if row.entry:
-                partners = {model_title(name): partner for name, partner in row.entry.partners.items()}
-                found[row.neuron] = asdict(row.entry) | {"partners": partners}
-        return found
+                partners = {self.names.of_store(name): partner for name, partner in row.entry.partners.items()}
+                cards[row.neuron] = asdict(row.entry) | {"partners": partners}
+        orders = [order.heading() | {"rows": list(map(order.row, order.scores))} for order in self.orders]
+        return {"cards": cards, "orders": orders}
 
 
 @dataclass
@@ -73,7 +77,7 @@ def lists_neurons(ranking: Ranking) -> bool:
     return ranking.neurons is not None and not ranking.heads and not ranking.sites
 
 
-def neuron_tables(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> list[NeuronTable]:
+def neuron_tables(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue], names: ModelNames) -> list[NeuronTable]:
     """Those with cards come first."""
     groups: dict[tuple[object, ...], _Group] = defaultdict(_Group)
     pairs = _language_pairs([each.origin for each in (*rankings, *catalogues)])
@@ -84,7 +88,7 @@ def neuron_tables(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) 
         key = _key(catalogue.origin, catalogue.ranking, pairs) if catalogue.unit == "neuron" else (id(catalogue),)
         groups[key].catalogues.append(catalogue)
     ordered = sorted(groups.values(), key=lambda group: not group.catalogues)
-    return [_table(group, MAX_CELLS // len(groups)) for group in ordered]
+    return [_table(group, MAX_CELLS // len(groups), names) for group in ordered]
 
 
 def _language_pairs(origins: Sequence[Origin]) -> dict[str | None, set[str]]:
@@ -104,9 +108,9 @@ def _key(origin: Origin, name: str, pairs: dict[str | None, set[str]]) -> tuple[
     return (origin.model, origin.site, pair, *origin.edits)
 
 
-def _table(group: _Group, most_cells: int) -> NeuronTable:
+def _table(group: _Group, most_cells: int, names: ModelNames) -> NeuronTable:
     rankings = sorted(group.rankings, key=lambda ranking: (ranking.method != "maxcorr", ranking.probe is not None))
-    columns = _columns(rankings, group.catalogues)
+    columns = _columns(rankings, group.catalogues, names)
     entries: dict[int, Entry] = {}
     for catalogue in group.catalogues:
         entries = {entry.neuron: entry for entry in catalogue.entries} | entries
@@ -118,55 +122,51 @@ def _table(group: _Group, most_cells: int) -> NeuronTable:
             best_places[neuron] = min(cell.place, best_places.get(neuron, cell.place))
     listed |= dict.fromkeys(entries)
     shown = set(sorted(listed, key=best_places.__getitem__)[: max(most_cells // len(columns), 1)])
-    probes = _probes_by_neuron(rankings)
-    rows = [_row(neuron, columns, entries.get(neuron), probes[neuron]) for neuron in listed if neuron in shown]
-    unit = group.catalogues[0].unit if group.catalogues else "neuron"
+    probes = [_of_probe(ranking) for ranking in rankings if ranking.probe]
+    rows = [_row(neuron, columns, entries.get(neuron), probes) for neuron in listed if neuron in shown]
     notes = list(dict.fromkeys(catalogue.notes() for catalogue in group.catalogues))
     results: list[Ranking | Catalogue] = [*rankings[:1], *group.catalogues, *rankings[1:]]
-    return NeuronTable(_title(unit, rankings, group.catalogues), unit, columns, rows, len(listed), notes, results)
+    site = results[0].origin.site or "encoder"
+    unit = group.catalogues[0].unit if group.catalogues else "neuron"
+    unit = "feature" if unit == "neuron" and site.endswith(".features") else unit
+    title = _title(unit, results[0], names)
+    return NeuronTable(
+        title, unit, site, columns, rows, len(listed), notes, results, [*by_property(entries), *probes], names
+    )
 
 
-def _title(unit: str, rankings: list[Ranking], catalogues: list[Catalogue]) -> str:
-    if not rankings:
-        return f"The top {unit}s by {for_people(catalogues[0].ranking)}"
-    first = rankings[0]
-    stem = store_name(first)
+def _title(unit: str, first: Ranking | Catalogue, names: ModelNames) -> str:
+    model = names.of(first.origin)
+    if isinstance(first, Catalogue) and (unit == "direction" or not model):
+        return f"The top {unit}s by {names.spelled(first.ranking)}"
+    if isinstance(first, Ranking) and not model:
+        return f"The {unit}s of {model_title(store_name(first))}"
     site = first.origin.site
-    if stem == first.name and first.origin.checkpoint:  # no store was ranked, as in patching
-        stem = first.origin.checkpoint
-    where = f", {site}" if site not in (None, "encoder") and site not in stem else ""
-    return f"The neurons of {model_title(stem)}{where}"
+    return f"The {unit}s of {model}" + ("" if site in (None, "encoder") else f", {site}")
 
 
-def _columns(rankings: list[Ranking], catalogues: list[Catalogue]) -> list[Column]:
+def _columns(rankings: list[Ranking], catalogues: list[Catalogue], names: ModelNames) -> list[Column]:
     """A catalogue brings the scores of its ranking, if that is not among the files."""
     columns = []
-    for ranking, title in zip(rankings, numbered_apart(list(map(ranking_title, rankings))), strict=True):
+    titles = numbered_apart([ranking_title(ranking, names.of_store) for ranking in rankings])
+    for ranking, title in zip(rankings, titles, strict=True):
         pairs = zip(np.asarray(ranking.neurons).tolist(), ranking.scores.tolist(), strict=True)
         columns.append(Column(title, {neuron: Cell(place, score) for place, (neuron, score) in enumerate(pairs)}))
     for catalogue in catalogues:
         if all(catalogue.ranking != ranking.name for ranking in rankings):
             cells = {entry.neuron: Cell(entry.place, entry.score) for entry in catalogue.entries}
-            columns.append(Column(for_people(catalogue.ranking), cells))
+            columns.append(Column(names.spelled(catalogue.ranking), cells))
     return columns
 
 
-def _probes_by_neuron(rankings: list[Ranking]) -> dict[int, list[Ranking]]:
-    found = defaultdict(list)
-    for ranking in rankings:
-        for best in ranking.probe["best"] if ranking.probe else ():
-            found[best["neuron"]].append(ranking)
-    return found
+def _of_probe(ranking: Ranking) -> Order:
+    """The neurons that it names as its best."""
+    assert ranking.probe is not None
+    name = ranking_title(ranking).partition(" for ")[2] or ranking.name
+    scores = {best["neuron"]: best[ranking.probe["metric"]] for best in ranking.probe["best"]}
+    return Order(f"{name} (probe)", "", scores, keywords=tuple(sorted(set(ranking.probe["classes"]) - {"yes", "no"})))
 
 
-def _row(neuron: int, columns: list[Column], entry: Entry | None, probes: list[Ranking]) -> Row:
-    properties = [match.property for match in entry.matches] if entry else []
-    probed = list(dict.fromkeys(ranking_title(ranking).partition(" for ")[2] or ranking.name for ranking in probes))
-    keywords = [*properties, *probed]
-    for ranking in probes:
-        assert ranking.probe is not None
-        keywords += ranking.probe["classes"]
-    if entry:
-        keywords += [word for word, *_ in (*entry.highest_words, *entry.lowest_words)]
-    tracks = [*properties[:1], *(f"{name} (probe)" for name in probed)]
-    return Row(neuron, [column.cells.get(neuron) for column in columns], entry, tracks, keywords)
+def _row(neuron: int, columns: list[Column], entry: Entry | None, probes: list[Order]) -> Row:
+    naming = list(dict.fromkeys(probe.title for probe in probes if neuron in probe.scores))
+    return Row(neuron, [column.cells.get(neuron) for column in columns], entry, naming)

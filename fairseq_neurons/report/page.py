@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +12,8 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from fairseq_neurons.report.names import for_people
+from fairseq_neurons.report.conclusions import Conclusion
+from fairseq_neurons.report.models import ModelNames
 from fairseq_neurons.report.terms import Glossary
 from fairseq_neurons.runtime.folders import save_text
 from fairseq_neurons.runtime.origin import Origin
@@ -19,8 +21,16 @@ from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import fixed
 from fairseq_neurons.text.differences import marked
 
-_SCRIPTS = ("dom.js", "words.js", "card.js", "neurons.js", "relevance.js", "report.js")  # each after what it imports
-_FINDINGS_IN_THE_SUMMARY = 4  # of each section
+_SCRIPTS = (
+    "dom.js",
+    "words.js",
+    "card.js",
+    "search.js",
+    "neurons.js",
+    "relevance.js",
+    "report.js",
+)  # each after what it imports
+_CONCLUSIONS = 3
 
 
 @dataclass(frozen=True)
@@ -28,8 +38,9 @@ class Section:
     title: str
     template: str  # a file in templates/
     content: dict[str, Any] = field(default_factory=dict)
-    findings: Sequence[str] = ()  # the page opens with the first of these
+    findings: Sequence[str] = ()
     origins: Sequence[Origin] = ()  # of its results
+    conclusions: Sequence[Conclusion] = ()  # best first
 
     @property
     def edits(self) -> list[str]:
@@ -45,18 +56,31 @@ def origins_of(results: Iterable[Result]) -> list[Origin]:
     return [result.origin for result in results]
 
 
-def write_page(path: Path, title: str, introduction: Sequence[str], sections: Sequence[Section]) -> None:
+def opening(sections: Sequence[Section]) -> list[tuple[int, Conclusion]]:
+    """The conclusions that come first, each with the place of its section. No topic gets two before each has one."""
+    candidates = []
+    turns: Counter[str] = Counter()
+    for place, section in enumerate(sections):
+        for conclusion in section.conclusions:
+            candidates.append((turns[conclusion.topic], conclusion.rank, len(candidates), place, conclusion))
+            turns[conclusion.topic] += 1
+    return [(place, conclusion) for *_, place, conclusion in sorted(candidates)[:_CONCLUSIONS]]
+
+
+def write_page(path: Path, title: str, set_up: Sequence[str], sections: Sequence[Section], names: ModelNames) -> None:
+    """Conclusions, then each section's evidence, and last the paragraphs of `set_up`."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    environment.filters |= {"fixed": fixed, "for_people": for_people, "marked_against": marked, "prose": _prose}
+    environment.filters |= {"fixed": fixed, "for_people": names.spelled, "marked_against": marked, "prose": _prose}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     script = _script(environment)
     page = environment.get_template("page.html").render(
         title=title,
-        introduction=introduction,
+        set_up=set_up,
+        models=names.table(),
         sections=sections,
-        most_findings=_FINDINGS_IN_THE_SUMMARY,
+        conclusions=opening(sections),
         glossary=Glossary(),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -15,7 +15,9 @@ from fairseq_neurons.probing.explaining.catalogue import Catalogue
 from fairseq_neurons.probing.explaining.explanation import explain
 from fairseq_neurons.report import DEFAULT_TITLE
 from fairseq_neurons.report.agreement import agreement_section
-from fairseq_neurons.report.names import for_people, model_title, ranking_title, store_name
+from fairseq_neurons.report.conclusions import Conclusion, conclusions_of, of_probe
+from fairseq_neurons.report.models import ModelNames
+from fairseq_neurons.report.names import ranking_title, store_name
 from fairseq_neurons.report.neuron_table import lists_neurons, neuron_tables
 from fairseq_neurons.report.page import Section, origins_of, write_page
 from fairseq_neurons.report.results import ResultFile, Results, read_results
@@ -55,52 +57,57 @@ def write_report(
 
 def _write(found: Results, output: Path, title: str) -> None:
     try:
-        sections = sections_of(found)
+        names = ModelNames(file.result for file in found.files)
+        sections = sections_of(found, names)
         if not sections:
             raise InputError("these files alone leave nothing to show: give a ranking that is not random, or a sweep")
-        write_page(output, title, _introduction(found), sections)
+        write_page(output, title, _set_up(found), sections, names)
     except InputError:
         raise
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise InputError(f"a result file has a damaged field ({error}): make the files again") from None
 
 
-def sections_of(results: Results) -> list[Section]:
+def sections_of(results: Results, names: ModelNames) -> list[Section]:
     rankings = [replace(file.result, name=file.name) for file in results.of(Ranking)]
     catalogues = [file.result for file in results.of(Catalogue)]
     for store in results.stores:
         catalogues += _cards_of(store, rankings, catalogues)
-    sections = [*filter(None, [agreement_section(rankings)]), *neuron_sections(rankings, catalogues)]
+    sections = [*filter(None, [agreement_section(rankings, names)]), *neuron_sections(rankings, catalogues, names)]
     present = {file.result.kind for file in results.files} | {ranking.method for ranking in rankings}
     others = [file for file in results.files if not _is_merged(file.result, present)]
-    headings = Counter(_heading(file.result) for file in others)
-    for file in others:
-        heading = _heading(file.result)
-        distinction = _distinction(file)
-        needed = headings[heading] > 1 and distinction != heading.lower()
-        sections.append(section_of(file.result, f"{heading} ({distinction})" if needed else heading))
+    headings = [_heading(file.result, names) for file in others]
+    for file, heading in zip(others, headings, strict=True):
+        title = f"{heading}, from {_distinction(file)}" if headings.count(heading) > 1 else heading
+        sections.append(section_of(file.result, title, names))
     return list(_titled_apart(sections))
 
 
-def section_of(result: Result, title: str) -> Section:
+def section_of(result: Result, title: str, names: ModelNames) -> Section:
     if result.kind in _RICHER:
         template = f"{result.kind}.html"
         content = _RICHER[result.kind](result)
     else:
         template = "result.html"
         content = {}
-    return Section(title, template, content | {"result": result}, result.findings(), origins_of([result]))
+    findings = result.findings()
+    topic = result.method if isinstance(result, Ranking) else result.kind
+    conclusions = conclusions_of(result, names.of(result.origin)) or [Conclusion(topic, title, x) for x in findings[:1]]
+    return Section(title, template, content | {"result": result}, findings, origins_of([result]), conclusions)
 
 
-def neuron_sections(rankings: Sequence[Ranking], catalogues: Sequence[Catalogue]) -> Iterator[Section]:
-    for table in neuron_tables(rankings, catalogues):
+def neuron_sections(
+    rankings: Sequence[Ranking], catalogues: Sequence[Catalogue], names: ModelNames
+) -> Iterator[Section]:
+    for table in neuron_tables(rankings, catalogues, names):
         explained = [each for each in table.results if isinstance(each, Catalogue)]
-        findings = [*(explained or table.results)[0].findings()]
-        yield Section(table.title, "neurons.html", {"table": table}, findings, origins_of(table.results))
+        findings = (explained or table.results)[0].findings()
+        conclusions = [Conclusion("neurons", table.title, finding) for finding in findings[-1:]]
+        yield Section(table.title, "neurons.html", {"table": table}, findings, origins_of(table.results), conclusions)
     if probes := [ranking for ranking in rankings if ranking.probe]:
-        content = {"probes": list(map(_probe, probes))}
-        findings = [finding for ranking in probes for finding in ranking.findings()[:1]]
-        yield Section("What single neurons know", "probes.html", content, findings, origins_of(probes))
+        content = {"probes": [_probe(ranking, names) for ranking in probes]}
+        conclusions = [of_probe(ranking, names.of(ranking.origin)) for ranking in probes]
+        yield Section("What single neurons know", "probes.html", content, (), origins_of(probes), conclusions)
 
 
 def _is_merged(result: Result, present: set[str]) -> bool:
@@ -109,14 +116,18 @@ def _is_merged(result: Result, present: set[str]) -> bool:
     A controller's sweep tells more than it does, and principal components are there only as a baseline for SVCCA.
     """
     if isinstance(result, Ranking):
-        return lists_neurons(result) or (result.method in ("svcca", "pca") and "svcca" in present)
+        return (lists_neurons(result) and result.method != "specific") or (
+            result.method in ("svcca", "pca") and "svcca" in present
+        )
     return isinstance(result, Catalogue) or (result.kind == "controller" and "control" in present)
 
 
-def _heading(result: Result) -> str:
+def _heading(result: Result, names: ModelNames) -> str:
+    heading = names.spelled(result.heading)
     if isinstance(result, Ranking) and result.sites and not result.heads:
-        return f"The neurons of all sites, by {result.method}"
-    return for_people(result.heading)
+        heading = f"The neurons of all sites, by {result.method}"
+    model = names.of(result.origin)
+    return f"{heading} ({model})" if model else heading
 
 
 def _titled_apart(sections: Iterable[Section]) -> Iterator[Section]:
@@ -128,18 +139,16 @@ def _titled_apart(sections: Iterable[Section]) -> Iterator[Section]:
 
 
 def _distinction(file: ResultFile[Result]) -> str:
-    """Of two results with one heading, the names are such as "run1-erasure" and "run2-erasure"."""
-    if isinstance(file.result, Ranking):
-        return model_title(store_name(replace(file.result, name=file.name)))
-    return model_title(file.name.removesuffix(f"-{file.result.stem}"))
+    """Of two results of one model with one heading: its folder, unless the file has a name of its own."""
+    return file.path.absolute().parent.name if file.path.stem == file.result.kind else file.name
 
 
-def _probe(ranking: Ranking) -> dict[str, object]:
+def _probe(ranking: Ranking, names: ModelNames) -> dict[str, object]:
     assert ranking.probe is not None
     best = ranking.probe["best"][0]
     positive = ranking.probe["positive"]
     return {
-        "title": f"{ranking_title(ranking)} ({model_title(store_name(ranking))})",
+        "title": f"{ranking_title(ranking)} ({names.of_store(store_name(ranking))})",
         "result": ranking,
         "neuron": best["neuron"],
         "positive": ranking.probe["property"] if positive == "yes" else positive,
@@ -167,15 +176,6 @@ def _cards_of(store: Store, rankings: Sequence[Ranking], catalogues: Sequence[Ca
     return [explain(store, first, top=min(wanted, len(first)), rankings=own)]
 
 
-def _introduction(results: Results) -> list[str]:
-    origins = [file.result.origin for file in results.files]
-    named = {
-        "the checkpoint": [origin.checkpoint for origin in origins],
-        "the text": [origin.text_name for origin in origins],
-    }
-    sources = []
-    for noun, names in named.items():
-        if distinct := list(dict.fromkeys(filter(None, names))):
-            sources.append(f"{noun}{'s' if len(distinct) > 1 else ''} {', '.join(distinct)}")
-    made_from = f"These results come from {', and '.join(sources)}. " if sources else ""
-    return [f"{made_from}Everything on this page is numbered from 0, except the lines of a text."]
+def _set_up(results: Results) -> list[str]:
+    texts = list(dict.fromkeys(filter(None, (file.result.origin.text_name for file in results.files))))
+    return [f"These results come from the text{'s' * (len(texts) > 1)} {', '.join(texts)}."] if texts else []

@@ -28,10 +28,15 @@ from fairseq_neurons import (
     write_report,
 )
 from fairseq_neurons.cli.report import main
+from fairseq_neurons.demo.models import MODELS, WIDE_MODELS
+from fairseq_neurons.erasure.points import Score
 from fairseq_neurons.heads.attention import attention_weights
 from fairseq_neurons.heads.importance import rank_heads
 from fairseq_neurons.lenses.lens import lens
+from fairseq_neurons.model.identity import model_fingerprint
+from fairseq_neurons.report.conclusions import conclusions_of
 from fairseq_neurons.report.kinds import KINDS
+from fairseq_neurons.report.models import BUNDLED, ModelNames
 from fairseq_neurons.report.names import for_people
 from fairseq_neurons.report.neuron_table import neuron_tables
 from fairseq_neurons.report.page import write_page
@@ -82,13 +87,15 @@ def page(browser, report):
 
 
 @pytest.mark.slow
-def test_it_opens_with_findings_that_lead_to_their_evidence(page):
+def test_it_opens_with_three_conclusions_that_lead_to_their_evidence(page):
     assert page.locator("h1").inner_text() == "<b>mine"
     summary = page.locator("#summary")
-    assert "chance" in summary.locator("li").first.inner_text()
+    assert summary.locator("li").count() == 3 and "random" in summary.locator("li").first.inner_text()
+    assert page.locator("main h2").last.inner_text() == "Set-up and caveats"
     assert "model1." not in summary.inner_text() + page.locator("nav").inner_text()
     explained = page.locator(".terms dt").all_inner_texts()
-    assert {"BLEU:", "Neuron:", "MaxCorr:"} <= set(explained) and len(explained) == len(set(explained))
+    assert {"BLEU:", "Neuron:", "MaxCorr:", "k:", "β:", "From/to/both/neither:"} <= set(explained)
+    assert len(explained) == len(set(explained))
     assert "BLEU:" in summary.locator(".terms dt").all_inner_texts()
     summary.locator("li", has_text="BLEU").first.get_by_role("link").click()
     assert page.locator("section:target img").evaluate("image => image.naturalWidth") > 0
@@ -97,7 +104,7 @@ def test_it_opens_with_findings_that_lead_to_their_evidence(page):
 
 @pytest.mark.slow
 def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
-    table = page.locator("section", has=page.get_by_role("heading", name="The neurons of model 1", level=2))
+    table = page.locator("section", has=page.get_by_role("heading", name="The neurons of LSTM 1", level=2, exact=True))
     first = table.locator("tbody tr:visible").first
     best, widest, fitted = (load_ranking(rankings / f"model1.{x}.json") for x in ("maxcorr", "variance", "linreg"))
     assert first.get_attribute("data-neuron") == str(best.neurons[0])
@@ -123,6 +130,70 @@ def test_the_table_sorts_searches_and_opens_any_card(page, rankings):
     shown = float(page.locator("#tip").inner_text().replace("−", "-"))
     assert shown == pytest.approx(float(words.nth(1).get_attribute("data-value")), abs=0.006)
     check_look(page, [(NARROW, "light")])
+
+
+@pytest.mark.slow
+def test_a_search_puts_the_best_match_first_and_shows_the_right_end(page, rankings):
+    table = page.locator("section", has=page.get_by_role("heading", name="The neurons of LSTM 1", level=2, exact=True))
+    cards = json.loads(table.locator("script").text_content())["cards"].values()
+    for query, name in (("tense", "tense: "), ("negation", "negation")):
+        matches = [(match, card) for card in cards for match in card["matches"] if match["property"].startswith(name)]
+        match, best = max(matches, key=lambda pair: pair[0]["training"])
+        table.locator("input").fill(query)
+        first = table.locator("tbody tr").first
+        assert first.get_attribute("data-neuron") == str(best["neuron"])
+        end = best["highest_words" if match["higher"] else "lowest_words"]
+        assert first.locator(".typical bdi").all_inner_texts() == [word for word, *_ in end[:4]]
+    assert not match["higher"] and "n't" in first.locator(".typical").inner_text()
+    for keys in (["Tab", "Tab", "Enter"], ["Enter"]):
+        table.locator("input").focus()
+        for key in keys:
+            page.keyboard.press(key)
+        assert page.locator("dialog[open] h3").text_content() == f"neuron {best['neuron']}"
+        assert page.locator("dialog .contexts h4").first.inner_text().startswith("Lowest")
+        page.keyboard.press("Escape")
+
+
+@pytest.mark.parametrize(
+    ("top", "wanted"),
+    [
+        ((10, 8, 12), "harms its translations more than erasing random ones."),
+        ((19, 17, 21), "harms its translations not clearly more than erasing random ones."),
+        ((40, 38, 42), "changes its translations more than erasing random ones."),
+    ],
+)
+def test_a_conclusion_follows_the_numbers(top, wanted):
+    def scoring(point, value, low=0, high=100):
+        return replace(point, score=Score(point.score.figures | {"bleu": value, "bleu_low": low, "bleu_high": high}))
+
+    sweep = load_result(RELEASED / "erasure.json")
+    points = [scoring(x, *top) if x.end == "top" else scoring(x, 20) for x in sweep.points]
+    first, *_ = conclusions_of(replace(sweep, untouched=scoring(sweep.untouched, 30), points=points), "mine")
+    assert first.claim.startswith("In mine, erasing the most shared neurons") and first.claim.endswith(wanted)
+    assert f"from 30.0 to {top[0]}.0. With as many random ones, it goes to 20.0" in first.support
+
+
+def test_models_with_one_checkpoint_name_are_told_apart():
+    ranking = load_ranking(RELEASED / "model1.maxcorr.json")
+
+    def of(model, checkpoint, store):
+        return replace(
+            ranking, name=f"{store}.variance", method="variance", against={}, origin=Origin(model, checkpoint)
+        )
+
+    results = [of("a" * 16, "best.pt", "small"), of("b" * 16, "best.pt", "big"), of("c" * 16, "t5-small.pt", "x")]
+    results += [of("d" * 16, "best.pt", "y"), of("e" * 16, "best.pt", "y")]
+    names = ModelNames(results)
+    assert [names.of(each.origin) for each in results] == ["small", "big", "t5-small", "best #dddddd", "best #eeeeee"]
+    assert names.spelled("x.svcca.big") == "SVCCA with big (t5-small)"
+
+
+@pytest.mark.slow
+def test_the_bundled_models_are_known_by_their_weights():
+    titles = {model_fingerprint(x.load(["--cpu"]).models[0]): x.title for x in (MODELS | WIDE_MODELS).values()}
+    assert {model: name.lower().removeprefix("the ") for model, name in BUNDLED.items()} == {
+        model: title.lower() for model, title in titles.items()
+    }
 
 
 @pytest.mark.slow
@@ -198,8 +269,8 @@ def test_a_kind_that_the_report_has_never_heard_of_is_shown(tmp_path):
         def tables(self):
             return [Table("Rain", [["day", "mm"], ["<i>Monday", "7"]])]
 
-    sections = sections_of(Results([ResultFile("weather", Path("weather.json"), Weather())]))
-    write_page(tmp_path / "a.html", "Title", [], sections)
+    sections = sections_of(Results([ResultFile("weather", Path("weather.json"), Weather())]), ModelNames())
+    write_page(tmp_path / "a.html", "Title", [], sections, ModelNames())
     html = (tmp_path / "a.html").read_text("utf-8")
     assert html.count("It rained &lt;b&gt;twice") == html.count("under an edit: erase neuron 3 of encoder") == 2
     assert "&lt;i&gt;Monday" in html
@@ -227,7 +298,7 @@ def test_a_controller_over_its_budget_is_marked(tmp_path):
     over = replace(controller, tuning={"budget": 0.1, "dev": {"collateral": {"value": 0.4}}})
     over.save(tmp_path / "over.json")
     write_report(tmp_path, tmp_path / "a.html")
-    assert "budget" in re.findall("<li>(.*?)</li>", (tmp_path / "a.html").read_text("utf-8"))[0]
+    assert "budget" in re.findall("<li>(.*?)</li>", (tmp_path / "a.html").read_text("utf-8"), re.S)[0]
 
 
 def test_an_erasers_folder_raises_no_warning(rankings, tmp_path, capsys):
@@ -240,7 +311,10 @@ def test_an_erasers_folder_raises_no_warning(rankings, tmp_path, capsys):
 def test_two_language_pairs_of_one_model_get_a_table_each():
     old = load_ranking(RELEASED / "model1.maxcorr.json")
     spanish, french = (replace(old, origin=replace(old.origin, settings={"languages": x})) for x in ("en-es", "en-fr"))
-    assert [len(neuron_tables(rankings, [])) for rankings in ([old, spanish], [spanish, french])] == [1, 2]
+    assert [len(neuron_tables(rankings, [], ModelNames())) for rankings in ([old, spanish], [spanish, french])] == [
+        1,
+        2,
+    ]
 
 
 def test_rankings_from_two_runs_in_one_folder_are_refused(model, tmp_path, capsys):
@@ -290,10 +364,10 @@ def test_the_transformers_results_open_and_are_shown(transformer, sample, tmp_pa
     ]
     write_report(tmp_path, tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text("utf-8")
-    assert "<h2>Heads by importance</h2>" in page
+    assert "<h2>Heads by importance (the Transformer)</h2>" in page
     for result in made:
         assert load_result(tmp_path / result.file_name).tables() == result.tables()
-        assert f"<h2>{result.heading}</h2>" in page and result.tables()[0].title in page
+        assert f"<h2>{result.heading} (the Transformer)</h2>" in page and result.tables()[0].title in page
 
 
 def test_an_omitted_word_is_flagged_though_punctuation_follows_it(model, tmp_path):

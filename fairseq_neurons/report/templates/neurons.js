@@ -1,26 +1,61 @@
 // The report's table of neurons: searching it, sorting it, and opening a card.
-import { bestMatch, corpusFacts } from "./card.js";
-import { h } from "./dom.js";
+import { bestMatch, corpusFacts, gist, isSparse } from "./card.js";
+import { decimal, h, rove } from "./dom.js";
+import { understand } from "./search.js";
+import { scaleOf } from "./words.js";
 
 const CARDS_IN_THE_PAGE = 3;
 const NO_WORDS = "To see its words here, give fairseq-neurons-report this model’s store too.";
 
 export function setUpNeurons(box) {
-  const entries = JSON.parse(box.querySelector("script").textContent);
-  const rows = [...box.querySelector("tbody").rows];
+  const { cards: entries, orders } = JSON.parse(box.querySelector("script").textContent);
+  const [head, body, input] = ["thead", "tbody", "input"].map(name => box.querySelector(name));
+  const rows = new Map([...body.rows].map(row => [Number(row.dataset.neuron), row]));
   const cardOf = (row, ...more) => card(box, row, entries[row.dataset.neuron], more);
-  const explained = rows.filter(row => row.dataset.neuron in entries);
+  const explained = [...rows.values()].filter(row => row.dataset.neuron in entries);
   box.querySelector(".cards").append(...explained.slice(0, CARDS_IN_THE_PAGE).map(row => cardOf(row)));
-  box.querySelector("input").addEventListener("input", ({ target }) => search(box, rows, target.value));
-  for (const heading of box.querySelectorAll("th")) heading.addEventListener("click", () => sort(heading, rows));
+
+  // A search has an order of its own, until a heading is clicked.
+  let sorting = { heading: head.querySelector("[aria-sort]"), reversed: false };
+  let bySearch = false;
+  const draw = () => {
+    const found = input.value.trim() ? search(input.value, orders, entries) : null;
+    const shown = [...rows].filter(([unit]) => found?.hits.has(unit) ?? true);
+    for (const [unit, row] of shown) describe(row, entries[unit], found?.hits.get(unit));
+    const ordered = found && bySearch
+      ? [...found.hits.keys()].filter(unit => rows.has(unit)).map(unit => rows.get(unit))
+      : sorted(shown.map(([, row]) => row), sorting);
+    body.replaceChildren(...ordered);
+    ordered.forEach((row, place) => { row.querySelector("button").tabIndex = place ? -1 : 0; });
+    markSorting(head, found && bySearch ? {} : sorting);
+    box.querySelector("output").value = found ? summary(ordered.length, bySearch && found.titles) : "";
+  };
+  input.addEventListener("input", () => {
+    bySearch = true;
+    draw();
+  });
+  head.addEventListener("click", ({ target }) => {
+    const heading = target.closest("th");
+    sorting = { heading, reversed: heading.ariaSort === heading.dataset.best };
+    bySearch = false;
+    draw();
+  });
+  for (const part of [head, body]) part.addEventListener("keydown", event => rove(event, [...part.querySelectorAll("button")]));
 
   const dialog = document.querySelector("dialog");
-  box.querySelector("tbody").addEventListener("click", ({ target }) => {
-    if (!target.closest("tr")) return;
-    dialog.replaceChildren(cardOf(target.closest("tr"), h("button", { class: "push", onclick: () => dialog.close() }, "Close")));
+  const open = row => {
+    if (!row) return;
+    dialog.replaceChildren(cardOf(row, h("button", { class: "push", onclick: () => dialog.close() }, "Close")));
     dialog.showModal();
+  };
+  body.addEventListener("click", ({ target }) => open(target.closest("tr")));
+  input.addEventListener("keydown", event => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();  // or it would press the card's Close button too
+    open(body.rows[0]);
   });
   dialog.onclick = ({ target }) => target === dialog && dialog.close();
+  draw();
 }
 
 function card(box, row, entry, more) {
@@ -30,31 +65,59 @@ function card(box, row, entry, more) {
   return h("article", { class: "card" },
     h("header", { class: "row" }, h("h3", {}, `${box.dataset.unit} ${row.dataset.neuron}`), entry && bestMatch(entry), more),
     h("p", { class: "note" }, `Its place, counted from 0: ${places.join(", ")}.`),
-    entry ? corpusFacts(entry) : h("p", {}, NO_WORDS));
+    entry ? corpusFacts(entry, isSparse(box.dataset.site)) : h("p", {}, NO_WORDS));
 }
 
-/** A term matches the start of a word: "plural" finds "plural-nouns", and "he" does not find "the". */
-function search(box, rows, query) {
-  const terms = query.normalize().toLowerCase().split(/\s+/).filter(Boolean);
-  for (const row of rows) {
-    const text = ` ${row.dataset.search} ${row.dataset.search.replaceAll(/[-:=]/g, " ")}`.toLowerCase();
-    row.hidden = !terms.every(term => /^\d+$/.test(term) ? row.dataset.neuron === term : text.includes(` ${term}`));
-  }
-  box.querySelector("output").value = terms.length ? `${rows.filter(row => !row.hidden).length} found` : "";
+/** `hits` are by unit, best first: each a row of the first order that lists it. */
+function search(query, orders, entries) {
+  const wanted = understand(query, orders);
+  const found = wanted.orders.map(title => orders.find(order => order.title === title));
+  if (wanted.unit !== null) found.push({ title: "number", rows: [{ unit: wanted.unit }] });
+  found.push(byWord(wanted.word, entries));
+  const hits = new Map();
+  for (const row of found.flatMap(order => order.rows)) if (!hits.has(row.unit)) hits.set(row.unit, row);
+  return { hits, titles: found.filter(order => order.rows.length > 0).map(order => order.title) };
 }
 
-/** Keys rise from best to worst, and `data-best` says which way the values that are shown then run. */
-function sort(heading, rows) {
-  const reversed = heading.ariaSort === heading.dataset.best;
-  const opposite = heading.dataset.best === "ascending" ? "descending" : "ascending";
-  for (const other of heading.parentElement.cells) other.ariaSort = null;
-  heading.ariaSort = reversed ? opposite : heading.dataset.best;
-  rows.sort((first, second) => {
+/** Those that have it among their typical words, by how near it comes to their extreme. */
+function byWord(word, entries) {
+  const title = `“${word}”`;
+  const rows = Object.values(entries).flatMap(entry => [true, false].flatMap(higher => {
+    const typical = higher ? entry.highest_words : entry.lowest_words;
+    const own = typical.find(([each, mean]) => each === word.toLowerCase() && mean !== 0);
+    if (!own) return [];
+    const extreme = scaleOf(Object.values(entry.examples).flat().flatMap(example => example.values));
+    return { unit: entry.neuron, nearness: Math.abs(own[1]) / extreme, match: { property: title, higher } };
+  }));
+  return { title, rows: rows.sort((one, other) => other.nearness - one.nearness) };
+}
+
+function summary(count, titles) {
+  return `${count} found${count > 0 && titles ? `, in the order of ${titles.join(", then ")}` : ""}`;
+}
+
+/** What it tracks, and the words at that end of it: of the property that was searched, or else of its best. */
+function describe(row, entry, hit) {
+  const { property, words } = entry ? gist(entry, hit?.match) : { words: [] };
+  const score = hit?.match ? hit.score : entry?.matches[0]?.correlation;
+  const tracks = property && `${property}${score === undefined ? "" : ` ${decimal(score)}`}`;
+  row.querySelector(".tracks").textContent = [tracks, row.dataset.probes].filter(Boolean).join("; ");
+  row.querySelector(".typical")?.replaceChildren(...words.flatMap(word => [h("bdi", {}, word), " "]));
+}
+
+/** Keys rise from best to worst. Empty cells stay last. */
+function sorted(rows, { heading, reversed }) {
+  return rows.sort((first, second) => {
     const a = first.cells[heading.cellIndex];
     const b = second.cells[heading.cellIndex];
-    if (!a.textContent || !b.textContent) return !a.textContent - !b.textContent;  // empty cells stay last
+    if (!a.textContent || !b.textContent) return !a.textContent - !b.textContent;
     const order = a.dataset.key ? a.dataset.key - b.dataset.key : a.textContent.localeCompare(b.textContent);
     return reversed ? -order : order;
   });
-  heading.closest("table").tBodies[0].append(...rows);
+}
+
+/** `data-best` says which way a column's values run when the best comes first. */
+function markSorting(head, { heading, reversed }) {
+  for (const other of head.querySelectorAll("th")) other.ariaSort = null;
+  if (heading) heading.ariaSort = (heading.dataset.best === "ascending") === reversed ? "descending" : "ascending";
 }
