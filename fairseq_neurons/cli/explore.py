@@ -50,9 +50,14 @@ def _parse(parser: Parser, argv: Sequence[str] | None) -> argparse.Namespace:
     results = "this model's rankings, probes, controllers and stores: files or folders"
     add("--results", nargs="+", action="extend", default=[], metavar="DIR", help=results)
     add("--corpus", type=Path, metavar="TEXT", help="source sentences, in which each neuron's top words are found")
+    features = "a trained autoencoder of MODEL, which adds the site SITE.features"
+    add("--features", action="append", default=[], metavar="[SITE=]DIR", help=features)
     add("--port", type=int, metavar="N", help="0 is any free one (default: 8765, or the next that is free)")
     args, unknown = parser.parse_known_args(argv)
-    args.for_fairseq = unknown
+    args.has_model = args.path is not None or not set(unknown) <= {"--cpu"}
+    args.for_fairseq = [*unknown, *(f"--features={folder}" for folder in args.features)]
+    if args.features and not args.has_model:
+        parser.error("--features belong to one model: give it too, as in google-t5/t5-small -s en -t fr")
     if args.port is not None and not 0 <= args.port <= 65535:
         parser.error(f"there is no port {args.port}: give one from 1024 to 65535")
     return args
@@ -64,7 +69,7 @@ def _opening(args: argparse.Namespace) -> "Opening":
     from fairseq_neurons.explorer.opening import own_model
 
     files = GivenFiles.read(args.results, args.corpus)
-    if args.path is None and set(args.for_fairseq) <= {"--cpu"}:
+    if not args.has_model:
         return default_models(files, args.for_fairseq)
     return Opening([with_what_is_shipped(own_model(args.path, args.for_fairseq, files))])
 

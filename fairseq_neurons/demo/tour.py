@@ -164,6 +164,7 @@ def _steer(model: GeneratorHubInterface, texts: DemoTexts, folder: Path) -> Cont
     """The bundled controllers, beside the paper's neurons."""
     lines = first(texts.ranked | texts.scored, _LINES_STEERED)
     options: dict[str, Any] = {
+        "methods": "neurons,learned",
         "neurons": [5],
         "betas": [2, 8],
         "strengths": [0.7, 1.15],

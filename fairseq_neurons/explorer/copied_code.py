@@ -21,7 +21,9 @@ def recipes(explored: ExploredModel, request: SentenceRequest) -> dict[str, Any]
     flags = _as_flags(explored, edits)
     from_file = ["--interventions", EDITS_FILE]
     command = {"name": "command", "title": "With fairseq-interactive", "note": "The translation is its D-0 line."}
-    command["code"] = _command(explored, request.text, from_file if flags is None else flags)
+    at_features = any(explored.is_sparse(edit.site) for edit in edits if edit.site)
+    features = ["--features", ",".join(explored.launch.features)] if at_features else []
+    command["code"] = _command(explored, request.text, [*features, *(from_file if flags is None else flags)])
     if explored.launch.needs_import:
         command["note"] += " The first line writes the model as fairseq's own commands need it, and is needed once."
     if flags is None:
@@ -66,10 +68,12 @@ def _as_flags(explored: ExploredModel, edits: Sequence[Edit]) -> list[str] | Non
     erased = [edit for edit in edits if isinstance(edit, Erase | EraseHeads)]
     steered = [edit for edit in edits if isinstance(edit, Steer)]
     assigned = [edit for edit in edits if isinstance(edit, SetNeurons)]
-    sites = set(map(site_of, edits))
+    sites = {site_of(edit) for edit in (*erased, *assigned)}  # a controller knows its own
     places = {edit.words for edit in (*steered, *assigned)}
     in_order = list(edits) == [*erased, *steered, *assigned]
     if len(sites) > 1 or len(places) > 1 or len(steered) > 1 or not in_order:
+        return None
+    if steered and sites - {"encoder"}:
         return None
     if any(edit.words or getattr(edit, "decoder_start", False) for edit in erased):
         return None
@@ -94,6 +98,8 @@ def _python(explored: ExploredModel, text: str, edits: Sequence[Edit]) -> str:
     arguments = list(map(repr, explored.launch.given))
     for flag, value in explored.launch.flags.items():
         arguments.append(f"{flag.removeprefix('--').replace('-', '_')}={_literal(value)}")
+    if explored.launch.features:
+        arguments.append(f"features={list(explored.launch.features)!r}")
     translating = f"print(model.translate({text!r}, beam={explored.model.cfg.generation.beam}))"
     lines = [f"from fairseq_neurons import {', '.join(names)}", "", "model = load_model("]
     lines += [*(f"    {argument}," for argument in arguments), ")"]

@@ -6,11 +6,14 @@ import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import scipy.sparse
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.activations.extraction import extract
+from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.activations.store import Store, write_store
 from fairseq_neurons.heads.importance import rank_heads
@@ -44,11 +47,13 @@ class SiteIndex:
         self._store = store
         self._entries: dict[int, Entry] = {}
         self.rankings = rankings
-        values = np.array(store.activations)
-        self._mean = values.mean(axis=0)
-        self._spread = values.std(axis=0)
-        self._word_means = _word_means(values, Corpus.of(store))
-        self.largest = np.abs(values).max(axis=0)
+        self._moments = Moments.over(store)
+        values = scipy.sparse.vstack(list(store.matrices()), "csr") if store.sparse else np.array(store.activations)
+        self.largest = _as_vector(abs(values).max(axis=0))
+        corpus = Corpus.of(store)
+        self._types = {word: number for number, word in enumerate(corpus.spellings)}
+        self._counts = np.bincount(corpus.types)
+        self._sums = scipy.sparse.csc_matrix((np.ones(store.words), corpus.types, np.arange(store.words + 1))) @ values
 
     def entries(self, *, wait: bool = True) -> dict[int, Entry]:
         """By unit. Without `wait`, there are none until they have been made."""
@@ -63,11 +68,15 @@ class SiteIndex:
         return {entry.neuron: entry for entry in catalogue.entries}
 
     def standardised(self, values: np.ndarray) -> np.ndarray:
-        return (values - self._mean) / np.where(self._spread > 0, self._spread, 1)
+        spread = np.sqrt(self._moments.variance)
+        return (values - self._moments.mean) / np.where(spread > 0, spread, 1)
 
     def on_word(self, word: str) -> tuple[np.ndarray, int] | None:
         """Each unit's mean on it, and how often it was seen."""
-        return self._word_means.get(bare(word).lower())
+        number = self._types.get(bare(word).lower())
+        if number is None:
+            return None
+        return _as_vector(self._sums[number]) / self._counts[number], int(self._counts[number])
 
 
 class CorpusIndex:
@@ -190,9 +199,5 @@ def _of_heads(store: Store, heads: int, path: Path) -> Store:
     return Store(path)
 
 
-def _word_means(values: np.ndarray, corpus: Corpus) -> dict[str, tuple[np.ndarray, int]]:
-    types = corpus.types
-    counts = np.bincount(types)
-    sums = np.add.reduceat(values[np.argsort(types, kind="stable")], np.cumsum(counts) - counts)
-    by_type = zip(corpus.spellings, sums, counts, strict=True)
-    return {word: (total / count, int(count)) for word, total, count in by_type}
+def _as_vector(row: Any) -> np.ndarray:
+    return row.toarray().ravel() if scipy.sparse.issparse(row) else row

@@ -85,6 +85,14 @@ class ExploredModel:
         dictionary = self.model.tgt_dict
         return has_numbered_pieces(dictionary) or any(each.startswith(WORD_START) for each in dictionary.symbols)
 
+    def is_sparse(self, site: str) -> bool:
+        return site_named(self.sites, site).autoencoder is not None
+
+    @property
+    def first_site(self) -> str:
+        """With which the page opens: whoever gives features wants to see them."""
+        return next(filter(self.is_sparse, self.sites), "encoder")
+
     def unit_count(self, site: str, heads: bool) -> int:
         found = site_named(self.sites, site)
         if not heads:
@@ -128,6 +136,7 @@ class ExploredModel:
             "weights": self.weights or self.name,
             "files": [asdict(file) for file in sorted(self.files, key=lambda file: not file.used)],
             "sites": sites,
+            "first_site": self.first_site,
             "controllers": sorted(controllers, key=lambda each: each["title"], reverse=True),
             "methods": [{"name": name, "title": each.title} for name, each in usable.items()],
         }

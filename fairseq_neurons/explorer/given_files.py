@@ -20,7 +20,7 @@ from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.text.reading import Text, as_text
 
-_MOST_NUMBERS = 50_000_000  # of a store that is used whole; a larger one lends only its text
+_MOST_BYTES = 200 << 20  # of a store that is used whole; a larger one lends only its text
 _ANOTHER_MODEL = "it was made from another model"
 
 
@@ -125,7 +125,7 @@ def _unlike_the_cards(store: Store) -> str | None:
         return "it was made under an edit"
     if store.origin.settings.get("pool", "last") != "last":
         return "its words are not read at their last pieces"
-    return f"it holds over {_MOST_NUMBERS:,} numbers" if store.words * store.width > _MOST_NUMBERS else None
+    return f"it is over {_MOST_BYTES >> 20} MiB" if store.path.stat().st_size > _MOST_BYTES else None
 
 
 def _are_comparable(one: Origin, other: Origin) -> bool:

@@ -62,7 +62,8 @@ def patching(explored: ExploredModel, request: PatchingRequest) -> dict[str, Any
     if first == second:
         raise InputError(f"both sentences are translated as “{first}”: change a word that matters")
     pairs = [(request.text, request.other, first, second)]
-    result = patch_activations(explored.model, pairs, by="site,head,word")
+    sites = [site for site in explored.sites if not explored.is_sparse(site)]
+    result = patch_activations(explored.model, pairs, sites=sites, by="site,head,word")
     side_by_side = itertools.zip_longest(first.split(), second.split(), fillvalue=_END)
     one, other = next((one, other) for one, other in side_by_side if one != other)
     decision = (

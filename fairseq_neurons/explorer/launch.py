@@ -9,6 +9,7 @@ from typing import Any
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.model.identity import languages
+from fairseq_neurons.model.loading.arguments import without_features
 from fairseq_neurons.model.loading.importing.writing import CHECKPOINT
 
 _SHORT_FLAGS = {"-s": "--source-lang", "-t": "--target-lang"}
@@ -25,13 +26,14 @@ class Launch:
     task_flags: Flags  # which `load_model` takes from the checkpoint, and fairseq-interactive has to be told
     checkpoint: Path  # for fairseq-interactive
     needs_import: bool  # before that checkpoint is there
+    features: Sequence[str] = ()  # the values of --features
 
     @classmethod
     def of(cls, model: GeneratorHubInterface, path: str | None, arguments: Sequence[str]) -> "Launch":
         """`arguments` are DATA, or without `path` the model's name, and fairseq's flags."""
         settings = getattr(model.task, "args", None) or model.task.cfg
         first = model.given_name if path is None else settings.data
-        others = list(arguments)
+        others, features = without_features(arguments)
         others.remove(first)
         flags = _parsed(others)
         if hasattr(settings, "source_lang"):
@@ -40,11 +42,11 @@ class Launch:
         task = model.cfg.task._name.removeprefix("neuron_")
         task_flags = {} if task == "translation" else _task_flags(type(model.task), settings)
         if path is not None:
-            return cls([first, path], flags, task, task_flags, Path(path), needs_import=False)
+            return cls([first, path], flags, task, task_flags, Path(path), False, features)
         loaded = Path(model.cfg.common_eval.path)
-        if loaded.parent == Path(first).expanduser():
-            return cls([first], flags, task, task_flags, loaded, needs_import=False)
-        return cls([first], flags, task, task_flags, Path(f"{loaded.stem}-fairseq", CHECKPOINT), needs_import=True)
+        needs_import = loaded.parent != Path(first).expanduser()
+        checkpoint = Path(f"{loaded.stem}-fairseq", CHECKPOINT) if needs_import else loaded
+        return cls([first], flags, task, task_flags, checkpoint, needs_import, features)
 
     @property
     def data(self) -> str:

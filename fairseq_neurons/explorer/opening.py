@@ -38,6 +38,6 @@ def warm_up(explored: ExploredModel) -> None:
 
     def read() -> None:
         with suppress(InputError):
-            explored.corpus.of("encoder")
+            explored.corpus.of(explored.first_site)
 
     threading.Thread(target=read, name="reading the corpus").start()

@@ -3,7 +3,7 @@
 import functools
 import json
 
-from fairseq_neurons.activations.exact_states import read_states
+from fairseq_neurons.control.picking import picked_words
 from fairseq_neurons.explorer.edits import editing
 from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import SentenceRequest
@@ -25,5 +25,4 @@ def _picked(explored: ExploredModel, name: str, text: str, edits: tuple[str, ...
     if controller.rule is None:
         return None
     with editing(explored, edits):
-        (states,) = read_states(explored.model, [text], site=controller.origin.site or "encoder", per="word")
-    return (states.values @ controller.rule.weights + controller.rule.bias > 0).nonzero()[0].tolist()
+        return picked_words(explored.model, controller, text)

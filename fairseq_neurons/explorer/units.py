@@ -34,7 +34,7 @@ def find(explored: ExploredModel, request: UnitsRequest) -> dict[str, Any]:
     chosen = request.order if request.order in orders else next(iter(orders))
     shown = []
     if request.search:
-        shown = _searched(request.search, orders, index)
+        shown = _searched(request.search, orders, index, sparse=explored.is_sparse(request.site))
     elif request.word is not None:
         shown = _excited(explored, request, request.word, index)
     count = max(request.count // max(len(shown), 1), 5)
@@ -55,7 +55,7 @@ def facts(explored: ExploredModel, request: FactsRequest) -> dict[str, Any]:
     answer = {"largest": float(index.largest[request.unit])}
     if request.unit in entries:
         return answer | {"entry": asdict(entries[request.unit])}
-    note = f"Only the first {len(entries):,} neurons have their words." if entries else "Its words are being found…"
+    note = f"Only the first {len(entries):,} have their words." if entries else "Its words are being found…"
     return answer | {"entry": None, "note": note}
 
 
@@ -84,15 +84,19 @@ def _orders(
     return {title: replace(order, title=title) for title, order in zip(titles, orders, strict=True)}
 
 
-def _searched(search: Search, orders: dict[str, Order], index: SiteIndex | None) -> list[Order]:
+def _searched(search: Search, orders: dict[str, Order], index: SiteIndex | None, *, sparse: bool) -> list[Order]:
     found = [orders[title] for title in search.orders if title in orders]
     word = canonical(search.word)
     if search.unit is not None and search.unit in orders[_BY_NUMBER].scores:
         found.append(Order(f"Number {search.unit}", "", {search.unit: None}))
     if index and (seen := index.on_word(word)):
         means, count = seen
-        note = f"Standard deviations from each one's mean, averaged over the word's {count:,} uses in the corpus."
-        found.append(Order(f"Most moved by “{word}”", note, _furthest(index.standardised(means))))
+        uses = f"averaged over the word's {count:,} uses in the corpus"
+        if sparse:
+            found.append(Order(f"Firing on “{word}”", f"Their values, {uses}.", _firing(means)))
+        else:
+            note = f"Standard deviations from each one's mean, {uses}."
+            found.append(Order(f"Most moved by “{word}”", note, _furthest(index.standardised(means))))
     hint = "No number, property, ranking or word of the corpus matches it." if index else _NO_CORPUS
     return found or [Order(f"Nothing for “{word}”", hint, {})]
 
@@ -103,6 +107,8 @@ def _excited(explored: ExploredModel, request: SiteRequest, word: ClickedWord, i
     if word.place >= len(words):
         return []
     values = states[word.place]
+    if explored.is_sparse(request.site):
+        return [Order(f"Firing on “{words[word.place]}”", "Their values here. All others are 0.", _firing(values))]
     note = "Standard deviations from each one's mean over the corpus." if index else "Their values at this word."
     return [
         Order(f"Excited by “{words[word.place]}”", note, _furthest(index.standardised(values) if index else values))
@@ -111,6 +117,10 @@ def _excited(explored: ExploredModel, request: SiteRequest, word: ClickedWord, i
 
 def _furthest(values: np.ndarray) -> dict[int, float | None]:
     return {int(unit): float(values[unit]) for unit in np.argsort(-np.abs(values), kind="stable")}
+
+
+def _firing(values: np.ndarray) -> dict[int, float | None]:
+    return {unit: value for unit, value in _furthest(values).items() if values[unit] > 0}
 
 
 def _listed(order: Order, entries: Entries, count: int) -> dict[str, Any]:

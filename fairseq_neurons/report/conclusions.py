@@ -6,6 +6,7 @@ from typing import Any
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.control.results import ControlSweep
+from fairseq_neurons.control.scores import SteeringScores
 from fairseq_neurons.erasure.points import Point
 from fairseq_neurons.erasure.results import Sweep
 from fairseq_neurons.patching.results import Patching
@@ -13,10 +14,11 @@ from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import fixed
 
 # Those that change the model come before those that only look at it. Any other topic comes last.
-TOPICS = ("erasure", "control", "probe", "comparison", "specific", "agreement", "patching")
+TOPICS = ("erasure", "control", "steering", "probe", "comparison", "specific", "agreement", "patching")
 _AMOUNT = "10%"
 _CLOSE_MATCH = 0.5  # a correlation
 _GOOD_PROBE = 0.8
+_RANDOM_EDITS = {"random": "Setting random neurons", "random-vector": "Adding a random vector"}
 _SHARED = ("maxcorr", "mincorr", "linreg", "svcca")
 _RANKED_AS = dict.fromkeys(_SHARED, "most shared") | {"importance": "most important", "variance": "most varying"}
 
@@ -37,6 +39,7 @@ def conclusions_of(result: Result, model: str | None) -> list[Conclusion]:
     rules: dict[str, Callable[[Any], Iterable[tuple[str, str]]]] = {
         "erasure": _of_erasure,
         "control": _of_control,
+        "steering": _of_steering,
         "patching": _of_patching,
     }
     found = rules[result.kind](result) if result.kind in rules else ()
@@ -106,23 +109,29 @@ def _erasure_against_baselines(sweep: Sweep, top: Point, random: float) -> tuple
 def _of_control(sweep: ControlSweep) -> Iterable[tuple[str, str]]:
     """Over all its directions, so that the best does not speak for the rest."""
     chosen = [conversion.chosen() for conversion in sweep.directions]
-    own = [each.get("learned", each.get("neurons")) for each in chosen]
-    rates = [each.rates for each in own if each]
-    if not rates:
-        return
+    rates = [own[conversion.method].rates for own, conversion in zip(chosen, sweep.directions, strict=True)]
     properties = " and ".join(dict.fromkeys(conversion.property for conversion in sweep.directions))
     claim = f"steering {properties} gives the wanted form in {_span([each.success for each in rates])} of trials"
     if all(each.clean for each in rates):
         claim += f", and does so with no other change in {_span([each.clean for each in rates])}"
     support = [f"That is over {sum(each.trials for each in rates):,} trials."]
-    if all("random" in each for each in chosen):
-        random = _span([each["random"].rates.success for each in chosen])
-        support.append(f"Setting random neurons gives the wanted form in {random}.")
+    for method, edit in _RANDOM_EDITS.items():
+        if all(method in each for each in chosen):
+            support.append(f"{edit} gives the wanted form in {_span([each[method].rates.success for each in chosen])}.")
     if all("rewritten" in each and each["rewritten"].rates.clean for each in chosen):
         rewritten = _span([each["rewritten"].rates.clean for each in chosen])
         support.append(f"Rewriting the source sentence instead gives it with no other change in {rewritten}.")
     cautions = [caution for conversion in sweep.directions for caution in conversion.cautions]
     yield claim, " ".join([*support, *dict.fromkeys(cautions)])
+
+
+def _of_steering(scores: SteeringScores) -> Iterable[tuple[str, str]]:
+    steered, untouched = (each.rates.success for each in (scores.chosen, scores.methods[0]))
+    works = "makes" if steered.low > untouched.high else "does not clearly make"
+    yield (
+        f"a controller {works} the form “{scores.name}” more common",
+        " ".join([scores.findings()[0], *scores.cautions]),
+    )
 
 
 def _of_patching(patching: Patching) -> Iterable[tuple[str, str]]:

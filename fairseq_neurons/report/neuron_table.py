@@ -45,7 +45,6 @@ class Row(NamedTuple):
 class NeuronTable:
     title: str
     unit: str  # neuron, feature or direction
-    site: str
     columns: list[Column]
     rows: list[Row]
     total: int  # of the neurons that the rankings list
@@ -130,9 +129,7 @@ def _table(group: _Group, most_cells: int, names: ModelNames) -> NeuronTable:
     unit = group.catalogues[0].unit if group.catalogues else "neuron"
     unit = "feature" if unit == "neuron" and site.endswith(".features") else unit
     title = _title(unit, results[0], names)
-    return NeuronTable(
-        title, unit, site, columns, rows, len(listed), notes, results, [*by_property(entries), *probes], names
-    )
+    return NeuronTable(title, unit, columns, rows, len(listed), notes, results, [*by_property(entries), *probes], names)
 
 
 def _title(unit: str, first: Ranking | Catalogue, names: ModelNames) -> str:

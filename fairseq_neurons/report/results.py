@@ -79,10 +79,12 @@ def _paths(given: Iterable[AnyPath], endings: tuple[str, ...]) -> Iterator[tuple
 
 
 def _may_be_a_result(path: Path) -> bool:
-    """Hidden folders and an old sweep's progress.json hold unfinished work. An eraser comes with an edits file."""
+    """Hidden folders and an old sweep's progress.json hold unfinished work. An eraser comes with an edits file,
+    and features with their cfg.json.
+    """
     hidden = any(part.startswith(".") for part in path.parts)
     name = path.name.lower()
-    return not hidden and name != "progress.json" and not name.endswith(".edits.jsonl")
+    return not hidden and name not in ("progress.json", "cfg.json") and not name.endswith(".edits.jsonl")
 
 
 def _is_store(path: Path) -> bool:

@@ -119,7 +119,7 @@ def _is_merged(result: Result, present: set[str]) -> bool:
         return (lists_neurons(result) and result.method != "specific") or (
             result.method in ("svcca", "pca") and "svcca" in present
         )
-    return isinstance(result, Catalogue) or (result.kind == "controller" and "control" in present)
+    return isinstance(result, Catalogue) or (result.kind == "controller" and bool({"control", "steering"} & present))
 
 
 def _heading(result: Result, names: ModelNames) -> str:

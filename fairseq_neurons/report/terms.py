@@ -44,7 +44,7 @@ TERMS = (
     Term("Trial", r"trials?", "one attempt to steer one word of one sentence."),
     Term("k", r"k(?==)", "how many neurons are set at once."),
     Term("β", r"β", "how far they are pushed: β times the gap between the two values' means, past the wanted one's."),
-    Term("Learned ×", r"learned(?= ×)", "an edit that was trained for this, times its strength."),
+    Term("×", r"(?:learned|vector|difference)(?= ×)", "an edit is multiplied by the strength that follows this sign."),
     Term(
         "From/to/both/neither",
         r"from/to/both/neither",

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from autoencoders import drawn, saved
 from browsing import small_bundle
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,16 @@ from starlette.testclient import TestClient
 from support import USER_DIR, printed, refusal, run, write_lines
 from zoo import LINES
 
-from fairseq_neurons import BUNDLE, SetNeurons, extract, intervene, load_edits, load_ranking, trace_relevance
+from fairseq_neurons import (
+    BUNDLE,
+    SetNeurons,
+    extract,
+    intervene,
+    load_edits,
+    load_ranking,
+    read_states,
+    trace_relevance,
+)
 from fairseq_neurons.cli.explore import main
 from fairseq_neurons.demo.explored import default_models, with_what_is_shipped
 from fairseq_neurons.explorer.app import MAX_BYTES, make_app
@@ -272,6 +282,29 @@ def test_a_model_of_plain_english_gets_the_bundled_sample():
     assert tokenised.corpus.text is None
 
 
+def test_features_are_a_site_whose_edits_can_be_copied(tmp_path, capsys):
+    folder = saved(drawn(192), tmp_path / "features")
+    arguments = [str(BUNDLE), "--tokenizer", "moses", "--cpu", "--features", f"encoder={folder}"]
+    corpus = write_lines(tmp_path / "corpus", [TEXT, "My dog lives here."] * 5)
+    explored = own_model(str(BUNDLE / "model1.pt"), arguments, GivenFiles.read([], corpus))
+    own, at = client_of([explored]), {"site": explored.description["first_site"]}
+    values = read_states(explored.model, [TEXT], site="encoder.features", per="word")[0].values
+    firing = listed(ask(own, "units", "model", **at, word={"text": TEXT, "place": 2}))
+    assert firing == np.argsort(-values[2])[: (values[2] > 0).sum()].tolist()
+    assert set(listed(ask(own, "units", "model", **at, search={"word": "Paris"}))) == set(np.flatnonzero(values[4]))
+    facts = ask(own, "facts", "model", **at, unit=firing[0])
+    assert facts["entry"]["fires"] > 0 and facts["largest"] >= values[2].max() - 1e-3
+
+    sentence = {"text": TEXT, "edits": [SET | at | {"neurons": firing[:1], "value": 50}]}
+    shown = ask(own, "translation", "model", **sentence)
+    command, _, python = (each["code"] for each in ask(own, "recipes", "model", **sentence)["recipes"])
+    capsys.readouterr()
+    exec(python, {})
+    assert [capsys.readouterr().out.strip()] == printed_by(command, tmp_path) == [shown["edited"]["line"]]
+    assert shown["edited"]["line"] != shown["untouched"]["line"]
+    assert "--features" not in ask(own, "recipes", "model", text=TEXT, edits=[SET])["recipes"][0]["code"]
+
+
 def test_it_opens_on_t5_small_in_three_languages(t5_small):
     opening = default_models(GivenFiles(), ["--cpu"])
     own = client_of(opening.models)
@@ -331,6 +364,7 @@ def test_the_command_refuses_in_one_line(rankings, capsys):
         assert host == "127.0.0.1" and taken.family == socket.AF_INET
         assert f"port {port} is in use" in refusal(main, ["--port", port], capsys)
     assert "give a model's name or folder" in refusal(main, ["--beam", 1, "--port", 0], capsys)
+    assert "give it too" in refusal(main, ["--features", "mine"], capsys)
     assert "no such file" in refusal(main, ["--port", 0, "--results", "gone"], capsys)
     third = [BUNDLE, "--path", BUNDLE / "model3.pt", "--tokenizer", "moses", "--port", 0]
     assert "another model" in refusal(main, [*third, "--results", rankings], capsys)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from autoencoders import with_drawn_features
 from browsing import ARABIC, CHINESE, MARKUP, NARROW, WIDE, check_look, chromium, runs_leftwards
 from support import ROOT, refusal, write_lines
 
@@ -194,6 +195,21 @@ def test_the_bundled_models_are_known_by_their_weights():
     assert {model: name.lower().removeprefix("the ") for model, name in BUNDLED.items()} == {
         model: title.lower() for model, title in titles.items()
     }
+
+
+@pytest.mark.slow
+def test_a_features_card_says_how_often_it_fires_and_has_no_low_end(browser, model, sample, tmp_path):
+    store = extract(
+        with_drawn_features(model, "encoder"), sample[0][:30], tmp_path / "a.store", site="encoder.features"
+    )
+    best = rank([store], tmp_path, methods="variance")["a.variance"].neurons[0]
+    write_report([tmp_path, store.path], tmp_path / "a.html")
+    page = browser.new_page()
+    page.goto((tmp_path / "a.html").as_uri())
+    card = page.locator(".cards .card").first
+    assert card.locator("h3").text_content() == f"feature {best}" and "Lowest" not in card.inner_text()
+    assert card.locator(".fires strong").inner_text() == f"{100 * (store.neuron(best) > 0).mean():.2g}%"
+    page.close()
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ const WHILE_EDITING = ["text", "edits"];
 
 export function sceneOf(models) {
   const model = models.find(each => each.name === state.model) ?? models[0];
-  const site = model.sites.find(each => each.name === (state.site || "encoder")) ?? model.sites[0];
+  const site = model.sites.find(each => each.name === (state.site || model.first_site)) ?? model.sites[0];
   const text = state.text ?? model.example;
   const request = text.trim() ? { model: model.name, text } : null;
 

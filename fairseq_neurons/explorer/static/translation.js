@@ -61,7 +61,7 @@ function chooseOutput(place, before, sameVersion) {
 
 function chooseSource(scene, place) {
   if (state.word === place) return update({ word: null, at: [] });
-  const side = inDecoder(scene.site.name) ? { site: "", unit: null, order: "" } : {};
+  const side = inDecoder(scene.site.name) ? { site: "encoder", unit: null, order: "" } : {};
   update({ word: place, at: [place], search: "", view: "neurons", ...side });
 }
 

@@ -17,7 +17,7 @@ export function unitCard(scene, open, wait) {
   const values = ask("values", scene.request && { ...open, text: scene.text });
   const { entry, largest } = (facts.asked?.unit === open.unit && facts.answer) || {};
   const name = `${unitNoun(open.site, open.heads)} ${open.unit}`;
-  const ofCorpus = answer => answer.entry ? corpusFacts(answer.entry, isSparse(open.site)) : h("p", { class: "note" }, answer.note);
+  const ofCorpus = answer => answer.entry ? corpusFacts(answer.entry) : h("p", { class: "note" }, answer.note);
   return h("article", { id: "card", "aria-label": name },
     h("header", { class: "row" }, h("h2", {}, name), entry && bestMatch(entry)),
     scene.sentence && onSentence(scene, open, name, values.answer?.values ?? [], largest),

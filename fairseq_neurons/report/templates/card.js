@@ -17,9 +17,10 @@ export function unitNoun(site, heads) {
 /** A property, by default its best, and the words at that end of it where the property holds. */
 export function gist(entry, match) {
   match ??= entry.matches[0];
-  const low = match?.higher === false;
+  const falls = match?.higher === false;
+  const low = falls && entry.lowest_words.length > 0;
   const words = (low ? entry.lowest_words : entry.highest_words).slice(0, WORDS_IN_A_GIST).map(([word]) => word);
-  return { property: match && `${match.property} ${low ? "↓" : "↑"}`, words, low };
+  return { property: match && `${match.property} ${falls ? "↓" : "↑"}`, words, low };
 }
 
 export function bestMatch(entry) {
@@ -27,24 +28,30 @@ export function bestMatch(entry) {
   return property && h("span", { class: "tag best" }, property);
 }
 
-/** The end that its property is on comes first. */
-export function corpusFacts(entry, sparse = false) {
+const CONTEXTS = {
+  highest: "Highest, at the underlined word",
+  lowest: "Lowest, at the underlined word",
+  firing: "Other places where it fires, drawn at random",
+  random: "Sentences drawn at random",
+};
+
+/** The end that its property is on comes first. A feature has no low end, and says how often it fires. */
+export function corpusFacts(entry) {
+  if (entry.fires === 0) return h("p", { class: "note" }, "It never fires on this text.");
   const values = Object.values(entry.examples).flat().flatMap(example => example.values);
   const scale = scaleOf(values);
-  let ends = gist(entry).low ? ["Lowest", "Highest"] : ["Highest", "Lowest"];
-  if (sparse) ends = ["Highest"];
-  const typical = end => entry[`${end.toLowerCase()}_words`].filter(([, mean]) => !sparse || mean > 0);
+  const ends = gist(entry).low ? ["lowest", "highest"] : ["highest", "lowest"];
   return h("div", { class: "facts" },
     h("div", {},
+      entry.fires > 0 && h("p", { class: "fires" }, "It fires on ", h("strong", {}, `${Number((100 * entry.fires).toPrecision(2))}%`), " of words."),
       matchList(entry.matches),
-      ends.map(end => typicalWords(`${end} on average`, typical(end), scale)),
+      ends.map(end => typicalWords(`${end === "lowest" ? "Lowest" : "Highest"} on average`, entry[`${end}_words`], scale)),
       h("h4", {}, "Share of its variance explained by"),
       shareBar("the position", entry.position),
       shareBar("the word", entry.word),
       partnerList(entry.partners)),
     h("div", { class: "contexts" },
-      ends.map(end => contexts(`${end}, at the underlined word`, entry.examples[end.toLowerCase()] ?? [], scale)),
-      !sparse && contexts("Sentences drawn at random", entry.examples.random ?? [], scale),
+      [...ends, "firing", "random"].map(kind => contexts(CONTEXTS[kind], entry.examples[kind] ?? [], scale)),
       legend(scale, values.some(value => value < 0))));
 }
 

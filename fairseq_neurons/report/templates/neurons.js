@@ -1,5 +1,5 @@
 // The report's table of neurons: searching it, sorting it, and opening a card.
-import { bestMatch, corpusFacts, gist, isSparse } from "./card.js";
+import { bestMatch, corpusFacts, gist } from "./card.js";
 import { decimal, h, rove } from "./dom.js";
 import { understand } from "./search.js";
 import { scaleOf } from "./words.js";
@@ -65,7 +65,7 @@ function card(box, row, entry, more) {
   return h("article", { class: "card" },
     h("header", { class: "row" }, h("h3", {}, `${box.dataset.unit} ${row.dataset.neuron}`), entry && bestMatch(entry), more),
     h("p", { class: "note" }, `Its place, counted from 0: ${places.join(", ")}.`),
-    entry ? corpusFacts(entry, isSparse(box.dataset.site)) : h("p", {}, NO_WORDS));
+    entry ? corpusFacts(entry) : h("p", {}, NO_WORDS));
 }
 
 /** `hits` are by unit, best first: each a row of the first order that lists it. */
