@@ -1,5 +1,6 @@
 """Untrained autoencoders for any site, and EleutherAI's sparsify as an oracle."""
 
+import contextlib
 import copy
 import importlib
 import sys
@@ -40,7 +41,8 @@ def import_sparsify():
     absent = "datasets" not in sys.modules
     sys.modules.setdefault("datasets", MagicMock(Dataset=type("Dataset", (), {}), DatasetDict=dict))
     try:
-        return importlib.import_module("sparsify")
+        with contextlib.redirect_stdout(sys.stderr):  # it says that Triton is missing
+            return importlib.import_module("sparsify")
     finally:
         if absent:
             del sys.modules["datasets"]
