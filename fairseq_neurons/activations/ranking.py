@@ -135,7 +135,7 @@ class Ranking(Result):
 
     @property
     def heading(self) -> str:
-        return title(self.name, self.method, self.unit)
+        return title(self.name, self.method, self._spoken_unit)
 
     def findings(self) -> list[str]:
         if view := self._as_a_probe():
@@ -202,7 +202,12 @@ class Ranking(Result):
         return rows
 
     def _as_a_probe(self) -> ProbeView | None:
-        return ProbeView(self.name, self.method, self.settings["split"], self.probe) if self.probe else None
+        unit = self._spoken_unit.removesuffix("s")
+        return ProbeView(self.name, self.method, self.settings["split"], self.probe, unit) if self.probe else None
+
+    @property
+    def _spoken_unit(self) -> str:
+        return "features" if self.unit == "neurons" and self.origin.features else self.unit
 
     @property
     def stem(self) -> str:

@@ -53,6 +53,7 @@ class ProbeView:
     method: str
     split: str
     probe: dict[str, Any]
+    unit: str  # neuron or feature
 
     def finding(self) -> str:
         metric = self.probe["metric"]
@@ -61,9 +62,9 @@ class ProbeView:
         baseline = max(baselines, key=lambda name: baselines[name][metric])
         score = f"{Interval(**best['score']):.2f}" if "score" in best else fixed(best[metric], 2)
         found = (
-            f"For {self.probe['property'] or 'the labels'}, neuron {best['neuron']} alone reaches {_METRICS[metric]} "
-            f"{score}; the best guess without any neuron, by {baseline.replace('_', ' ')}, reaches "
-            f"{fixed(baselines[baseline][metric], 2)}."
+            f"For {self.probe['property'] or 'the labels'}, {self.unit} {best['neuron']} alone reaches "
+            f"{_METRICS[metric]} {score}; the best guess without any {self.unit}, by {baseline.replace('_', ' ')}, "
+            f"reaches {fixed(baselines[baseline][metric], 2)}."
         )
         return f"{found} It was chosen on the words that score it, which flatters it." if self._flatters else found
 
@@ -75,11 +76,11 @@ class ProbeView:
         header = ["", *(_METRICS[metric] for metric in metrics)]
         header += [f"place in {name.removeprefix(stem + '.')}" for name in others]
         rows = [header]
-        for name, scores in _scored(self.probe).items():
+        for name, scores in _scored(self.probe, self.unit).items():
             figures = [scores.get(metric) for metric in metrics]
             places = [scores.get("places", {}).get(other) for other in others]
             rows.append([name, *map(cell, [*figures, *places])])
-        return Table(title(self.name, self.method, "neurons"), rows, note=self._note())
+        return Table(title(self.name, self.method, f"{self.unit}s"), rows, note=self._note())
 
     def _note(self) -> str:
         counts = [f"{name} {count['test']:,}" for name, count in self.probe["classes"].items()]
@@ -101,14 +102,14 @@ def cell(value: object) -> str:
     return "" if value is None else fixed(value, 3) if isinstance(value, float) else str(value)
 
 
-def _scored(probe: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _scored(probe: dict[str, Any], unit: str) -> dict[str, dict[str, Any]]:
     scored = {}
     linear = probe.get("linear") or {}
     for name, part in (("linear probe", "scores"), ("control task", "control"), ("selectivity", "selectivity")):
         if linear.get(part):
             scored[name] = linear[part]
     for place, best in zip(_PLACES, probe["best"], strict=False):
-        scored[f"{place}: neuron {best['neuron']}"] = best
+        scored[f"{place}: {unit} {best['neuron']}"] = best
     if probe.get("chosen_apart") is not None:
         scored["best, chosen on the other half"] = {probe["metric"]: probe["chosen_apart"]}
     for name, scores in probe["baselines"].items():

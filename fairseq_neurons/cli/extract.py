@@ -39,7 +39,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         else:
             stores = [extract(model, text, args.output, site=sites, **options)]
         for store in stores:
-            print(f"{store.path}: {store.words:,} words, {store.width:,} neurons, {store.dtype}")
+            units = "features" if store.sparse else "neurons"
+            print(f"{store.path}: {store.words:,} words, {store.width:,} {units}, {store.dtype}")
 
 
 if __name__ == "__main__":  # for torchrun -m

@@ -73,6 +73,7 @@ def similarity(asked, folder):
 def probe(asked, folder):
     (labels,) = fn.label_words(asked.store, "last-word")
     best = fn.probe(asked.store, labels, methods="gaussian,linear,means", split="none")["a.probe.last-word"]
+    assert f"feature {best.neurons[0]} alone" in best.findings()[0]
     values, is_last = asked.store.activations[:, best.neurons[:1]], labels.codes == labels.positive
     assert best.scores[0] == pytest.approx(f1_score(is_last, GaussianNB().fit(values, is_last).predict(values)))
 
