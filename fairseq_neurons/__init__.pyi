@@ -67,6 +67,7 @@ from .probing.explaining.explanation import explain as explain
 from .probing.explaining.heatmaps import heatmap as heatmap
 from .probing.labels.classes import Labels as Labels
 from .probing.labels.files import load_labels as load_labels
+from .probing.labels.measurements import Measurements as Measurements
 from .probing.labels.properties import label_words as label_words
 from .probing.probes.layer_curve import LayerCurve as LayerCurve
 from .probing.probes.layers import probe_layers as probe_layers

@@ -21,7 +21,7 @@ _TITLES = {
     "probe-linear": "{Unit} for {rest}, by weight",
     "probe-means": "{Unit} for {rest}, by means",
 }
-_METRICS = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
+_METRICS = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "r2": "R²"}
 _PLACES = ("best", "runner-up")
 _SCORED_ON = {"sentence": "held-out sentences", "word": "held-out word types", "none": "the training words themselves"}
 _RANKED_BY = {"probe-linear": "weight", "probe-means": "the distance between class means"}
@@ -70,7 +70,7 @@ class ProbeView:
 
     def table(self) -> Table:
         """Any linear probe, the two best neurons, and the baselines."""
-        metrics = list(self.probe["baselines"]["majority"])
+        metrics = list(next(iter(self.probe["baselines"].values())))
         others = list(self.probe["best"][0]["places"])
         stem = self.name.rpartition(f".{self.method}")[0]
         header = ["", *(_METRICS[metric] for metric in metrics)]

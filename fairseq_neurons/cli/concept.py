@@ -10,6 +10,7 @@ from fairseq_neurons.cli.command import Parser, running
 from fairseq_neurons.concepts.check import check_erasure
 from fairseq_neurons.concepts.leace import edits_file_name, fit_eraser
 from fairseq_neurons.concepts.settings import ConceptSettings
+from fairseq_neurons.probing.labels.files import labellings
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.folders import owning
 from fairseq_neurons.runtime.options import add_options, given_options
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         settings = ConceptSettings(**given_options(args, ConceptSettings))
         store = Store(args.store)
         label_flags.read_inputs(args)
-        labels, *others = label_flags.labels_from(store, args)
+        labels, *others = labellings(store, label_flags.labels_from(store, args))
         if others:
             raise InputError(f"an eraser is for one property, and there are {len(others) + 1}: run once for each")
         eraser = fit_eraser(store, labels, args.output, shrinkage=settings.shrinkage)

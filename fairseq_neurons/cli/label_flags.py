@@ -9,6 +9,7 @@ from fairseq_neurons.cli.command import Parser
 from fairseq_neurons.linguistics import features, patterns
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.labels.files import load_labels
+from fairseq_neurons.probing.labels.measurements import MEASURED
 from fairseq_neurons.probing.labels.properties import label_words
 from fairseq_neurons.probing.labels.treebank import read_together
 from fairseq_neurons.runtime.errors import InputError
@@ -16,6 +17,7 @@ from fairseq_neurons.text.reading import canonical
 
 PROPERTIES = (
     f"Properties without a tagger: {', '.join(patterns.NAMED)}. "
+    f"Numbers, for a regression: {', '.join(MEASURED)}. "
     f"With spaCy or --conllu: {', '.join(features.NAMED)}; "
     "any morphological feature, such as Mood; or a test, such as pos=ADJ or pos=NOUN+Number=Plur."
 )
@@ -30,6 +32,11 @@ def add_label_flags(parser: Parser) -> None:
     add("--sentence-labels", metavar="FILE", help="one label for each sentence, a line each")
     add("--regex", metavar="PATTERN", help="whether this is found in the word")
     add = group.add_argument
+    add(
+        "--label-kind",
+        choices=("classes", "numbers"),
+        help="what a file of labels holds (default: numbers if all are, with more than five different values)",
+    )
     add("--input", metavar="TEXT", help="the text of a .npy file")
     add("--conllu", metavar="FILE", help="take the tags from this file, not from spaCy")
     add("--language", metavar="CODE", help="or a spaCy pipeline (default: the store's language)")
@@ -55,9 +62,11 @@ def read_inputs(args: argparse.Namespace) -> None:
 
 def labels_from(store: Store, args: argparse.Namespace) -> list[Labels]:
     if args.labels is not None:
-        found = [load_labels(store, args.labels, text=args.input)]
+        found = [load_labels(store, args.labels, kind=args.label_kind, text=args.input)]
     elif args.sentence_labels is not None:
-        found = [load_labels(store, args.sentence_labels, per="sentence", text=args.input)]
+        found = [load_labels(store, args.sentence_labels, per="sentence", kind=args.label_kind, text=args.input)]
+    elif args.label_kind:
+        raise InputError("--label-kind is for --labels and --sentence-labels: leave it out")
     else:
         wanted = ",".join(args.property) if args.regex is None else _compiled(args.regex)
         found = label_words(store, wanted, language=args.language, conllu=args.conllu, text=args.input, progress=True)

@@ -13,8 +13,8 @@ from fairseq_neurons.cli import label_flags
 from fairseq_neurons.cli.command import Parser, running
 from fairseq_neurons.probing.explaining.settings import ExplainSettings
 from fairseq_neurons.probing.labels.classes import Labels
+from fairseq_neurons.probing.probes.held_out import held_out_words
 from fairseq_neurons.probing.probes.probe import probe
-from fairseq_neurons.probing.probes.scores import chosen_metric
 from fairseq_neurons.probing.probes.settings import LayerSettings, ProbeSettings
 from fairseq_neurons.runtime.files import numbered_apart
 from fairseq_neurons.runtime.folders import owning
@@ -80,8 +80,7 @@ def _probe_layers(stores: list[Store], properties: list[Labels], output: str, op
 
     settings = LayerSettings(**options)
     for labels in properties:  # all are checked before any is fitted
-        settings.split_of(labels)
-        chosen_metric(settings.metric, labels.positive)
+        held_out_words(labels, settings)
     names = numbered_apart([labels.name or "" for labels in properties])  # Number and number are one file on a Mac
     for labels, name in zip(properties, names, strict=True):
         curve = probe_layers(stores, replace(labels, name=name), output, progress=True, **options)

@@ -1,6 +1,6 @@
 """Whether erasing a concept works on sentences that the eraser has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from fairseq_neurons.activations.moments import Moments
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.concepts.leace import concept_moments, eraser_of
 from fairseq_neurons.probing.labels.classes import Labels
-from fairseq_neurons.probing.probes.held_out import HeldOut
+from fairseq_neurons.probing.probes.held_out import held_out_words
 from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
 from fairseq_neurons.probing.probes.settings import ProbeSettings
 from fairseq_neurons.runtime.intervals import Interval
@@ -41,7 +41,7 @@ def check_erasure(store: Store, labels: Labels, *, shrinkage: bool, seed: int) -
     halves = settings.split_of(labels)
     eraser = eraser_of(concept_moments(store, halves.train, halves.classes), shrinkage=shrinkage)
     split = within_memory(halves.of_the_held_out(labels), store.width, seed)
-    held_out = HeldOut(labels, split, settings)
+    held_out = replace(held_out_words(labels, settings), split=split)
     moments = Moments.over(store, split.train, split.classes)
     before = LinearProbe(store, moments, split, settings).fit().guesses
     after = LinearProbe(store, moments, split, settings, edit=eraser.erase).fit().guesses

@@ -148,7 +148,7 @@ class LabelCollector:
                 if len(self.seen) > MAX_CLASSES:
                     raise InputError(
                         f"{self._empty.source} has over {MAX_CLASSES} different labels, such as {str(label)[:20]!r}: "
-                        "give classes, not words or measurements"
+                        "give classes or numbers, not words"
                     )
                 self.seen[label] = len(self.seen) - 1
             self._codes.append(self.seen[label])

@@ -1,21 +1,27 @@
 """The user's own labels: one a word, or one a sentence."""
 
+import logging
 import os
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from fairseq_neurons.activations.store import Store, as_store
-from fairseq_neurons.probing.labels.classes import LabelCollector, Labels, as_whole_number, check_labels
+from fairseq_neurons.probing.labels.classes import MAX_CLASSES, LabelCollector, Labels, as_whole_number, check_labels
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.probing.labels.lines import LabelLines, cleaned
+from fairseq_neurons.probing.labels.measurements import Measurements, are_measurements, as_number
 from fairseq_neurons.probing.labels.treebank import Treebank
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.text.reading import TextLike
+
+logger = logging.getLogger(__name__)
 
 LabelledLine = tuple[int, list[str]]  # its number, from 0, and its labels
 _TRAILING_ZEROS = re.compile(r"^(-?\d*\.\d*[1-9])0+$")  # 1.10 may be the number 1.1, or a class of its own
@@ -26,6 +32,7 @@ def load_labels(
     labels: AnyPath | Sequence[Any],
     *,
     per: Literal["word", "sentence"] = "word",
+    kind: Literal["classes", "numbers"] | None = None,
     name: str | None = None,
     text: TextLike | Treebank | None = None,
 ) -> Labels:
@@ -35,19 +42,26 @@ def load_labels(
         store: A `Store`, or its file.
         labels: A file with a line for each sentence, or a list with an item for each: a list of labels, or one label.
         per: Whether there is a label for each "word", or one for each "sentence".
+        kind: Whether they are "classes", or "numbers", which give `Measurements`. By default they are numbers if all
+            are, with more than five different values. NaN, "NA" or "_" leaves out a word among numbers.
         name: Goes into the names of result files.
         text: Of a plain array, which holds none.
     """
     if per not in ("word", "sentence"):
         raise InputError(f"labels are given per word or per sentence, not per {per}")
+    if kind not in (None, "classes", "numbers"):
+        raise InputError(f"labels are classes or numbers, not {kind}")
     store = as_store(store)
     given = LabelLines.read(labels) if isinstance(labels, str | os.PathLike) else _listed(labels)
     has_text = text is not None or store.has_text
     corpus = Corpus.of(store, text) if has_text or per == "sentence" else _corpus_from_labels(given, store)
-    rows = _by_word(given, corpus) if per == "word" else _by_sentence(given, corpus)
-    collector = LabelCollector(name, given.name, corpus, labels=Path(given.name).name, per=per)
+    rows = partial(_by_word if per == "word" else _by_sentence, given, corpus)
+    settings = {"labels": Path(given.name).name, "per": per}
+    if kind == "numbers" or (kind is None and are_measurements(_different(rows()), given.name)):
+        return Measurements.of(_numbers(rows(), given), name, given.name, corpus, **settings)
+    collector = LabelCollector(name, given.name, corpus, **settings)
     spellings: dict[str, str] = {}
-    for line, found in rows:
+    for line, found in rows():
         known = len(collector.seen)
         collector.add(found)
         if len(collector.seen) > known:
@@ -55,8 +69,38 @@ def load_labels(
     return collector.finish().with_whole_numbers_alike()
 
 
-def labellings(store: Store, labels: Labels | Sequence[Labels] | AnyPath) -> list[Labels]:
-    """From a file with one label a word, or from what `label_words` or `load_labels` returns. All fit the store."""
+def _different(rows: Iterable[LabelledLine]) -> set[str]:
+    """Enough of them to tell classes from numbers."""
+    labels: set[str] = set()
+    for _, found in rows:
+        labels.update(found)
+        if len(labels) > MAX_CLASSES:
+            break
+    return labels
+
+
+def _numbers(rows: Iterable[LabelledLine], given: LabelLines) -> np.ndarray:
+    values = array("d")
+    for line, found in rows:
+        for label in found:
+            number = as_number(label)
+            if number is None:
+                raise InputError(
+                    f"{given.where(line)}: {label[:30]!r} is not a finite number; write one such as 2.5, or nan to "
+                    "leave the word out, or add --label-kind classes"
+                )
+            values.append(number)
+    numbers = np.array(values)
+    if missing := np.count_nonzero(np.isnan(numbers)):
+        logger.warning(f"{given.name}: {missing:,} of {len(numbers):,} words have no number, and are left out")
+    return numbers
+
+
+def labellings(store: Store, labels: Labels | Sequence[Labels] | AnyPath, *, numbers: bool = False) -> list[Labels]:
+    """From a file with one label a word, or from what `label_words` or `load_labels` returns. All fit the store.
+
+    `numbers` says whether the caller takes `Measurements`.
+    """
     if isinstance(labels, str | os.PathLike):
         labels = load_labels(store, labels)
     found = list(labels) if isinstance(labels, Iterable) else [labels]
@@ -64,11 +108,13 @@ def labellings(store: Store, labels: Labels | Sequence[Labels] | AnyPath) -> lis
         if not isinstance(each, Labels):
             raise InputError("give labels as label_words or load_labels returns them, or the path of their file")
         check_labels(store, each)
-    return found
+    if numbers:
+        return found
+    return [each.as_classes("this analysis") if isinstance(each, Measurements) else each for each in found]
 
 
-def one_labelling(store: Store, labels: Labels | Sequence[Labels] | AnyPath) -> Labels:
-    found = labellings(store, labels)
+def one_labelling(store: Store, labels: Labels | Sequence[Labels] | AnyPath, *, numbers: bool = False) -> Labels:
+    found = labellings(store, labels, numbers=numbers)
     if len(found) != 1:
         raise InputError("give the labels of one property: one item from label_words, or what load_labels returns")
     return found[0]

@@ -13,6 +13,7 @@ from fairseq_neurons.linguistics import dates, features, patterns
 from fairseq_neurons.linguistics.pieces import TaggedWord
 from fairseq_neurons.probing.labels.classes import LabelCollector, Labels
 from fairseq_neurons.probing.labels.corpus import Corpus
+from fairseq_neurons.probing.labels.measurements import MEASURED, Measurements
 from fairseq_neurons.probing.labels.tag_sources import TagSource, tag_source
 from fairseq_neurons.probing.labels.treebank import Treebank, read_together
 from fairseq_neurons.runtime.errors import InputError
@@ -23,7 +24,7 @@ from fairseq_neurons.text.reading import TextLike, canonical
 logger = logging.getLogger(__name__)
 
 Wanted = str | re.Pattern[str]  # a property's name, or an expression to find in each word
-BUILT_IN = (*patterns.NAMED, *features.NAMED)
+BUILT_IN = (*patterns.NAMED, *MEASURED, *features.NAMED)
 _WITHOUT_A_LIST = "name the words with --regex, or take only the tagged ones with --property Polarity=Neg"
 
 
@@ -55,7 +56,7 @@ def label_words(
         progress: Show a progress bar.
 
     Returns:
-        An item for each property.
+        An item for each property. Those of "length" and "frequency" are `Measurements`.
     """
     store = as_store(store)
     if isinstance(properties, str):
@@ -65,16 +66,22 @@ def label_words(
     wanted = list(dict.fromkeys(map(_known, properties)))
     text, treebank = read_together(text, conllu)
     corpus = Corpus.of(store, text)
-    tagged = [name for name in wanted if isinstance(name, str) and name not in patterns.NAMED]
+    tagged = [name for name in wanted if isinstance(name, str) and name not in (*patterns.NAMED, *MEASURED)]
     source = None
     if tagged:
         source = tag_source(store, language, treebank, needed_by=tagged[0])
         _check_computable(tagged, source)
-    found = label_corpus(corpus, wanted, source, progress)
+    classes = [name for name in wanted if name not in MEASURED]
+    found = label_corpus(corpus, classes, source, progress)
     for labels in found:
         if labels.classes in ((), (patterns.NO,)):
             logger.warning(f"{labels.source} marks no word of {corpus.text and corpus.text.name}")
-    return found
+    by_name = dict(zip(classes, found, strict=True))
+    return [by_name.get(name) or _measured(str(name), corpus) for name in wanted]
+
+
+def _measured(name: str, corpus: Corpus) -> Measurements:
+    return Measurements.of(MEASURED[name](corpus), name, f"the property {name}", corpus, property=name)
 
 
 def label_corpus(corpus: Corpus, wanted: Iterable[Wanted], source: TagSource | None, progress: bool) -> list[Labels]:

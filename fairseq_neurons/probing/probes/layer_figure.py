@@ -13,7 +13,7 @@ from fairseq_neurons.runtime.intervals import Interval
 
 _LINES = {"linear": "o-", "gaussian": "s--"}
 _COLOURS = (BLUE, RED, GREEN, PURPLE, "black")
-_BASELINE_LINES = {"majority": ":", "always_positive": "-.", "word_identity": "--"}
+_BASELINE_LINES = {"majority": ":", "always_positive": "-.", "word_identity": "--", "position": "-."}
 
 
 def plot_layers(layers: Sequence[CurvePoint], baselines: Mapping[str, Interval], title: str, metric: str) -> Figure:
@@ -33,7 +33,8 @@ def plot_layers(layers: Sequence[CurvePoint], baselines: Mapping[str, Interval],
             axes.axhspan(score.low, score.high, color=GREY, alpha=0.12, linewidth=0)
         slanted: dict[str, Any] = {"rotation": 35, "ha": "right"} if len("".join(sites)) > 60 else {}
         axes.set_xticks(range(len(sites)), sites, **slanted)
-        axes.set(title=title, ylabel=metric, ylim=(-0.02, 1.02))
+        lowest = min(layer.score.low for layer in layers)  # R² can be below 0
+        axes.set(title=title, ylabel=metric, ylim=(max(min(lowest, 0), -1) - 0.02, 1.02))
         figure.legend(loc="outside right center")
     return figure
 

@@ -12,10 +12,11 @@ from fairseq_neurons.activations.store import Store, Stores, as_stores, check_sa
 from fairseq_neurons.probing.labels.classes import Labels, check_labels
 from fairseq_neurons.probing.labels.files import one_labelling
 from fairseq_neurons.probing.probes.curve_point import CurvePoint
-from fairseq_neurons.probing.probes.gaussian import Gaussians
-from fairseq_neurons.probing.probes.held_out import HeldOut
+from fairseq_neurons.probing.probes.estimates import Estimates
+from fairseq_neurons.probing.probes.held_out import HeldOut, held_out_words
 from fairseq_neurons.probing.probes.layer_curve import LayerCurve
-from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
+from fairseq_neurons.probing.probes.linear import within_memory
+from fairseq_neurons.probing.probes.readers import all_neurons, single_neurons
 from fairseq_neurons.probing.probes.scores import Predictions, ProbeMetric
 from fairseq_neurons.probing.probes.settings import LayerSettings, ProbeSettings
 from fairseq_neurons.probing.probes.site_order import in_depth_order
@@ -62,7 +63,7 @@ def probe_layers(
     """
     opened = _opened(stores)
     settings = LayerSettings(cast(Any, methods), split, held_out, metric, equal_priors, penalty, seed)
-    labels = one_labelling(opened[0], labels)
+    labels = one_labelling(opened[0], labels, numbers=True)
     for store in opened:
         check_labels(store, labels)
     words = _held_out(labels, settings, opened)
@@ -105,11 +106,11 @@ class _Reading:
 
     layer: _Layer
     method: str
-    guesses: Predictions
+    guesses: Predictions | Estimates
     neuron: int | None = None
-    control: Predictions | None = None
+    control: Predictions | Estimates | None = None
 
-    def scored(self, held_out: HeldOut, among: np.ndarray | slice = slice(None)) -> CurvePoint:
+    def scored(self, held_out: HeldOut[Any], among: np.ndarray | slice = slice(None)) -> CurvePoint:
         return CurvePoint(
             store=self.layer.name,
             model=self.layer.model,
@@ -123,31 +124,31 @@ class _Reading:
         )
 
 
-def _held_out(labels: Labels, settings: ProbeSettings, stores: list[Store]) -> HeldOut:
+def _held_out(labels: Labels, settings: ProbeSettings, stores: list[Store]) -> HeldOut[Any]:
     """One split for all: a narrow layer gets no more training words than the widest can hold."""
-    split = settings.split_of(labels)
+    held_out = held_out_words(labels, settings)
     if "linear" in settings.methods:
-        split = within_memory(split, max(store.width for store in stores), settings.seed)
-    held_out = HeldOut(labels, split, settings)
+        widest = max(store.width for store in stores)
+        held_out = replace(held_out, split=within_memory(held_out.split, widest, settings.seed))
     held_out.warn_if_rough()
     return held_out
 
 
-def _read(layer: _Layer, held_out: HeldOut) -> Iterator[_Reading]:
+def _read(layer: _Layer, held_out: HeldOut[Any]) -> Iterator[_Reading]:
     labels, split, settings = held_out.labels, held_out.split, held_out.settings
     moments = Moments.over(layer.store, split.train, split.classes)
     for method in settings.methods:
         if method == "linear":
-            linear = LinearProbe(layer.store, moments, split, settings)
+            linear = all_neurons(layer.store, moments, held_out)
             control = None if labels.types is None else linear.fit_control(labels.types)
             yield _Reading(layer, method, linear.fit().guesses, control=control.guesses if control else None)
         else:
-            gaussians = Gaussians(moments, labels.positive, equal_priors=settings.equal_priors)
-            neuron = int(gaussians.tally_over(layer.store, split.train).score(held_out.metric).argmax())
-            yield _Reading(layer, method, gaussians.guesses(layer.store, split.test, neuron), neuron=neuron)
+            single = single_neurons(layer.store, moments, held_out)
+            neuron = int(single.training_scores().argmax())
+            yield _Reading(layer, method, single.guesses(neuron), neuron=neuron)
 
 
-def _chosen(readings: list[_Reading], held_out: HeldOut) -> CurvePoint | None:
+def _chosen(readings: list[_Reading], held_out: HeldOut[Any]) -> CurvePoint | None:
     """The best on one half of the held-out words, scored on the other. None without a choice, or without two halves."""
     second_half = held_out.split.second_half[held_out.split.test >= 0]
     if len(readings) == 1 or held_out.settings.split == "none" or not second_half.any():

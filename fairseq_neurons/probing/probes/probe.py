@@ -15,10 +15,10 @@ from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.probing.explaining.examples import example
 from fairseq_neurons.probing.labels.classes import Labels
 from fairseq_neurons.probing.labels.files import labellings
-from fairseq_neurons.probing.probes.gaussian import Gaussians
-from fairseq_neurons.probing.probes.held_out import HeldOut
-from fairseq_neurons.probing.probes.linear import LinearProbe, within_memory
-from fairseq_neurons.probing.probes.scores import ClassTally, ProbeMetric
+from fairseq_neurons.probing.probes.held_out import HeldOut, held_out_words
+from fairseq_neurons.probing.probes.linear import within_memory
+from fairseq_neurons.probing.probes.readers import SingleNeurons, all_neurons, single_neurons
+from fairseq_neurons.probing.probes.scores import ProbeMetric
 from fairseq_neurons.probing.probes.settings import ProbeSettings
 from fairseq_neurons.probing.probes.split import By, Split
 from fairseq_neurons.runtime.calls import AtLeast
@@ -47,7 +47,7 @@ def probe(
     seed: int = ProbeSettings.seed,
     overwrite: bool = False,
 ) -> dict[str, Ranking]:
-    """Rank the neurons by how well they tell the labels apart.
+    """Rank the neurons by how well they tell the labels apart, or predict them if they are `Measurements`.
 
     The training words decide the order, and the held-out words only score it.
 
@@ -55,12 +55,13 @@ def probe(
         store: A `Store`, or its file.
         labels: One or several `Labels`, or a file with one label a word.
         output: A folder for the result's files.
-        methods: "gaussian", "linear" or "means".
+        methods: "gaussian" (each neuron alone), "linear" (all together) or "means". For numbers, the first fits a
+            straight line, the second is ridge regression, and both are scored by R².
         split: What to hold out: each "sentence", each "word" type, or "none".
         held_out: The share to hold out.
         metric: "f1", "accuracy" or "balanced_accuracy". By default it is F1, or accuracy for several classes.
         equal_priors: Treat the classes as equally common.
-        penalty: Of the linear probe's elastic net.
+        penalty: Of the linear probe's elastic net. For numbers, the least of those that ridge regression tries.
         rankings: The places of the two best neurons in these are reported.
         seed: Of the split, the intervals and the examples.
         overwrite: Replace a different result, or a file of yours, of the same name.
@@ -70,11 +71,11 @@ def probe(
     """
     store = as_store(store)
     settings = ProbeSettings(cast(Any, methods), split, held_out, metric, equal_priors, penalty, seed)
-    properties = labellings(store, labels)
+    properties = labellings(store, labels, numbers=True)
     others = [ranking for ranking in rankings_of(store, rankings) if ranking.neurons is not None]
     probes = []
     for each, ending in zip(properties, numbered_apart([each.file_ending for each in properties]), strict=True):
-        probes.append(_Probe(store, HeldOut(each, settings.split_of(each), settings), ending, others))
+        probes.append(_Probe(store, held_out_words(each, settings), ending, others))
     stale = [name for one in probes for name in one.claim_files(output)]  # all are checked before any is fitted
     results = [ranking for one in probes for ranking in one.rankings()]
     if output is not None and team().leads:
@@ -89,7 +90,7 @@ class _Probe:
     """One property of one store. Its methods share their passes over the store."""
 
     store: Store
-    held_out: HeldOut
+    held_out: HeldOut[Any]
     ending: str  # of its files' stems
     others: list[Ranking]
 
@@ -119,7 +120,7 @@ class _Probe:
         order = np.lexsort((-merits, self._moments.variance == 0))  # a constant neuron comes last
         scores = merits[order]
         if method == "gaussian":
-            by_metric = {metric: self._tally.score(metric)[order] for metric in self._tally.all_scores()}
+            by_metric = {metric: each[order] for metric, each in self._single.held_out_scores().items()}
             found["training_scores"] = scores.tolist()
             found["neuron_scores"] = {metric: each.tolist() for metric, each in by_metric.items()}
             scores = by_metric[self.held_out.metric]
@@ -173,19 +174,19 @@ class _Probe:
         return f"{self.store.path.stem}.{METHODS[method]}{self.ending}"
 
     def _gaussian(self) -> tuple[np.ndarray, dict[str, Any]]:
-        return self._gaussians.tally_over(self.store, self.split.train).score(self.held_out.metric), {}
+        return self._single.training_scores(), {}
 
     def _linear(self) -> tuple[np.ndarray, dict[str, Any]]:
-        linear = LinearProbe(self.store, self._moments, self.split, self.settings)
+        linear = all_neurons(self.store, self._moments, self.held_out)
         fit = linear.fit()
-        scores = fit.guesses.tally(self.labels.positive).all_scores()
+        scores = self.held_out.all_scores(fit.guesses)
         control = selectivity = None
         types = self.labels.types
         if types is not None and (control_fit := linear.fit_control(types)):
-            control = control_fit.guesses.tally(self.labels.positive).all_scores()
+            control = self.held_out.all_scores(control_fit.guesses)
             selectivity = {metric: scores[metric] - control[metric] for metric in scores}
         fields = {"scores": scores, "control": control, "selectivity": selectivity}
-        return fit.weights, {"linear": fields | {"penalty": self.settings.penalty, "trained_on": self._moments.words}}
+        return fit.weights, {"linear": fields | {"penalty": fit.penalty, "trained_on": self._moments.words}}
 
     def _means(self) -> tuple[np.ndarray, dict[str, Any]]:
         """The sum over pairs of classes of the distance between their means (Antverg and Belinkov 2022)."""
@@ -199,13 +200,8 @@ class _Probe:
         return Moments.over(self.store, self.split.train, self.split.classes)
 
     @cached_property
-    def _gaussians(self) -> Gaussians:
-        return Gaussians(self._moments, self.labels.positive, equal_priors=self.settings.equal_priors)
-
-    @cached_property
-    def _tally(self) -> ClassTally:
-        """Of each neuron alone, on the held-out words."""
-        return self._gaussians.tally_over(self.store, self.split.test)
+    def _single(self) -> SingleNeurons:
+        return single_neurons(self.store, self._moments, self.held_out)
 
     @cached_property
     def _summary(self) -> dict[str, Any]:
@@ -216,20 +212,19 @@ class _Probe:
             "metric": self.held_out.metric,
             "positive": labels.positive_class,
             "classes": self.split.sizes(labels.classes),
-            "baselines": {name: each.tally(labels.positive).all_scores() for name, each in baselines.items()},
+            "baselines": {name: self.held_out.all_scores(each) for name, each in baselines.items()},
         }
 
     def _describe(self, neuron: int) -> dict[str, Any]:
-        """How the neuron does alone, by its Gaussians."""
-        means = zip(self.labels.classes, self._moments.means[:, neuron].tolist(), self._moments.counts, strict=True)
-        guesses = self._gaussians.guesses(self.store, self.split.test, neuron)
+        """How the neuron does alone."""
+        guesses = self._single.guesses(neuron)
         values = self.store.activations[:, neuron]
         return {
             "neuron": neuron,
-            **guesses.tally(self.labels.positive).all_scores(),
+            **self.held_out.all_scores(guesses),
             "score": asdict(self.held_out.score(guesses)),
             "lead": asdict(self.held_out.lead(guesses)),
-            "means": {label: mean for label, mean, words in means if words},
+            **self._single.described(neuron),
             "places": {ranking.name: ranking.place_of(neuron) for ranking in self.others},
             "examples": [asdict(example(values, self.labels.corpus, *each)) for each in self._drawn],
         }

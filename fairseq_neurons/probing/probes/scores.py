@@ -1,7 +1,7 @@
 """Scores from the number of words of each class that a classifier got right."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -9,8 +9,8 @@ from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.intervals import resampled_sums
 
 ProbeMetric = Literal["f1", "accuracy", "balanced_accuracy"]
-METRIC_TITLES = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy"}
-METRICS = tuple(METRIC_TITLES)
+METRIC_TITLES = {"f1": "F1", "accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "r2": "R²"}
+METRICS = get_args(ProbeMetric)
 _MAX_BUNDLES = 2000
 
 
@@ -62,13 +62,18 @@ class Predictions:
 
     def resampled(self, groups: np.ndarray, positive: int | None, seed: int) -> ClassTally:
         """The words as they are, and then each resample. The words of a group, such as a sentence, go together."""
-        _, numbers = np.unique(groups, return_inverse=True)
-        bundles = numbers % _MAX_BUNDLES  # so that neither time nor memory grows with the text
+        bundles = bundles_of(groups)
         counts = np.zeros((bundles.max() + 1, 2, self.classes))
         np.add.at(counts[:, 0], (bundles, self.true), self.guessed == self.true)
         np.add.at(counts[:, 1], (bundles, self.true), 1)
         sums = resampled_sums(counts, seed)
         return ClassTally(sums[:, 0].T, sums[:, 1].T, positive)
+
+
+def bundles_of(groups: np.ndarray) -> np.ndarray:
+    """Groups are resampled in bundles, so that neither time nor memory grows with the text."""
+    _, numbers = np.unique(groups, return_inverse=True)
+    return numbers % _MAX_BUNDLES
 
 
 def chosen_metric(metric: str | None, positive: int | None) -> str:

@@ -22,7 +22,7 @@ class ProbeSettings(Settings):
     held_out: float = option(0.25, "how much to hold out", metavar="SHARE")
     metric: ProbeMetric | None = option(None, "to rank by (default: f1, or accuracy for several classes)")
     equal_priors: bool = option(False, "treat the classes as equally common")
-    penalty: float = option(1e-3, "of the linear probe's elastic net")
+    penalty: float = option(1e-3, "of the linear probe's elastic net; for numbers, the least that ridge tries")
     seed: int = option(1, "of the split, the resamples and the examples", least=0)
 
     def __post_init__(self) -> None:

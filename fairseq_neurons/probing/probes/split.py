@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from fairseq_neurons.probing.labels.classes import IGNORED, Labels
+from fairseq_neurons.probing.labels.measurements import Measurements
 from fairseq_neurons.runtime.errors import InputError
 
 By = Literal["sentence", "word", "none"]
@@ -36,7 +37,10 @@ class Split:
 
 def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
     """Whole sentences or word types are held out, drawn so that each class lies on both sides if it can."""
-    check_two_classes(labels)
+    if isinstance(labels, Measurements):
+        _check_varies(labels, labels.codes, "word")
+    else:
+        check_two_classes(labels)
     codes = labels.codes
     classes = len(labels.classes)
     groups = groups_of(labels, by)
@@ -49,7 +53,10 @@ def make_split(labels: Labels, by: By, held_out: float, seed: int) -> Split:
 
 
 def _learnable(split: Split, labels: Labels, by: By) -> Split:
-    if np.count_nonzero(split.counts(split.train) * split.counts(split.test)) < 2:
+    if isinstance(labels, Measurements):
+        _check_varies(labels, split.train, "training word")
+        _check_varies(labels, split.test, "held-out word")
+    elif np.count_nonzero(split.counts(split.train) * split.counts(split.test)) < 2:
         rarest, count = min(labels.counts.items(), key=lambda item: item[1])
         units = "word types" if by == "word" else "sentences"
         raise InputError(
@@ -57,6 +64,13 @@ def _learnable(split: Split, labels: Labels, by: By) -> Split:
             "to both learn it and hold some out; use more text, or another --split"
         )
     return split
+
+
+def _check_varies(labels: Measurements, codes: np.ndarray, word: str) -> None:
+    values = np.unique(labels.values[codes >= 0])
+    if len(values) < 2:
+        found = f"every {word} has the value {values[0]:g}" if len(values) else f"no {word} has a value"
+        raise InputError(f"{labels.source}: {found}, so there is nothing to predict; use more text, or another --split")
 
 
 def check_two_classes(labels: Labels) -> None:
