@@ -21,6 +21,7 @@ COMMANDS = [
     "erase",
     "evaluate",
     "probe",
+    "training",
     "concept",
     "heads",
     "patch",

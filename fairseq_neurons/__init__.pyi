@@ -22,6 +22,8 @@ from .control.scores import SteeringScores as SteeringScores
 from .control.sweep import control_sweep as control_sweep
 from .demo import BUNDLE as BUNDLE
 from .demo import TRANSFORMER as TRANSFORMER
+from .development.following import follow_training as follow_training
+from .development.results import Development as Development
 from .erasure.figure import plot_erasure as plot_erasure
 from .erasure.results import Sweep as Sweep
 from .erasure.sweep import erasure_sweep as erasure_sweep

@@ -24,6 +24,7 @@ TOPICS = {
     "scoring": "Scores",
     "ranking": "Shared neurons",
     "probing": "Probing",
+    "development": "Over training",
     "erasure": "Erasure",
     "concepts": "Concept erasure",
     "heads": "Attention heads",

@@ -24,7 +24,8 @@ PROPERTIES = (
 ONE_OF = "--property, --labels, --sentence-labels or --regex"
 
 
-def add_label_flags(parser: Parser) -> None:
+def add_label_flags(parser: Parser, *, of_arrays: bool = True) -> None:
+    """`of_arrays` is for a command that takes plain arrays, which hold no text."""
     group = parser.add_argument_group("labels")
     add = group.add_mutually_exclusive_group().add_argument
     add("--property", action="append", metavar="NAME,...", help="built-in properties; see below")
@@ -37,7 +38,10 @@ def add_label_flags(parser: Parser) -> None:
         choices=("classes", "numbers"),
         help="what a file of labels holds (default: numbers if all are, with more than five different values)",
     )
-    add("--input", metavar="TEXT", help="the text of a .npy file")
+    if of_arrays:
+        add("--input", metavar="TEXT", help="the text of a .npy file")
+    else:
+        parser.set_defaults(input=None)
     add("--conllu", metavar="FILE", help="take the tags from this file, not from spaCy")
     add("--language", metavar="CODE", help="or a spaCy pipeline (default: the store's language)")
     add("--ignore", action="append", default=[], metavar="LABEL", help="leave out the words with this label")

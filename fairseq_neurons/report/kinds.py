@@ -15,6 +15,7 @@ KINDS = {
     "similarity": "ranking.similarity:Similarity",
     "catalogue": "probing.explaining.catalogue:Catalogue",
     "layers": "probing.probes.layer_curve:LayerCurve",
+    "development": "development.results:Development",
     "concept": "interventions.concept:ConceptEraser",
     "features": "features.results:Features",
     "erasure": "erasure.results:Sweep",

@@ -62,7 +62,7 @@ COMMANDS = {
     "control": (f"{LSTM} --property start {STEERING} --output out", "--property opening", "control.json"),
     "report": ("r.json --output out/report.html", None, "report.html"),
 }
-WITH_TESTS_OF_THEIR_OWN = {"demo", "import_"}
+WITH_TESTS_OF_THEIR_OWN = {"demo", "import_", "training"}
 USERS_FILES = ["notes.txt", ".staging/a", "pictures/a.png", "relevance.parts/a.npz", "progress/a", "translations/a.txt"]
 
 

@@ -33,6 +33,7 @@ LAYOUT = [
     "plugin",
     "ranking",
     "probing",
+    "development",
     "concepts",
     "features",
     "erasure",

@@ -6,6 +6,7 @@ Throughout the package a model is what `from_pretrained` returns: fairseq's `Gen
 import importlib
 import logging
 import warnings
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,10 +65,8 @@ def _without_fairseqs_progress_notes() -> Iterator[None]:
 
 @_without_fairseqs_progress_notes()
 def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
-    importlib.import_module("fairseq_neurons.plugin")  # as --user-dir would: the checkpoint may be of our architecture
-    _ignore_warnings_about_fairseq()
     arguments, features = without_features(arguments)
-    first = parse_what_comes_first(arguments)
+    first = prepare_for_checkpoints(arguments)
     name = name_among(arguments) if first.path is None else None
     if name is not None:
         from fairseq_neurons.model.loading.importing.cache import checkpoint_named
@@ -102,6 +101,13 @@ def load_from_arguments(arguments: Sequence[str]) -> GeneratorHubInterface:
     if features:
         attach_features(member, features, reading_settings(model))
     return model.cuda() if torch.cuda.is_available() and not args.cpu else model
+
+
+def prepare_for_checkpoints(arguments: Sequence[str]) -> Namespace:
+    """Registers our architectures and those of any --user-dir. It returns the flags that reading a checkpoint needs."""
+    importlib.import_module("fairseq_neurons.plugin")
+    _ignore_warnings_about_fairseq()
+    return parse_what_comes_first(arguments)
 
 
 def _ignore_warnings_about_fairseq() -> None:

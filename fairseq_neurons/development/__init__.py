@@ -1,0 +1,1 @@
+"""How a model's neurons develop over the checkpoints of its training run."""
