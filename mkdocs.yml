@@ -61,6 +61,9 @@ nav:
           - Other set-ups: reference/set-ups.md
           - The character-CNN LSTM: reference/charcnn.md
           - What we change in fairseq: reference/fairseq.md
+      - Pages:
+          - The explorer's edits and files: reference/explorer.md
+          - The report's conclusions and files: reference/report.md
       - Files and jobs:
           - Text files and tables: reference/text-files.md
           - Checks of text: reference/text-checks.md

@@ -76,7 +76,7 @@ class GivenFiles:
         if obstacle := "another store is of the same site" if site in share.stores else _unlike_the_cards(store):
             share.pass_over(store.path, obstacle)
             return
-        partners = {}
+        partners: dict[str | None, Store] = {}
         for other in self.results.stores:
             if _are_comparable(store.origin, other.origin) and not _unlike_the_cards(other):
                 partners.setdefault(other.origin.model, other)

@@ -1,28 +1,39 @@
 """The words of the sentence that each controller's rule picks."""
 
 import functools
-import json
 
 from fairseq_neurons.control.picking import picked_words
-from fairseq_neurons.explorer.edits import editing
+from fairseq_neurons.explorer.edits import editing, read_edits
 from fairseq_neurons.explorer.explored_model import ExploredModel
 from fairseq_neurons.explorer.requests import SentenceRequest
+from fairseq_neurons.interventions.edits import Steer
+from fairseq_neurons.interventions.operations import site_of
 
 _REMEMBERED = 1024
 
 
 def picks(explored: ExploredModel, request: SentenceRequest) -> dict[str, list[int]]:
-    """By the controller's name; one without a rule is left out. One that is in force reads after the earlier edits."""
-    edits = request.edits
-    earlier = {json.loads(line).get("controller"): edits[:place] for place, line in enumerate(edits)}
-    found = {name: _picked(explored, name, request.text, earlier.get(name, ())) for name in explored.controllers}
-    return {name: words for name, words in found.items() if words is not None}
+    """By the controller's name; one without a rule is left out."""
+    found = {}
+    for name, file in explored.controllers.items():
+        if file.controller.rule is not None:
+            found[name] = _picked(explored, name, request.text, _seen_by(explored, name, request.edits))
+    return found
+
+
+def _seen_by(explored: ExploredModel, name: str, lines: tuple[str, ...]) -> tuple[str, ...]:
+    """The edits that act before a controller's rule reads. One that is not in force is shown on the untouched model."""
+    controller = explored.controller(name).controller
+    edits = read_edits(explored, lines)
+    own = [place for place, edit in enumerate(edits) if isinstance(edit, Steer) and edit.controller is controller]
+    if not own:
+        return ()
+    depth = {site: number for number, site in enumerate(explored.sites)}
+    turns = [(depth.get(site_of(edit), 0), place) for place, edit in enumerate(edits)]
+    return tuple(line for line, turn in zip(lines, turns, strict=True) if turn < turns[own[0]])
 
 
 @functools.lru_cache(_REMEMBERED)
-def _picked(explored: ExploredModel, name: str, text: str, edits: tuple[str, ...]) -> list[int] | None:
-    controller = explored.controller(name).controller
-    if controller.rule is None:
-        return None
+def _picked(explored: ExploredModel, name: str, text: str, edits: tuple[str, ...]) -> list[int]:
     with editing(explored, edits):
-        return picked_words(explored.model, controller, text)
+        return picked_words(explored.model, explored.controller(name).controller, text)

@@ -58,7 +58,7 @@ def origins_of(results: Iterable[Result]) -> list[Origin]:
 
 def opening(sections: Sequence[Section]) -> list[tuple[int, Conclusion]]:
     """The conclusions that come first, each with the place of its section. No topic gets two before each has one."""
-    candidates = []
+    candidates: list[tuple[int, int, int, int, Conclusion]] = []
     turns: Counter[str] = Counter()
     for place, section in enumerate(sections):
         for conclusion in section.conclusions:

@@ -18,6 +18,7 @@ from fairseq_neurons.cli import concept
 from fairseq_neurons.demo import TRANSFORMER
 from fairseq_neurons.explorer import opening
 from fairseq_neurons.explorer.app import QUESTIONS
+from fairseq_neurons.explorer.given_files import GivenFiles
 from fairseq_neurons.model import loading
 from fairseq_neurons.model.identity import model_fingerprint
 from fairseq_neurons.model.inputs import batches
@@ -118,19 +119,19 @@ def test_no_command_is_left_out():
 def test_the_explorer_answers_every_question_on_the_gpu(precision, tmp_path, monkeypatch):
     """Not through its server, whose threads the stand-in would not see."""
     monkeypatch.setattr(opening, "load_from_arguments", lambda arguments: loaded("transformer", precision))
-    material = opening.Material.read([], write_lines(tmp_path / "corpus", SOURCES))
+    files = GivenFiles.read([], write_lines(tmp_path / "corpus", SOURCES))
     fields = {
         "model": "model",
         "text": "He is tall.",
         "other": "She is tall.",
-        "edits": [{"op": "set", "site": "encoder", "unit": 3, "value": 5, "words": [0]}],
+        "edits": [{"op": "set", "site": "encoder", "neurons": [3], "value": 5, "words": [0]}],
         "method": "attention",
         "site": "decoder.0.cross_heads",
         "heads": True,
         "unit": 1,
     }
     with pretend_gpu() as gpu:
-        subject = opening.own_subject(str(TRANSFORMER / "model1.pt"), [str(TRANSFORMER)], material)
+        subject = opening.own_model(str(TRANSFORMER / "model1.pt"), [str(TRANSFORMER)], files)
         for question in QUESTIONS.values():
             known = {name: value for name, value in fields.items() if name in question.request.model_fields}
             json.dumps(question.answer(subject, question.request(**known)), allow_nan=False)

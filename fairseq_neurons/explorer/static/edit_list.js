@@ -28,7 +28,7 @@ function item(placed, scene) {
 /** What only running the model can tell. */
 function foundIdle(placed, scene) {
   if (pickedBy(placed, scene)?.length === 0) return "its rule picks no word here, so click one under Steer";
-  const unreached = scene.translation.fresh && scene.translation.answer?.idle?.includes(scene.acting.indexOf(placed));
+  const unreached = placed.places && scene.translation.fresh && scene.translation.answer?.idle?.includes(scene.acting.indexOf(placed));
   return unreached ? "the edited translation ends before that word" : null;
 }
 

@@ -26,5 +26,5 @@ export function sceneOf(models) {
 
   const missing = [[state.model, model.name], [state.site, site.name]].find(([wanted, found]) => wanted && wanted !== found);
   const problem = missing && `This address names “${missing[0]}”, which is not here, so ${missing[1]} is shown.`;
-  return { model, site, text, request, sentence, placed, acting, askUnderEdits, translation, picks, picked, problem };
+  return { model, site, text, request, sentence, outdated: !untouched.fresh, placed, acting, askUnderEdits, translation, picks, picked, problem };
 }

@@ -34,7 +34,7 @@ function controllerRow({ name, title, strength, caution, file }, scene) {
     h("div", {},
       toggle(title, Boolean(edit), () => edit ? remove() : steer(strength, [])),
       slider(range, (value, dragging) => steer(value, places, { dragging }))),
-    h("div", {},
+    h("div", { class: scene.outdated ? "stale" : null },
       line,
       h("p", { class: "note reach" }, reach(words, places, picked),
         places.length > 0 && h("button", { class: "quiet", onclick: () => steer(now, []) }, "Use its rule")),

@@ -43,7 +43,7 @@ function onSentence(scene, { site, heads, unit }, name, values, largest) {
   };
   return [
     h("div", { class: "row" }, h("h3", { class: "caption" }, title), h("span", { class: "push" }, legend(scale, signed))),
-    h("div", { id: "values" }, sentence(words, { label: title, values, scale, chosen: at, choose: word => moveTo(toggled(at, word)) })),
+    h("div", { id: "values", class: scene.outdated ? "stale" : null }, sentence(words, { label: title, values, scale, chosen: at, choose: word => moveTo(toggled(at, word)) })),
     h("div", { class: "editor" },
       h("div", { class: "row" },
         h("strong", {}, `${erased ? "Erased" : heads ? "Edit" : "Set it"} ${place}`),
