@@ -85,7 +85,8 @@ def compare(model: Any, peer: Peer, folder: Path, beam: int) -> None:
     our_time = seconds(lambda: sweep(folder / f"beam-{beam}"))
     job = f"a sweep of {len(erased)} points, t5-small, {len(source)} sentences, beam {beam}"
     ratio(job, "transformers' `generate` in a loop, with a hook", our_time, peers_time, round(1 / 1.5, 2))
-    same = [one.split() == other.split() for one, other in zip(ours, sum(theirs, []), strict=True)]
+    shown = [line.replace("<unk>", "") for line in ours]  # transformers drops it
+    same = [one.split() == other.split() for one, other in zip(shown, sum(theirs, []), strict=True)]
     row("the same", "its translations", f"{sum(same)} of {len(same)} equal", "≥ 95%", np.mean(same) >= 0.95)
 
 
