@@ -43,5 +43,5 @@ done
 erase=(fairseq-neurons-erase $t5 -s en -t fr --source scored.en --reference scored.fr --beam 1 --max-len-b 90)
 erase+=(--random-rankings 3)
 step erase-neurons "${erase[@]}" --amounts 5%,10%,20%,30% --ranking "${neurons[@]}" --output erasure/neurons
-step erase-directions "${erase[@]}" --amounts 1%,10%,30% --output erasure/directions \
+step erase-directions "${erase[@]}" --amounts 1%,10% --output erasure/directions \
   --ranking rankings/t5.encoder.svcca.flan-small.json untrained-partner/t5.encoder.svcca.untrained.encoder.json
