@@ -52,12 +52,13 @@ def plot_control(sweep: _HasDirections, output: AnyPath | None = None, *, overwr
     Returns:
         A matplotlib figure, which you may change.
     """
-    from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
+
+    from fairseq_neurons.runtime.notebook_figure import NotebookFigure
 
     methods = [method for method in _METHODS if any(method in each.chosen() for each in sweep.directions)]
     with style():
-        figure = Figure(figsize=(WIDTH, 1.9 * len(sweep.directions) + 0.4), layout="constrained")
+        figure = NotebookFigure(figsize=(WIDTH, 1.9 * len(sweep.directions) + 0.4), layout="constrained")
         grid = figure.subplots(len(sweep.directions), len(methods), sharey=True, squeeze=False)
         for row, conversion in zip(grid, sweep.directions, strict=True):
             untouched = conversion.test[0]

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from fairseq_neurons.erasure.points import Curves
 from fairseq_neurons.runtime.figures import BLUE, GREEN, GREY, RED, WIDTH, style
+from fairseq_neurons.runtime.notebook_figure import NotebookFigure
 from fairseq_neurons.scoring.scale import Scale
 
 
@@ -18,7 +19,7 @@ def draw_curves(panels: Sequence[Curves], scale: Scale, settings: dict[str, Any]
     columns = 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
     with style():
-        figure = Figure(figsize=(WIDTH if count > 1 else WIDTH / 2, 1.95 * rows + 0.55))
+        figure = NotebookFigure(figsize=(WIDTH if count > 1 else WIDTH / 2, 1.95 * rows + 0.55))
         figure.set_layout_engine("constrained", hspace=0.06)
         first = None
         for place, curves in enumerate(panels):

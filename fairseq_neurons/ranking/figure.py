@@ -11,6 +11,7 @@ from fairseq_neurons.ranking.settings import MEASURES
 from fairseq_neurons.runtime.figures import save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.heatmap import add_scale, draw_heatmap, write_in_cell
+from fairseq_neurons.runtime.notebook_figure import NotebookFigure
 from fairseq_neurons.runtime.origin import Origin
 
 _STORES_WITH_NUMBERS = 24
@@ -46,7 +47,9 @@ def plot_similarity(result: _Compared, output: AnyPath | None = None, *, overwri
     margin = 0.055 * min(max(map(len, result.names)), 60) + 0.15
     size = min(7, 60 * side / count)
     with style():
-        figure = Figure(figsize=(panels * (side + 0.1) + margin + 0.7, side + margin + 0.3), layout="compressed")
+        figure = NotebookFigure(
+            figsize=(panels * (side + 0.1) + margin + 0.7, side + margin + 0.3), layout="compressed"
+        )
         row = figure.subplots(1, panels, sharey=True, squeeze=False)[0]
         for axes, (method, scores) in zip(row, result.scores.items(), strict=True):
             image = draw_heatmap(axes, scores, result.names, result.names, turned=True, label_size=size)

@@ -12,6 +12,7 @@ from fairseq_neurons.relevance.sentence_results import Shares, Trace
 from fairseq_neurons.runtime.figures import RED, save_figure, style
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.heatmap import add_scale, draw_heatmap
+from fairseq_neurons.runtime.notebook_figure import NotebookFigure
 
 _CELL = 0.19  # inches
 _LARGEST_MATRIX = 12  # inches
@@ -46,7 +47,7 @@ def plot_relevance(trace: Trace, output: AnyPath | None = None, *, overwrite: bo
     height = cell * sum(heights) + 1.05 * len(panels) + 0.1
     points = _POINTS_FOR_AN_INCH_OF_CELL * cell
     with style():
-        figure = Figure(figsize=(width, height), layout="constrained")
+        figure = NotebookFigure(figsize=(width, height), layout="constrained")
         grid = figure.subplots(len(panels), 3, squeeze=False, width_ratios=widths, height_ratios=heights)
         for row, panel in zip(grid, panels, strict=True):
             _draw_panel(row, panel, trace, points)
