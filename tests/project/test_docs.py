@@ -40,8 +40,13 @@ def with_t5_small(hub, t5_small):
     return {"XDG_CACHE_HOME": str(hub.home / "cache")}
 
 
+GUIDES = ["ranking erasure", "lenses text"]  # a later one goes on from the files of an earlier one
+if os.environ.get("FAIRSEQ_NEURONS_ALL_GUIDES"):  # a minute more
+    GUIDES += ["ranking probing", "heads", "patching", "concepts"]
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("guides", ["ranking erasure", "lenses text"])
+@pytest.mark.parametrize("guides", GUIDES)
 def test_a_guides_commands_print_what_it_shows(guides, with_t5_small, tmp_path):
     pages = [f"docs/{guide}.md" for guide in guides.split()]
     (tmp_path / "fairseq_neurons").symlink_to(ROOT / "fairseq_neurons")  # as in a clone
