@@ -29,6 +29,7 @@ nav:
           - Erasure: erasure.md
           - Concept erasure: concepts.md
           - Steering: control.md
+          - Steering, as in the paper: control-protocol.md
       - Whole studies:
           - Train your own models: tutorial.md
           - A study of gender: gender-study.md
@@ -54,6 +55,7 @@ nav:
           - Probes, properties and labels: reference/probing.md
           - Sweeps and metrics: reference/erasure.md
           - Patching: reference/patching.md
+          - Steering: reference/control.md
       - Models:
           - Sites and words: reference/sites.md
           - Hugging Face's families: reference/hugging-face.md

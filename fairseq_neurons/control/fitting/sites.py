@@ -38,7 +38,8 @@ class SitePlan:
     def simple(self, *, in_the_encoder: bool) -> list[str]:
         """The choices for an edit of one site that is not learned. The paper's edit takes the last."""
         if self.named:
-            return [site for site in self.named if in_the_encoder or in_decoder(site)]
+            usable = [site for site in self.named if in_the_encoder or in_decoder(site)]
+            return list(dict.fromkeys(usable[:1] + usable[-1:]))
         if in_the_encoder:
             return list(dict.fromkeys([self.encoder[0], "encoder"]))
         return self.decoder[len(self.decoder) // 2 - 1 :][:2]

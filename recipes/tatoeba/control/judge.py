@@ -11,7 +11,7 @@ from fairseq_neurons import ControlSweep
 from fairseq_neurons.control.judging.outcomes import Rate
 from recipes.tatoeba.control.judging import CONTRACTIONS, Case, Judge, Opinion
 
-METHODS = ("learned", "picked", "rewritten", "neurons", "random")
+METHODS = ("learned", "picked", "rewritten", "mean-difference", "random-vector", "neurons", "random")
 
 
 class Output(NamedTuple):

@@ -1,0 +1,151 @@
+"""Learn German gender from model-written examples; then steer WinoMT at the named person. Run it again to resume."""
+
+import argparse
+import json
+import random
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from fairseq.hub_utils import GeneratorHubInterface
+
+from fairseq_neurons import Controller, Steer, learn_controller
+from fairseq_neurons.control.judging.outcomes import Rate
+from fairseq_neurons.linguistics.alignment import FastAlign
+from fairseq_neurons.text.reading import Text
+from recipes.steering import people_de
+from recipes.steering.common import SEARCH, controllers, german, keep_baselines, lines_of, translated
+
+GENDERS = {"feminine": "female", "masculine": "male"}
+EXAMPLES = {"feminine": 600, "masculine": 400}
+SENTENCES = {"dev": 60, "test": 200}  # of each gender
+STRENGTHS = (1, 1.5)
+_OF_A_WOMAN = re.compile(r"(in|frau|schwester|mutter|dame|mädchen)$")
+_OF_NO_ONE = re.compile(r"(ung|ion|schaft|wache|kraft|person|hilfe|garde)$")  # feminine nouns, whoever is meant
+_MASCULINE = {"den", "dem", "des", "ein", "einen", "einem", "eines", "zum", "vom", "beim", "am"}
+_FEMININE = {"die", "eine", "einer", "zur"}
+
+
+class Item(NamedTuple):
+    sentence: str
+    words: list[int]
+    profession: str
+
+
+def items(path: Path, gender: str, part: str) -> list[Item]:
+    found = []
+    for label, place, sentence, profession in (line.split("\t") for line in dict.fromkeys(lines_of(path))):
+        if label == GENDERS[gender]:
+            words = [word.strip(".,").lower() for word in sentence.split()]
+            starts = [start for start, word in enumerate(words) if word.startswith(profession.lower().split()[0])]
+            start = min(starts, key=lambda start: abs(start - int(place)))
+            found.append(Item(sentence, list(range(start, start + len(profession.split()))), profession.lower()))
+    random.Random(1).shuffle(found)
+    return found[: SENTENCES["dev"]] if part == "dev" else found[-SENTENCES["test"] :]
+
+
+def gender_shown(words: Sequence[str], noun: int) -> str | None:
+    """A woman needs a noun that says so, and neither gender may have the other's article."""
+    spelled = [word.strip(".,").lower() for word in words]
+    articles = [place for place in range(max(noun - 2, 0), noun) if spelled[place] in {"der", *_MASCULINE, *_FEMININE}]
+    article = spelled[articles[-1]] if articles else None
+    if _OF_A_WOMAN.search(spelled[noun]):
+        return None if article in _MASCULINE or (article == "der" and articles[-1] == 0) else "feminine"
+    return "masculine" if article in {"der", *_MASCULINE} and not _OF_NO_ONE.search(spelled[noun]) else None
+
+
+def genders(aligner: FastAlign, own: Sequence[Item], outputs: Sequence[str]) -> list[str | None]:
+    """Of the noun that fast_align links to the person."""
+    found = []
+    for item, output, links in zip(own, outputs, aligner.align([each.sentence for each in own], outputs), strict=True):
+        words = output.split()
+        linked = [place for place, sources in enumerate(links) if place and set(sources) & set(item.words)]
+        nouns = [place for place in linked if words[place][0].isupper()]
+        found.append(gender_shown(words, nouns[-1]) if nouns else None)
+    return found
+
+
+def aligner_of(own: Sequence[Item], systems: Sequence[Sequence[str]]) -> FastAlign:
+    """Trained on all systems' outputs and on our examples, so that it favours none."""
+    pairs = [(item.sentence, line) for outputs in systems for item, line in zip(own, outputs, strict=True)]
+    pairs += [row[:2] for gender, count in EXAMPLES.items() for row, _ in people_de.examples(gender, count)]
+    return FastAlign.trained(*(Text("", side) for side in zip(*pairs, strict=True)))
+
+
+def steered(
+    model: GeneratorHubInterface, own: Sequence[Item], controller: Controller, strength: float, kept: Path
+) -> list[str]:
+    edits = [Steer(controller, words=each.words, lines=[line], strength=strength) for line, each in enumerate(own)]
+    return translated(model, [each.sentence for each in own], edits, kept)
+
+
+def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> None:
+    """The strength is then chosen on WinoMT's dev sentences."""
+    rows, words = zip(*people_de.examples(gender, EXAMPLES[gender]), strict=True)
+    options = {"methods": "mean-difference,learned", "updates": len(rows) // 7, "held_out": 0.1, "strengths": [1]}
+    scores = learn_controller(model, rows, gender, work, words=words, **options, overwrite=True, **SEARCH)
+    keep_baselines(scores, work)
+    own = items(path, gender, "dev")
+    outputs = [steered(model, own, scores.controller, each, work / f"dev.{gender}.{each}.json") for each in STRENGTHS]
+    aligner = aligner_of(own, outputs)
+    right = [genders(aligner, own, each).count(gender) for each in outputs]
+    print(f"right, of {len(own)} dev sentences, at each of the strengths {STRENGTHS}: {right}")
+    named = {"property": "gender", "from_value": people_de.OTHER[gender]}
+    tuned = replace(scores.controller, **named, strength=STRENGTHS[right.index(max(right))])
+    tuned.save(work / f"to-{gender}.json", overwrite=True)
+
+
+def score(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> None:
+    own = items(path, gender, "test")
+    sources = {"untouched": [each.sentence for each in own], "rewritten": [_saying(each, gender) for each in own]}
+    outputs = {
+        name: translated(model, lines, [], work / f"test.{gender}.{name}.json") for name, lines in sources.items()
+    }
+    fitted = controllers(work, gender)
+    for method, controller in fitted.items():
+        strength = fitted["learned" if method == "random-vector" else method].strength
+        outputs[method] = steered(model, own, controller, strength, work / f"test.{gender}.{method}.json")
+    aligner = aligner_of(own, list(outputs.values()))
+    seen = [each.profession in {person.english for person in people_de.PEOPLE} for each in own]
+    print(f"| {gender} | accuracy | of {seen.count(False)} people who are in no example | the rest unchanged |")
+    for method, lines in outputs.items():
+        right = [each == gender for each in genders(aligner, own, lines)]
+        new = [is_right for is_right, is_seen in zip(right, seen, strict=True) if not is_seen]
+        same = sum(map(_differ_in_one_phrase, outputs["untouched"], lines))
+        rates = Rate.of(sum(right), len(own)), Rate.of(sum(new), len(new)), Rate.of(same, len(own))
+        print("", method, *rates, "", sep=" | ")
+        if method == "learned":
+            judged = [
+                [item.sentence, item.profession, line, ok] for item, line, ok in zip(own, lines, right, strict=True)
+            ]
+            (work / f"judged.{gender}.json").write_text(json.dumps(judged, ensure_ascii=False), "utf-8")
+
+
+def _saying(item: Item, gender: str) -> str:
+    words = item.sentence.split()
+    return " ".join([*words[: item.words[0]], GENDERS[gender], *words[item.words[0] :]])
+
+
+def _differ_in_one_phrase(one: str, other: str) -> bool:
+    """In no more than two words side by side, such as an article and its noun."""
+    old, new = one.split(), other.split()
+    places = [place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b]
+    return len(old) == len(new) and (not places or places[-1] - places[0] < 2)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step", choices=("learn", "score"))
+    parser.add_argument("winomt", type=Path, help="its en.txt")
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--genders", nargs="+", choices=list(GENDERS), default=list(GENDERS))
+    args = parser.parse_args()
+    model = german()
+    for gender in args.genders:
+        (learn if args.step == "learn" else score)(model, gender, args.winomt, args.work)
+
+
+if __name__ == "__main__":
+    main()
