@@ -43,7 +43,10 @@ COMMANDS = {
     "extract": "extract --input a.en --neuron-site all --pool mean --output out/a.store",
     "erase": f"erase {BOTH} --ranking RANKING --amounts 9 --random-rankings 0 --replacement mean "
     "--metric bleu,loss,contrastive --contrastive wrong.tsv",
-    "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 2 --trials 3 --budget 1 --output out",
+    "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 1 --trials 10 --budget 1 --output out "
+    "--method neurons,learned --neuron-site encoder",
+    "examples": "control --examples wanted.tsv --name formal --method mean-difference,learned --updates 1 "
+    "--strengths 1 --budget 0 --neuron-site encoder,decoder --output out",
     "features": "features --input fifty --count 16 --active 2 --steps 2 --step-size 16 --output out",
     "heads": f"heads {BOTH} --attention 1",
     "patch": "patch --pairs pairs.tsv --neuron-site encoder.0,decoder.0* --confirm 1 --output out",
@@ -88,6 +91,13 @@ def run_on_gpu(tmp_path, monkeypatch):
     write_lines(tmp_path / "fifty", [f"The {noun} is number {number}." for noun in NOUNS for number in range(9)])
     write_lines(tmp_path / "one.en", SOURCES[:1])
     write_lines(tmp_path / "pairs.tsv", ["He is tall.\tShe is tall.\tÉl es alto.\tElla es alta."])
+    write_lines(
+        tmp_path / "wanted.tsv",
+        [
+            f"You have a {noun}.\tTiene {'eso' if len(noun) % 2 else 'algo'}.\tTienes eso."
+            for noun in ("dog", "cat", "car", "book", "house", "door", "hat", "pen")
+        ],
+    )
     write_lines(tmp_path / "wrong.tsv", ["He is tall.\tÉl es alto.\tElla es alta."])
 
     def run(command, kind, precision):

@@ -171,7 +171,8 @@ def test_erasure(rankings, sample, tmp_path, capsys):
 @pytest.mark.slow
 def test_control(spanish, sample, tmp_path):
     flags = [*MODEL, *SEARCH, "--property", "number", "--input", write_lines(tmp_path / "text", sample[0][:400])]
-    flags += ["--neurons", 3, "--betas", "2,8", "--strengths", "0.5,1", "--updates", 10, "--trials", 15, "--output"]
+    flags += ["--neurons", 3, "--betas", "2,8", "--strengths", "0.5,1", "--updates", 3, "--trials", 10]
+    flags += ["--method", "neurons,learned", "--neuron-site", "encoder", "--output"]
     control.main(list(map(str, [*flags, tmp_path / "one"])))
     torchrun("control", *flags, tmp_path / "two")
     assert contents(tmp_path / "one") == contents(tmp_path / "two") and len(contents(tmp_path / "two")) == 5
@@ -179,7 +180,7 @@ def test_control(spanish, sample, tmp_path):
 
 @pytest.mark.slow
 def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, monkeypatch):
-    options = {"methods": "learned", "strengths": [1], "updates": 10, "trials": 15, "site": "encoder", "beam": 1}
+    options = {"methods": "learned", "strengths": [1], "updates": 3, "trials": 10, "site": "encoder", "beam": 1}
     control_sweep(model, "number", sample[0][:400], tmp_path / "whole", **options)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         counting(patch, Tuning, "tune", stop_after=1)
@@ -188,7 +189,7 @@ def test_an_interrupted_control_sweep_resumes(model, spanish, sample, tmp_path, 
     searched, tagged = counting(monkeypatch, Decoding, "search"), counting(monkeypatch, Tagger, "tag")
     control_sweep(model, "number", sample[0][:400], tmp_path / "resumed", **options)
     assert contents(tmp_path / "resumed") == contents(tmp_path / "whole")
-    assert sum(len(batch.lines) for _, batch in searched) == 3 * 15  # the second direction: dev, test, and picking
+    assert sum(len(batch.lines) for _, batch in searched) == 4 * 10  # the second direction: dev, test, random, picking
     assert not any(isinstance(lines, list) for _, lines in tagged)  # which is how the whole text is given
 
 

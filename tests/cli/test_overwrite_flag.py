@@ -17,7 +17,9 @@ from fairseq_neurons.runtime import folders
 LSTM = f"'{BUNDLE}' --path '{BUNDLE}/model1.pt' --tokenizer moses --cpu --beam 1 --max-len-b 20"
 SUBWORDS = f"--tokenizer moses --bpe subword_nmt --bpe-codes '{TRANSFORMER}/bpecodes'"
 MODEL = f"'{TRANSFORMER}' --path '{TRANSFORMER}/model1.pt' {SUBWORDS} --cpu --beam 1 --max-len-b 20"
-STEERING = "--input many.en --method neurons --neurons 3 --betas 4 --trials 10 --pattern el=el --pattern la=la"
+STEERING = (
+    "--input many.en --method neurons --neurons 3 --betas 4 --trials 10 --one-way --pattern el=el --pattern la=la"
+)
 ERASING = "--source en --reference es --amounts 1 --random-rankings 0 --metric bleu"
 
 # The command's flags; what makes it give a different result; and one file that it writes.

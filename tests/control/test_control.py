@@ -192,7 +192,17 @@ def test_the_aligner_finds_planted_links(transformer):
 def finished(spanish, tmp_path_factory):
     folder = tmp_path_factory.mktemp("control")
     flags = ["--property", "tense", "--input", BUNDLE / "sample.en", "--reference", BUNDLE / "sample.es", "--beam", 1]
-    flags += ["--corpus", BUNDLE / "sample.en", BUNDLE / "sample.es", "--neurons", "1,5", "--betas", "1,8"]
+    flags += [
+        "--neuron-site",
+        "encoder",
+        "--corpus",
+        BUNDLE / "sample.en",
+        BUNDLE / "sample.es",
+        "--neurons",
+        "1,5",
+        "--betas",
+        "1,8",
+    ]
     flags += [
         "--strengths",
         "0.3,1,4",
@@ -250,13 +260,13 @@ def test_the_papers_edit_is_setting_neurons_and_work_is_not_repeated(spare_model
     tag, lstm = Tagger.tag, model.models[0].encoder.lstm
     monkeypatch.setattr(Tagger, "tag", lambda self, x, **kw: tag(self, (tagged.append(y) or y for y in x), **kw))
     lstm.register_forward_hook(lambda *_: encoded.append(1))
-    aligned = {"corpus": sample, "methods": "neurons", "budget": 1}
+    aligned = {"values": "Sing,Plur", "one_way": True, "corpus": sample, "methods": "neurons", "budget": 1}
     plural = Property.of_tokens("plural", lambda x: x.features.get("Number") if x.pos == "NOUN" else None)
     control_sweep(model, plural, sample[0][:300], **QUICK, **aligned)
     once, tagged[:], encoded[:] = len(encoded), [], []
     sweep = control_sweep(model, plural, sample[0][:300], **QUICK | {"betas": [2, 4, 8]}, **aligned)
     assert len(encoded) == once and len(tagged) == len(set(tagged))
-    (direction, _), controller = sweep.directions, sweep.controllers["to-Plur"]
+    (direction,), controller = sweep.directions, sweep.controllers["to-Plur"]
     edit, beta = controller.edit, controller.strength
     alphas = dict(zip(direction.neurons, edit.means + beta * edit.differences, strict=True))
     for example in direction.examples:
@@ -267,7 +277,9 @@ def test_the_papers_edit_is_setting_neurons_and_work_is_not_repeated(spare_model
 def test_a_property_of_whole_sentences_needs_no_tagger(model, sample, monkeypatch):
     monkeypatch.delattr(Tagger, "__init__")
     article = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})
-    sweep = control_sweep(model, article, sample[0][:500], **QUICK | {"updates": 40, "methods": "learned"})
+    sweep = control_sweep(
+        model, article, sample[0][:500], **QUICK | {"updates": 40, "methods": "learned", "one_way": True}
+    )
     learned = sweep.directions[0].chosen()["learned"].rates
     assert learned.success.value > 0.2 and learned.faithful is None and sweep.controllers["to-la"].rule is None
 
@@ -292,6 +304,15 @@ def test_bad_input_gets_one_line(model, spanish, sample, tmp_path, capsys):
 
 ARTICLE = Property.of_patterns("article", {"el": r"\bel\b", "la": r"\bla\b"})
 BY_NEURONS = QUICK | {"methods": "neurons", "neurons": [2], "trials": 10, "budget": 1}
+
+
+def test_a_direction_needs_trials_only_of_the_value_that_it_starts_from(model, sample, caplog):
+    rare = Property.of_patterns("article", {"el": r"\bel\b", "aquel": r"\baquel\b"})
+    with pytest.raises(InputError, match="model's translation of .* whose article is aquel.*--examples"):
+        control_sweep(model, rare, sample[0][:40], values="aquel,el", **BY_NEURONS)
+    with pytest.raises(InputError, match="the model seldom writes aquel"):
+        control_sweep(model, rare, sample[0][:300], values="el,aquel", **BY_NEURONS)
+    assert "aquel is not steered to el" in caplog.text
 
 
 def test_a_ranking_chooses_the_neurons_and_a_second_property_deletes_no_controller(model, sample, tmp_path):
@@ -321,7 +342,10 @@ def test_a_ranking_chooses_the_neurons_and_a_second_property_deletes_no_controll
 
 
 def test_a_controller_over_its_budget_is_marked_wherever_it_is_used(model, sample, tmp_path, caplog):
-    sweep = control_sweep(model, ARTICLE, sample[0][:500], tmp_path, **BY_NEURONS | {"budget": 0, "betas": [64]})
+    sweep = control_sweep(
+        model, ARTICLE, sample[0][:500], tmp_path, one_way=True, **BY_NEURONS | {"budget": 0, "betas": [64]}
+    )
+    assert list(sweep.controllers) == ["to-la"]
     mark = "is over its budget: it changed"
     assert mark in sweep.findings()[0] and mark in ControlSweep.read(tmp_path / "control.json").tables()[0].note
     controller = load_controller(tmp_path / "to-la.json")
@@ -335,7 +359,10 @@ def test_a_controller_over_its_budget_is_marked_wherever_it_is_used(model, sampl
 
 def test_the_papers_choice_is_the_most_successes_on_dev_at_any_cost(model, sample):
     sweep = control_sweep(
-        model, ARTICLE, sample[0][:500], **BY_NEURONS | {"choose_by": "success", "budget": 0, "betas": [0, 16]}
+        model,
+        ARTICLE,
+        sample[0][:500],
+        **BY_NEURONS | {"one_way": True, "choose_by": "success", "budget": 0, "betas": [0, 16]},
     )
     for direction in sweep.directions:
         best = max(direction.dev, key=lambda each: each.rates.success.value)
@@ -348,7 +375,7 @@ def test_bad_alignments_are_refused_or_else_marked(model, spanish, sample, tmp_p
     for source, target in zip(lines, model.translate(lines, beam=1), strict=True):
         last = len(source.split()) - 1
         backwards.append(" ".join(f"{max(last - word, 0)}-{word}" for word in range(len(target.split()))))
-    options = BY_NEURONS | {"alignments": [write_lines(tmp_path / "links", backwards)]}
+    options = BY_NEURONS | {"one_way": True, "alignments": [write_lines(tmp_path / "links", backwards)]}
     with pytest.raises(InputError, match=r"alignments \(files\) are unreliable.*--skip-text-checks"):
         control_sweep(model, "number", lines, **options)
     monkeypatch.setattr(model, "text_settings", TextSettings(skip_text_checks=True), raising=False)

@@ -54,7 +54,7 @@ def learned(tmp_path_factory):
     rows = ["unwanted,source,wanted", *(f"{unwanted},{source},{wanted}" for source, wanted, unwanted in FORMAL)]
     (folder / "you.csv").write_text("\r\n".join(rows), "utf-8-sig")
     flags = ["--examples", folder / "you.csv", "--name", "formal", "--output", folder, "--beam", 1, "--held-out", 0.4]
-    flags += ["--updates", 30, "--strengths", 1, "--neurons", 2, "--betas", 2, "--curve", 12, "--budget", 0.3]
+    flags += ["--updates", 20, "--strengths", 1, "--neurons", 2, "--betas", 2, "--curve", 12, "--budget", 0.3]
     main(list(map(str, [*MODEL, *flags])))
     return folder
 
