@@ -91,13 +91,8 @@ def run_on_gpu(tmp_path, monkeypatch):
     write_lines(tmp_path / "fifty", [f"The {noun} is number {number}." for noun in NOUNS for number in range(9)])
     write_lines(tmp_path / "one.en", SOURCES[:1])
     write_lines(tmp_path / "pairs.tsv", ["He is tall.\tShe is tall.\tÉl es alto.\tElla es alta."])
-    write_lines(
-        tmp_path / "wanted.tsv",
-        [
-            f"You have a {noun}.\tTiene {'eso' if len(noun) % 2 else 'algo'}.\tTienes eso."
-            for noun in ("dog", "cat", "car", "book", "house", "door", "hat", "pen")
-        ],
-    )
+    wanted = [f"You have {count} dogs.\tTiene {count} perros.\tTienes {count} perros." for count in range(2, 10)]
+    write_lines(tmp_path / "wanted.tsv", wanted)
     write_lines(tmp_path / "wrong.tsv", ["He is tall.\tÉl es alto.\tElla es alta."])
 
     def run(command, kind, precision):
