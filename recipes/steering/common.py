@@ -11,7 +11,6 @@ from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.text.reading import as_text
 
-SEARCH = {"beam": 1, "max_len_a": 1.5, "max_len_b": 10}
 BASELINES = ("mean-difference", "random-vector")
 
 
@@ -34,9 +33,11 @@ def controllers(folder: Path, name: str) -> dict[str, Controller]:
     return {method: load_controller(folder / file) for method, file in files.items()}
 
 
-def translated(model: GeneratorHubInterface, lines: Sequence[str], edits: Sequence[Edit], kept: Path) -> list[str]:
+def translated(
+    model: GeneratorHubInterface, lines: Sequence[str], edits: Sequence[Edit], kept: Path, longest: int = 120
+) -> list[str]:
     if not kept.exists():
         with intervene(model, edits):
-            translations = Translator(model, as_text(list(lines)), **SEARCH).translate()
+            translations = Translator(model, as_text(list(lines)), beam=1, max_len_b=longest).translate()
         kept.write_text(json.dumps(translations, ensure_ascii=False, indent=0), "utf-8")
     return json.loads(kept.read_text("utf-8"))

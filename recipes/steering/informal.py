@@ -12,17 +12,17 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons import Steer, learn_controller
 from fairseq_neurons.control.judging.outcomes import Rate
-from recipes.steering.common import SEARCH, controllers, german, keep_baselines, lines_of, translated
+from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
 
 OTHER_SENTENCES = 200
 
 
 def learn(model: GeneratorHubInterface, cocoa: Path, work: Path, curve: Sequence[int]) -> None:
     rows = list(zip(*(lines_of(cocoa / f"train.{name}") for name in ("en", "informal.de", "formal.de")), strict=True))
-    options = {"methods": "neurons,mean-difference,learned", "neurons": [5], "betas": [4], "strengths": [1, 1.25, 1.5]}
+    options = {"methods": "neurons,mean-difference,learned", "neurons": [5], "betas": [4], "strengths": [1, 1.5]}
     options |= {"updates": 90, "held_out": 0.2, "budget": 0.3, "curve": curve, "overwrite": True}
     start = time.process_time()
-    keep_baselines(learn_controller(model, rows, "informal", work, **options, **SEARCH), work)
+    keep_baselines(learn_controller(model, rows, "informal", work, **options, beam=1, max_len_b=120), work)
     print(f"{time.process_time() - start:.0f} seconds of CPU")
 
 
@@ -44,7 +44,9 @@ def score(model: GeneratorHubInterface, cocoa: Path, other: Path, work: Path) ->
         scores = (f"{sacrebleu.corpus_bleu(outputs, [each]).score:.1f}" for each in references)
         print("", method, Rate.of(found[True, False], matched), f"{matched / len(sources):.1%}", *scores, "", sep=" | ")
     others = without_you(other)
-    before, after = (translated(model, others, systems[x], work / f"other.{x}.json") for x in ("untouched", "learned"))
+    before, after = (
+        translated(model, others, systems[x], work / f"other.{x}.json", 40) for x in ("untouched", "learned")
+    )
     changed = sum(old != new for old, new in zip(before, after, strict=True))
     bleu = sacrebleu.corpus_bleu(after, [before]).score
     print(

@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 from fairseq.hub_utils import GeneratorHubInterface
 
-from fairseq_neurons import Controller, Steer, learn_controller
+from fairseq_neurons import Controller, Steer, learn_controller, load_controller
 from fairseq_neurons.control.judging.outcomes import Rate
 from fairseq_neurons.linguistics.alignment import FastAlign
 from fairseq_neurons.text.reading import Text
 from recipes.steering import people_de
-from recipes.steering.common import SEARCH, controllers, german, keep_baselines, lines_of, translated
+from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
 
 GENDERS = {"feminine": "female", "masculine": "male"}
 EXAMPLES = {"feminine": 600, "masculine": 400}
-SENTENCES = {"dev": 60, "test": 200}  # of each gender
+SENTENCES = {"dev": 60, "test": 150}  # of each gender
+LONGEST = 45  # pieces of a translation
 STRENGTHS = (1, 1.5)
 _OF_A_WOMAN = re.compile(r"(in|frau|schwester|mutter|dame|mädchen)$")
 _OF_NO_ONE = re.compile(r"(ung|ion|schaft|wache|kraft|person|hilfe|garde)$")  # feminine nouns, whoever is meant
@@ -78,14 +79,18 @@ def steered(
     model: GeneratorHubInterface, own: Sequence[Item], controller: Controller, strength: float, kept: Path
 ) -> list[str]:
     edits = [Steer(controller, words=each.words, lines=[line], strength=strength) for line, each in enumerate(own)]
-    return translated(model, [each.sentence for each in own], edits, kept)
+    return translated(model, [each.sentence for each in own], edits, kept, LONGEST)
 
 
 def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> None:
     """The strength is then chosen on WinoMT's dev sentences."""
     rows, words = zip(*people_de.examples(gender, EXAMPLES[gender]), strict=True)
     options = {"methods": "mean-difference,learned", "updates": len(rows) // 7, "held_out": 0.1, "strengths": [1]}
-    scores = learn_controller(model, rows, gender, work, words=words, **options, overwrite=True, **SEARCH)
+    if gender == "masculine":  # which the model mostly writes by itself
+        options |= {"site": list(load_controller(work / "to-feminine.json").edits), "updates": 40}
+    scores = learn_controller(
+        model, rows, gender, work, words=words, **options, overwrite=True, beam=1, max_len_b=LONGEST
+    )
     keep_baselines(scores, work)
     own = items(path, gender, "dev")
     outputs = [steered(model, own, scores.controller, each, work / f"dev.{gender}.{each}.json") for each in STRENGTHS]
@@ -101,7 +106,8 @@ def score(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
     own = items(path, gender, "test")
     sources = {"untouched": [each.sentence for each in own], "rewritten": [_saying(each, gender) for each in own]}
     outputs = {
-        name: translated(model, lines, [], work / f"test.{gender}.{name}.json") for name, lines in sources.items()
+        name: translated(model, lines, [], work / f"test.{gender}.{name}.json", LONGEST)
+        for name, lines in sources.items()
     }
     fitted = controllers(work, gender)
     for method, controller in fitted.items():

@@ -43,8 +43,8 @@ COMMANDS = {
     "extract": "extract --input a.en --neuron-site all --pool mean --output out/a.store",
     "erase": f"erase {BOTH} --ranking RANKING --amounts 9 --random-rankings 0 --replacement mean "
     "--metric bleu,loss,contrastive --contrastive wrong.tsv",
-    "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 1 --trials 10 --budget 1 --output out "
-    "--method neurons,learned --neuron-site encoder",
+    "control": f"control {ARTICLES} --neurons 2 --betas 1 --strengths 1 --updates 1 --trials 10 --output out "
+    "--budget 1 --method neurons,learned --neuron-site encoder",
     "examples": "control --examples wanted.tsv --name formal --method mean-difference,learned --updates 1 "
     "--strengths 1 --budget 0 --neuron-site encoder,decoder --output out",
     "features": "features --input fifty --count 16 --active 2 --steps 2 --step-size 16 --output out",
