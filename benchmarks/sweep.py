@@ -3,21 +3,16 @@
 import logging
 import os
 import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import sacrebleu
 import torch
-from measuring import in_turns, ratio, row, sample, seconds
+from measuring import ratio, row, sample, seconds
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from fairseq_neurons import Ranking, erasure_sweep, load_model
-from fairseq_neurons.model.running import decoding
-from fairseq_neurons.model.running.translation import Translator
-from fairseq_neurons.text.reading import as_text
 
 NAME = "google-t5/t5-small"
 PROMPT = "translate English to French: "
@@ -90,23 +85,11 @@ def compare(model: Any, peer: Peer, folder: Path, beam: int) -> None:
     row("the same", "its translations", f"{sum(same)} of {len(same)} equal", "≥ 95%", np.mean(same) >= 0.95)
 
 
-def with_and_without_shortlist(model: Any, beam: int) -> None:
-    translator = Translator(model, as_text(sentences()[: SENTENCES[beam]]), beam=beam, max_len_b=MOST_TOKENS)
-
-    def plain() -> float:
-        with patch.object(decoding, "shortlisting", nullcontext):
-            return seconds(translator.translate)
-
-    ours, without = in_turns(lambda: seconds(translator.translate), plain, rounds=1)
-    ratio(f"translating with t5-small, beam {beam}", "itself without the shortlist", ours, without, None)
-
-
 def main(folder: Path) -> None:
     model = load_model(NAME, source_lang="en", target_lang="fr", cpu=True)
     peer = Peer()
     for beam in SENTENCES:
         compare(model, peer, folder, beam)
-        with_and_without_shortlist(model, beam)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from fairseq_neurons.text.reading import as_text
 pytestmark = pytest.mark.slow
 
 ARCHITECTURES = [
-    "bundled",  # the only one whose vocabulary is large enough for the shortlist
+    "bundled",
     "lstm",
     "post-norm",
     "fconv",

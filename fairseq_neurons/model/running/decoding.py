@@ -24,7 +24,6 @@ from fairseq_neurons.model.inputs.batches import Batch, as_sentence, make_batche
 from fairseq_neurons.model.inputs.tokens import data_source_tags, first_piece, token_ids
 from fairseq_neurons.model.running.forced_pass import Followed, run_decoder
 from fairseq_neurons.model.running.search_settings import depends_on_batch, generation_settings
-from fairseq_neurons.model.running.shortlist import shortlisting
 from fairseq_neurons.model.state import reading, state_of
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.words import Sentence
@@ -84,7 +83,7 @@ class Decoding:
         if isinstance(self.model, BARTHubInterface):  # as its own `generate` does
             source = batch.sample["net_input"]["src_tokens"]
             forced["prefix_tokens"] = source.new_full((len(source), 1), self.model.tgt_dict.bos())
-        with self._running(batch, generator.beam_size), shortlisting(generator), ExitStack() as shortcuts:
+        with self._running(batch, generator.beam_size), ExitStack() as shortcuts:
             for member in models if isinstance(generator, SequenceGenerator) else ():
                 shortcuts.enter_context(sharing_the_source(member, generator.beam_size))
             return self.model.task.inference_step(generator, models, batch.sample, **forced)
