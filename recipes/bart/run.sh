@@ -4,7 +4,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && cd "$1"
 
-# Prints a row of the table in README.md. The command's own output goes to NAME.log.
+# Prints a row of the table. The command's own output goes to NAME.log.
 measured() {
   local name=$1
   shift

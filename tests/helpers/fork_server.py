@@ -139,6 +139,8 @@ def _run(command):
             sys.argv, sys.path[0] = ["-c", *rest], ""
             main = sys.modules["__main__"] = type(sys)("__main__")
             exec(code, vars(main))
+        case ["-", *rest]:
+            _run(["python", "-c", sys.stdin.read(), *rest])
         case ["-m", module, *rest]:
             sys.argv, sys.path[0] = ["-m", *rest], str(Path.cwd())
             runpy.run_module(module, run_name="__main__", alter_sys=True)
