@@ -31,6 +31,8 @@ _GREEDY = ("--beam", "1")  # for t5-small, where a beam of 5 would double the wa
 _SAMPLE = "the bundled sample of everyday English"
 _EXAMPLE = "My sister lives in Paris."
 _OTHER_EXAMPLE = "My sister lived in Paris."
+_T5_EXAMPLE = "My brother lives in Paris."  # it has no piece for the œ of "sœur"
+_OTHER_T5_EXAMPLE = "My brother lived in Paris."
 
 
 @dataclass(frozen=True)
@@ -73,8 +75,8 @@ def t5_models(files: GivenFiles, flags: Sequence[str] = ()) -> list[ExploredMode
             rankings=share.rankings,
             controllers=by_name([*_shipped(_T5_CONTROLLERS / f"en-{target}", model), *share.controllers]),
             files=list(share.files.values()),
-            example=_EXAMPLE,
-            other_example=_OTHER_EXAMPLE,
+            example=_T5_EXAMPLE,
+            other_example=_OTHER_T5_EXAMPLE,
         )
         explored_models.append(explored)
     return explored_models

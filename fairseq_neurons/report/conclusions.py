@@ -114,7 +114,7 @@ def _of_control(sweep: ControlSweep) -> Iterable[tuple[str, str]]:
     claim = f"steering {properties} gives the wanted form in {_span([each.success for each in rates])} of trials"
     if all(each.clean for each in rates):
         claim += f", and does so with no other change in {_span([each.clean for each in rates])}"
-    support = [f"That is over {sum(each.trials for each in rates):,} trials."]
+    support = [f"There were {sum(each.trials for each in rates):,} trials."]
     for method, edit in _RANDOM_EDITS.items():
         if all(method in each for each in chosen):
             support.append(f"{edit} gives the wanted form in {_span([each[method].rates.success for each in chosen])}.")

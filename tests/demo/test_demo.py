@@ -48,7 +48,9 @@ def test_the_demo_runs_the_study_and_reports_its_own_numbers(tmp_path):
         tab = browser.new_page()
         tab.goto((folder / "report.html").as_uri())
         assert tab.locator(".neurons tbody tr").count() == 192 and tab.locator(".trace").count() == 5
-        assert tab.evaluate("Object.keys(JSON.parse(document.querySelector('.neurons script').text)).length") == 192
+        assert (
+            tab.evaluate("Object.keys(JSON.parse(document.querySelector('.neurons script').text).cards).length") == 192
+        )
         check_look(tab, [(WIDE, "dark"), (NARROW, "light")])
 
 

@@ -80,7 +80,7 @@ class _Devices(TorchFunctionMode):
         name = getattr(function, "__name__", "")
         if function == torch.Tensor.device.__get__ and on_gpu(args[0]):
             return GPU
-        if name in ("numpy", "__array__") and on_gpu(args[0]):
+        if name in ("numpy", "__array__") and on_gpu(args[0]) and not kwargs.get("force"):  # which copies it first
             raise TypeError("can't convert cuda:0 device type tensor to numpy")
         if name in _MOVES:
             return _moved(name, args[0], [*args[1:], *kwargs.values()], copy=kwargs.get("copy", False))
