@@ -63,7 +63,7 @@ setup(
         "fairseq_neurons": ["py.typed", "__init__.pyi", "user_dir/*/*.py"],
         "fairseq_neurons.demo": ["en-es/*", "en-es-transformer/*", "en-es-wide/*", "t5-small/*.md", "t5-small/*/*"],
         "fairseq_neurons.linguistics": ["languages/*"],
-        "fairseq_neurons.relevance.errors": ["flags.json"],
+        "fairseq_neurons.relevance.errors": ["weights.json"],
         "fairseq_neurons.report": ["templates/*"],
         "fairseq_neurons.explorer": ["static/*", "static/*/*"],
     },

@@ -82,6 +82,8 @@ from .relevance.figure import plot_relevance as plot_relevance
 from .relevance.results import Relevance as Relevance
 from .relevance.results import load_relevance as load_relevance
 from .relevance.run import trace_relevance as trace_relevance
+from .relevance.trust.results import Suspicion as Suspicion
+from .relevance.trust.run import score_suspicion as score_suspicion
 from .report.kinds import load_result as load_result
 from .report.sections import write_report as write_report
 from .runtime.errors import InputError as InputError

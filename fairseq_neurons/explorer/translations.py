@@ -82,7 +82,8 @@ def _piece(explored: ExploredModel, token: str, alternatives: Sequence[tuple[str
 def attribute(explored: ExploredModel, request: AttributionRequest) -> dict[str, Any]:
     with editing(explored, request.edits):
         (trace,) = trace_relevance(explored.model, [request.text], method=request.method).traces
-    rows = zip(trace.output.source.tolist(), trace.output.target.tolist(), strict=True)
+    shares = trace.shown().output
+    rows = zip(shares.source.tolist(), shares.target.tolist(), strict=True)
     return {"translation": trace.target, "words": [{"source": source, "target": target} for source, target in rows]}
 
 

@@ -1,18 +1,18 @@
 """From pairs of sentences to their traces, by one method."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from fairseq_neurons.model.identity import languages, only_member
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.running.decoding import Decoding
-from fairseq_neurons.relevance.errors.evidence import Evidence, Negations
-from fairseq_neurons.relevance.errors.flags import flags_of
-from fairseq_neurons.relevance.forced_pairs import ForcedPair, batched, force
+from fairseq_neurons.relevance.forced_pairs import ForcedPair
 from fairseq_neurons.relevance.methods import method_named, usable
 from fairseq_neurons.relevance.methods.base import Attribution
 from fairseq_neurons.relevance.neuron_effects import NeuronEffects
 from fairseq_neurons.relevance.pairs import ExplainedPair
 from fairseq_neurons.relevance.sentence_results import ContrastShares, Trace
 from fairseq_neurons.relevance.settings import RelevanceSettings
+from fairseq_neurons.relevance.trust.judging import Judge
+from fairseq_neurons.relevance.trust.lines import ScoredLine
 from fairseq_neurons.runtime.errors import InputError
 
 
@@ -27,43 +27,31 @@ class Attributor:
             others = " or ".join(usable(model))
             raise InputError(f"{error}; use --method {others}" if others else str(error)) from None
         self.method = method(decoding, settings)
-        self.negations = Negations(languages(model), settings.negations)
-        self._decoding = decoding
+        self.judge = Judge(decoding, settings.negations, self.method)
         self._settings = settings
 
     def trace(self, pairs: Sequence[ExplainedPair]) -> tuple[list[Trace], NeuronEffects | None]:
         """With the effects of the neurons on all these pairs, if the method follows those."""
         traces = []
         effects = []
-        for forced, attribution in self.attributed(pairs):
-            traces.append(self._trace(forced, attribution))
+        for forced, scored, attribution in self.judge.judged(pairs):
+            assert attribution is not None
+            traces.append(self._trace(forced, scored, attribution))
             if attribution.neurons:
                 effects.append(NeuronEffects.of(attribution.neurons, self._settings.output_words))
         return traces, NeuronEffects.total(effects)
 
-    def attributed(self, pairs: Sequence[ExplainedPair]) -> Iterator[tuple[ForcedPair, Attribution]]:
-        for batch, rows in batched(self._decoding.model, pairs):
-            with self.method.watching(rows):
-                forced = force(self._decoding, batch, rows)
-            yield from zip(forced, self.method.attribute(forced), strict=True)
-
-    def evidence(self, forced: ForcedPair, attribution: Attribution) -> Evidence:
-        return Evidence.of(forced, attribution.output, self.negations)
-
-    def _trace(self, forced: ForcedPair, attribution: Attribution) -> Trace:
+    def _trace(self, forced: ForcedPair, scored: ScoredLine, attribution: Attribution) -> Trace:
         pair = forced.pair
         adds_up = self.method.adds_up
         contrast = None
         if pair.rival and attribution.contrast:
             contrast = ContrastShares(pair.rival.word, pair.rival.spelled, attribution.contrast.shares(pair, adds_up))
         return Trace(
-            line=pair.line,
-            source=pair.source_segments.words,
-            target=pair.target_segments.words,
+            **vars(scored),
             output=attribution.output.merged(pair.target_segments.to_words).shares(pair, adds_up),
             attention=forced.word_attention,
             probability=forced.word_probability,
             states={name: amounts.shares(pair, adds_up) for name, amounts in attribution.states.items()},
             contrast=contrast,
-            flags=flags_of(self.evidence(forced, attribution), self._settings.method),
         )

@@ -8,6 +8,7 @@ from fairseq_neurons.model.inputs.parallel import ParallelText
 from fairseq_neurons.model.inputs.tokens import token_ids
 from fairseq_neurons.relevance.pairs import RivalToken
 from fairseq_neurons.relevance.settings import MAX_TOKENS
+from fairseq_neurons.relevance.texts import check_has_sources
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.text.reading import TextLike, as_text
 from fairseq_neurons.text.words import Sentence
@@ -19,10 +20,7 @@ class OtherTranslations:
     def __init__(self, text: ParallelText, contrast: TextLike) -> None:
         others = ParallelText(text.model, text.source, as_text(contrast, "the contrast"), gaps=True, limit=MAX_TOKENS)
         assert others.target is not None
-        for line, (source, other) in enumerate(zip(text.source.lines, others.target.lines, strict=False)):
-            if other and not source:
-                where = text.source.where(line)
-                raise InputError(f"{where} is blank, but not in {others.target.name}: make the files line up")
+        check_has_sources(text.source, others.target)
         self.fingerprint = others.target.fingerprint
         self.count = sum(map(bool, others.target.lines))
         self._sentences = others.given

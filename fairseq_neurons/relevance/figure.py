@@ -39,6 +39,7 @@ def plot_relevance(trace: Trace, output: AnyPath | None = None, *, overwrite: bo
     Returns:
         A matplotlib figure, which you may change.
     """
+    trace = trace.shown()
     panels = _panels(trace)
     widths = [len(words) or 1 for words in (trace.source, trace.target, trace.source)]
     heights = [len(panel.words) or 1 for panel in panels]

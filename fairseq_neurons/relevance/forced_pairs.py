@@ -28,14 +28,14 @@ class ForcedPair:
     target_start: int
     log_probability: np.ndarray
     best: np.ndarray  # the log-probability of the token that the model liked best
-    attention: np.ndarray | None  # target pieces × source pieces
+    attention: np.ndarray | None  # the same × source pieces
 
     @property
     def word_attention(self) -> np.ndarray:
         """Target words × source words: averaged over a target word's pieces, and summed over a source word's."""
         if self.attention is None:
             return np.zeros((len(self.pair.target.spans), len(self.pair.source.spans)))
-        return attention_by_word(self.attention, self.pair.source, self.pair.target)
+        return attention_by_word(self.attention[:-1], self.pair.source, self.pair.target)
 
     @property
     def word_probability(self) -> np.ndarray:
@@ -71,7 +71,7 @@ def force(decoding: Decoding, batch: Batch, pairs: Sequence[ExplainedPair]) -> l
             raise InputError(
                 f"{pair.source.where}: the activations are not finite; check the checkpoint, or drop --fp16"
             )
-        attention = weights[OWN][row][:-1] if weights else None
+        attention = weights[OWN][row] if weights else None
         found.append(ForcedPair(pair, start, followed.start, chosen[row, steps], best[row, steps], attention))
     return found
 

@@ -1,33 +1,30 @@
 """Attribution over a text, and its JSON Lines file."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from fairseq_neurons.activations.ranking import Ranking
 from fairseq_neurons.relevance.sentence_results import Trace, trace_fields
+from fairseq_neurons.relevance.trust.results import Suspicion
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.figures import FORMATS, Drawing
-from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json, write_csv
+from fairseq_neurons.runtime.files import AnyPath, atomic_write, parse_json
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
-from fairseq_neurons.runtime.tables import Table, fixed
+from fairseq_neurons.runtime.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 FILE = "relevance.jsonl"
 PICTURES = 5
-SUSPICION = "suspicion.csv"
-NOT_CHECKED = "not checked"  # the setting `negations`, if there was no list to go by
-_ROWS_IN_A_TABLE = 20
 _ROUNDING = 1e-3  # of a conservation error
 _WITHOUT_A_TOTAL = ("occlusion", "gradient")  # older files hold a conservation error for them too, which means nothing
-_NO_NEGATIONS = "Negation was not checked, since these languages have no built-in list: give --negations."
 
 
 def ranking_name(origin: Origin) -> str:
@@ -40,7 +37,8 @@ class Relevance(Result):
 
     Attributes:
         traces: One for each line. A trace has `source`, `target`, `attention`, `probability`, `flags`, `suspicion`,
-            `contrast`, `states` and `output`, whose `source` is the matrix of target words × source words.
+            `log_probability`, `source_share`, `contrast`, `states` and `output`, whose `source` is the matrix of
+            target words × source words.
         origin: The model, text, site and edits behind it.
         settings: The options that made it.
         ranking: Of neurons. Only lrp makes one, and it has a file of its own.
@@ -64,6 +62,12 @@ class Relevance(Result):
     def method(self) -> str:
         return self.settings.get("method", "lrp")  # the only one in format 1
 
+    @cached_property
+    def scores(self) -> Suspicion:
+        """The sentences' scores and flags, as `score_suspicion` gives them, with the `aucs` for any labels."""
+        lines = [trace.scored() for trace in self.traces if trace.source]
+        return Suspicion(lines, self.origin, self.settings | {"lines": len(self.traces)})
+
     def by_suspicion(self) -> list[Trace]:
         """The traces, the most suspicious first."""
         return sorted((trace for trace in self.traces if trace.source), key=lambda trace: -trace.suspicion)
@@ -71,21 +75,14 @@ class Relevance(Result):
     # What it shows.
 
     def findings(self) -> list[str]:
-        traces = self.by_suspicion()
-        flagged = sum(bool(trace.flags) for trace in traces)
-        counted = f"{flagged:,} of {len(traces):,} sentences are flagged, by the method {self.method}."
-        return [f"{counted} A flag is a hint, not a verdict.", *self._on_gaps(), *self._on_conservation(traces)]
+        return [*self.scores.findings(), *self._on_contrasts(), *self._on_conservation(self.by_suspicion())]
 
-    def _on_gaps(self) -> list[str]:
-        sentences = [_NO_NEGATIONS] if self.settings.get("negations") == NOT_CHECKED else []
-        if lines := self.settings.get("lines_left_out"):
-            sentences.append(f"Lines left out for their length: {lines:,}.")
-        if contrasts := self.settings.get("contrasts_left_out"):
-            sentences.append(
-                f"Contrasts left out, as they have the translation's own tokens or a word that the model lacks: "
-                f"{contrasts:,}."
-            )
-        return sentences
+    def _on_contrasts(self) -> list[str]:
+        if not (count := self.settings.get("contrasts_left_out")):
+            return []
+        return [
+            f"Contrasts left out, as they have the translation's own tokens or a word that the model lacks: {count:,}."
+        ]
 
     def _on_conservation(self, traces: Sequence[Trace]) -> list[str]:
         """Only for the methods that can miss their total."""
@@ -106,29 +103,17 @@ class Relevance(Result):
         ]
 
     def tables(self) -> list[Table]:
-        rows = [["line", "source", "translation", "flags", "suspicion"]]
-        for record in self.records()[:_ROWS_IN_A_TABLE]:
-            rows.append([*(str(record[column]) for column in rows[0][:-1]), fixed(record["suspicion"], 2)])
-        note = " ".join(["Lines count from 1.", *self._on_gaps()])
-        return [Table("The most suspicious sentences", rows, labels=4, note=note)]
+        return self.scores.tables()
 
     def figures(self, count: int = PICTURES) -> list[Drawing]:
-        """Of the most suspicious sentences."""
+        """Of the most suspicious sentences. An empty translation has nothing to draw."""
         return [
             Drawing(_picture(trace), f"Line {trace.line + 1}, by the method {self.method}", partial(_draw, trace))
-            for trace in self.by_suspicion()[:count]
+            for trace in [trace for trace in self.by_suspicion() if trace.target][:count]
         ]
 
     def records(self) -> list[dict[str, Any]]:
-        columns, *rows = self.table()
-        return [dict(zip(columns, row, strict=True)) for row in rows]
-
-    def table(self) -> Iterator[list[Any]]:
-        """The rows of suspicion.csv."""
-        yield ["line", "suspicion", "flags", "source", "translation"]
-        for trace in self.by_suspicion():
-            sentences = [" ".join(trace.source), " ".join(trace.target)]
-            yield [trace.line + 1, trace.suspicion, trace.described_flags(), *sentences]
+        return self.scores.records()
 
     # Its files.
 
@@ -138,7 +123,7 @@ class Relevance(Result):
 
     def files(self) -> list[str]:
         """Any line may have been drawn."""
-        names = [FILE, SUSPICION]
+        names = [FILE, *self.scores.csv_files]
         if self.method == "lrp":
             names.append(f"{ranking_name(self.origin)}.json")
         return names + [f"{_picture(trace)}.{suffix}" for trace in self.traces for suffix in FORMATS]
@@ -149,7 +134,7 @@ class Relevance(Result):
         with atomic_write(folder / FILE) as file:
             for trace in self.traces:
                 file.write(json.dumps(head | trace.to_json() | made_by).encode() + b"\n")
-        write_csv(folder / SUSPICION, self.table())
+        self.scores.write_csv_files(folder)
         if self.ranking:
             self.ranking.write(folder)
 

@@ -1,7 +1,7 @@
 """Attribution over a text: each sentence's matrices and flags, and the neurons that carried the translations."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from fairseq.hub_utils import GeneratorHubInterface
 from pydantic import TypeAdapter
 
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.model.inputs.parallel import ParallelText
+from fairseq_neurons.model.inputs.parallel import ParallelText, nothing_to_read
 from fairseq_neurons.model.provenance import origin_of, resumable_on
 from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.translation import translate_sentences
@@ -19,9 +19,12 @@ from fairseq_neurons.relevance.attributing import Attributor
 from fairseq_neurons.relevance.contrasts import OtherTranslations
 from fairseq_neurons.relevance.neuron_effects import NeuronEffects
 from fairseq_neurons.relevance.pairs import ExplainedPair
-from fairseq_neurons.relevance.results import FILE, NOT_CHECKED, SUSPICION, Relevance, ranking_name
+from fairseq_neurons.relevance.results import FILE, Relevance, ranking_name
 from fairseq_neurons.relevance.sentence_results import Trace
 from fairseq_neurons.relevance.settings import MAX_SENTENCES, MAX_TOKENS, RelevanceSettings
+from fairseq_neurons.relevance.texts import check_short_enough, read_text
+from fairseq_neurons.relevance.trust.labels import Labels, read_labels
+from fairseq_neurons.relevance.trust.results import AUCS, RANKED
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.folders import claim, writes
@@ -42,6 +45,7 @@ def trace_relevance(
     *,
     method: str | None = None,
     target: TextLike | None = None,
+    labels: Labels | None = None,
     contrast: TextLike | None = None,
     states: Sequence[str] | str = (),
     site: str | None = None,
@@ -65,7 +69,9 @@ def trace_relevance(
         output: A folder for the result's files. With it, an interrupted run carries on where it stopped.
         method: "occlusion" (the default), "lrp", "alti", "attention", "gradient" or "integrated-gradients". Any keyword
             of lrp implies that method.
-        target: The translations to explain. By default they are the model's own.
+        target: The translations to explain. By default they are the model's own. A blank one ranks first.
+        labels: A file or a list with a label for each line: 0 or "ok" for a good translation, 1 or the kind of error
+            for a wrong one. The result then has each score's AUC.
         contrast: Other translations. The first word that differs is traced against theirs.
         states: For lrp: states to explain as well, such as "encoder", or "all".
         site: For lrp: the site whose neurons are ranked. By default it is "encoder".
@@ -97,10 +103,12 @@ def trace_relevance(
     with working(model):
         decoding = Decoding(model, **generation)
         attributor = Attributor(decoding, settings)
-        job = _Job(decoding, attributor, settings, _read(model, text, target), contrast, progress)
-        claim(*job.files, **settings.saved(), before_saving=None)
+        read = _read(model, text, target)
+        given = {} if labels is None else read_labels(labels, len(read.source.lines), read.sources)
+        job = _Job(decoding, attributor, settings, read, contrast, progress)
+        claim(*job.files, *[AUCS] * bool(given), **settings.saved(), labels=given, before_saving=None)
         with resumable_on(model, None if output is None else Path(output, _PARTS), job.key) as parts:
-            result = job.run(parts)
+            result = job.run(parts, given)
             if before_saving:
                 before_saving()
             if output is not None:
@@ -109,11 +117,14 @@ def trace_relevance(
 
 
 def _read(model: GeneratorHubInterface, source: TextLike, target: TextLike | None) -> ParallelText:
-    text = ParallelText(model, source, target, limit=MAX_TOKENS)
+    text = read_text(model, source, target)
     if (count := len(text.filled)) > MAX_SENTENCES:
         raise InputError(
-            f"{text.source.name} has {count:,} sentences, and the limit is {MAX_SENTENCES:,}: use a part of it"
+            f"{text.source.name} has {count:,} sentences, and the limit is {MAX_SENTENCES:,}: use a part of it, "
+            "or --scores-only"
         )
+    if not text.sources:
+        raise nothing_to_read(text.source)
     for sentence in [*text.sources.values(), *text.given.values()]:
         sentence.spans  # noqa: B018  (it raises if the pieces cannot be traced back to the words)
     return text
@@ -140,15 +151,15 @@ class _Job:
 
     @property
     def files(self) -> list[str]:
-        return [FILE, SUSPICION, f"{ranking_name(self._origin)}.json"] if self._ranks else [FILE, SUSPICION]
+        return [FILE, RANKED, f"{ranking_name(self._origin)}.json"] if self._ranks else [FILE, RANKED]
 
     @property
     def key(self) -> list[Any]:
         """All that decides the parts, besides the model and its edits."""
         texts = [each and each.fingerprint for each in (self._text.source, self._text.target, self._others)]
-        return [texts, self._settings.saved(), self._decoding.settings]
+        return [texts, self._settings.saved(), self._decoding.settings, self._attributor.judge.recorded]
 
-    def run(self, parts: Parts) -> Relevance:
+    def run(self, parts: Parts, labels: Mapping[int, str]) -> Relevance:
         pairs = self._pairs(self._text.given or self._translations(parts))
         self._check_output_words(pairs)
         pairs.sort(key=lambda pair: len(pair.source.pieces))  # so that a batch has little padding
@@ -158,17 +169,13 @@ class _Job:
             found = parts.map(self._traced, groups, key=_key_of, advance=bar.update)
         traces = _TRACES.validate_python([trace for part in found for trace in part["traces"]])
         effects = NeuronEffects.total([NeuronEffects(**part["effects"]) for part in found if part["effects"]])
-        return self._result(traces, effects)
+        return self._result([replace(trace, label=labels.get(trace.line)) for trace in traces], effects)
 
     def _translations(self, parts: Parts) -> dict[int, Sentence]:
         if len(self._text.sources) > 1:
             self._try_out()
         found = translate_sentences(self._decoding, self._text.sources, parts, shared=True, progress=self._progress)
-        for translation in found.values():
-            if len(translation.pieces) > MAX_TOKENS:
-                raise InputError(
-                    f"{translation.where} is longer than this command's limit of {MAX_TOKENS} tokens: lower --max-len-b"
-                )
+        check_short_enough(found)
         return found
 
     def _try_out(self) -> None:
@@ -200,9 +207,8 @@ class _Job:
         settings = {"method": self._settings.method, **self._attributor.method.recorded}
         settings["target"] = "own" if self._text.target is None else "given"
         ranking = self._ranking(effects, settings) if effects else None
-        negations = self._attributor.negations
         settings["beam"] = self._decoding.settings["beam"]
-        settings["negations"] = list(self._settings.negations) if negations.known else NOT_CHECKED
+        settings |= self._attributor.judge.recorded
         if self._text.left_out:
             settings["lines_left_out"] = self._text.left_out
         if self._others:

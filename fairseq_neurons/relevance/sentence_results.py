@@ -1,13 +1,16 @@
 """What attribution found in one sentence, and that sentence's line of a file."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any
 
 import numpy as np
 
+from fairseq_neurons.relevance.trust.lines import ScoredLine
 from fairseq_neurons.runtime.results import Floats
 
 _DECIMALS = 7  # of shares, in a file
+_CHOOSING = ("context", "decoder")  # the states that choose a word. A neuron's row is for the word that it has read
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,12 @@ class Shares:
         scale = np.abs(source).sum(axis=1) + np.abs(target).sum(axis=1)
         scale[scale == 0] = 1
         return cls(source / scale[:, None], target / scale[:, None], other / scale, scale, value, adds_up)
+
+    def without_own(self, words: Sequence[int]) -> "Shares":
+        """Each row is for one of these target words. What it owes to that word itself goes to `other`."""
+        own = np.eye(self.target.shape[1])[list(words)] * self.target
+        rest = Shares.of(self.source, self.target - own, self.other + own.sum(axis=1), self.value, self.adds_up)
+        return replace(rest, scale=rest.scale * self.scale)
 
     @property
     def conservation_error(self) -> float | None:
@@ -56,36 +65,18 @@ class ContrastShares:
     shares: Shares  # one row
 
 
-@dataclass(frozen=True)
-class Flag:
-    kind: str
-    side: Literal["source", "target"]
-    word: int
-    score: float
-    suspicion: float  # how far past its threshold, from 0 to 1
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Trace:
-    line: int  # from 0
-    source: list[str]
-    target: list[str]
+class Trace(ScoredLine):
     output: Shares  # a row for each target word
     attention: Floats
     probability: Floats  # of each target word
     states: dict[str, Shares] = field(default_factory=dict)
     contrast: ContrastShares | None = None
-    flags: list[Flag] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        for flag in self.flags:
-            if not 0 <= flag.word < len(getattr(self, flag.side)):
-                raise ValueError(f"the {flag.side} has no word {flag.word} to flag")
+        super().__post_init__()
         if self.contrast and not 0 <= self.contrast.word <= len(self.target):
             raise ValueError(f"the target has no word {self.contrast.word} to contrast")
-
-    def __repr__(self) -> str:
-        return f"Trace({' '.join(self.source)!r} → {' '.join(self.target)!r})"
 
     @classmethod
     def blank(cls, line: int, adds_up: bool) -> "Trace":
@@ -93,20 +84,22 @@ class Trace:
         vector = np.zeros(0)
         return cls(line, [], [], Shares(matrix, matrix, vector, vector, vector, adds_up), matrix, vector)
 
-    @property
-    def suspicion(self) -> float:
-        """Each kind of flag counts once, so that a long sentence does not win by its length."""
-        worst: dict[str, float] = {}
-        for flag in self.flags:
-            worst[flag.kind] = max(flag.suspicion, worst.get(flag.kind, 0))
-        return sum(worst.values())
+    def scored(self) -> ScoredLine:
+        """Without its matrices."""
+        return ScoredLine(**{each.name: getattr(self, each.name) for each in fields(ScoredLine)})
+
+    def shown(self) -> "Trace":
+        """For every page and picture. No word is its own cause there, though its first pieces lead to its last."""
+        words = range(len(self.target))
+        states = {name: self.states[name].without_own(words) for name in _CHOOSING if name in self.states}
+        contrast = self.contrast
+        if contrast and contrast.word in words:
+            contrast = replace(contrast, shares=contrast.shares.without_own([contrast.word]))
+        return replace(self, output=self.output.without_own(words), states=self.states | states, contrast=contrast)
 
     def rows_of(self, state: str) -> list[str]:
         """The words that the rows of one of `states` belong to."""
         return self.target if state.startswith(("context", "decoder")) else self.source
-
-    def described_flags(self) -> str:
-        return "; ".join(f"{flag.kind}: {getattr(self, flag.side)[flag.word]}" for flag in self.flags)
 
     def to_json(self) -> dict[str, Any]:
         saved = {
@@ -118,6 +111,9 @@ class Trace:
             "probability": self.probability.tolist(),
             "flags": list(map(asdict, self.flags)),
             "suspicion": self.suspicion,
+            "log_probability": self.log_probability,
+            "source_share": self.source_share,
+            "label": self.label,
             "states": {name: shares.to_json() for name, shares in self.states.items()},
         }
         if contrast := self.contrast:

@@ -14,6 +14,7 @@ STATES = ("forward", "backward", "encoder", "context", "decoder")  # besides the
 
 MAX_TOKENS = 512  # of a sentence, and of its translation
 MAX_SENTENCES = 100_000  # whose matrices are held until the end
+MAX_SCORED = 1_000_000  # without matrices
 
 SMALL_EPSILON = 1e-20
 LARGE_EPSILON = 0.1
@@ -64,7 +65,10 @@ class RelevanceSettings(Settings):
         return {"gates": self.gate_rule, "biases": self.bias_rule, "epsilon": self.epsilon or usual}
 
 
+def flag_of(keyword: str) -> str:
+    return "--neuron-site" if keyword == "site" else f"--{keyword.replace('_', '-')}"
+
+
 def _of_no_use(keyword: str, method: str) -> InputError:
-    flag = "--neuron-site" if keyword == "site" else f"--{keyword.replace('_', '-')}"
     able = " or ".join(other for other in METHODS if keyword in method_named(other).keywords)
-    return InputError(f"the method {method} has no use for {flag}: leave it out, or use --method {able}")
+    return InputError(f"the method {method} has no use for {flag_of(keyword)}: leave it out, or use --method {able}")

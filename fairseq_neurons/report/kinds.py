@@ -27,6 +27,7 @@ KINDS = {
     "steering": "control.scores:SteeringScores",
     "controller": "interventions.controller:Controller",
     "relevance": "relevance.results:Relevance",
+    "suspicion": "relevance.trust.results:Suspicion",
 }
 # Format 1 has no `kind`. These fields tell its files apart.
 _MARKERS = {

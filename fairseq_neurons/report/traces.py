@@ -8,6 +8,8 @@ import numpy as np
 from fairseq_neurons.relevance.figure import contrast_label
 from fairseq_neurons.relevance.results import Relevance
 from fairseq_neurons.relevance.sentence_results import Shares, Trace
+from fairseq_neurons.relevance.trust.lines import is_empty
+from fairseq_neurons.runtime.tables import fixed
 
 _MOST_SENTENCES = 40
 _MOST_WORDS = 2000
@@ -21,14 +23,16 @@ def relevance_content(result: Relevance) -> dict[str, Any]:
         if words < _MOST_WORDS:
             shown.append(trace)
             words += len(trace.source) + len(trace.target)
-    choice = f"Of {len(ordered):,} sentences, these are the {len(shown)} with the strongest flags."
+    choice = f"Of {len(ordered):,} sentences, these are the {len(shown)} most suspicious."
     if len(shown) == len(ordered):
-        choice = "The sentences with the strongest flags come first."
-    return {"traces": list(map(trace_data, shown)), "choice": choice}
+        choice = "The most suspicious sentences come first."
+    aucs = result.scores.auc_table() if result.scores.aucs else None
+    return {"traces": list(map(trace_data, shown)), "choice": choice, "aucs": aucs}
 
 
 def trace_data(trace: Trace) -> dict[str, Any]:
     """There is a row for each output word, and then one for any contrast."""
+    trace = trace.shown()
     rows = [_row(trace.output, word) | {"attention": _rounded(weights)} for word, weights in enumerate(trace.attention)]
     flagged = [flag.word for flag in trace.flags if flag.side == "target"]
     first = flagged[0] if flagged else 0
@@ -40,10 +44,21 @@ def trace_data(trace: Trace) -> dict[str, Any]:
         "source": trace.source,
         "target": trace.target,
         "flags": list(map(asdict, trace.flags)),
+        "empty": is_empty(trace.source, trace.target),
+        "scores": _scores(trace),
         "contrast": trace.contrast and contrast_label(trace),
         "rows": rows,
         "first": first,
     }
+
+
+def _scores(trace: Trace) -> str:
+    named = {
+        "suspicion": trace.suspicion,
+        "log-probability": trace.log_probability,
+        "source's share": trace.source_share,
+    }
+    return " · ".join(f"{name} {fixed(score, 2)}" for name, score in named.items() if score is not None)
 
 
 def _row(shares: Shares, row: int) -> dict[str, list[float]]:

@@ -17,8 +17,7 @@ from fairseq_neurons.runtime.files import write_text
 from fairseq_neurons.runtime.jobs import Parts
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.reading import as_text
-from recipes.tatoeba.relevance.deleting import attributed, falls, table
-from recipes.tatoeba.relevance.planting import STEPS, translations
+from recipes.tatoeba.relevance.deleting import STEPS, attributed, falls, table, translations
 
 LINES = {"dev": slice(2000, 3000), "test": slice(3000, 4000)}
 WORDS = range(6, 13)  # of a source sentence
@@ -61,8 +60,7 @@ def measured(model: GeneratorHubInterface, parts: Parts, sources: list[str], met
 
 
 def joined(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    lists = {name: [item for run in runs for item in run[name]] for name in ("errors", "flagged")}
-    return {"seconds": sum(run["seconds"] for run in runs), **lists}
+    return {"seconds": sum(run["seconds"] for run in runs), "errors": [each for run in runs for each in run["errors"]]}
 
 
 def main() -> None:
@@ -70,7 +68,7 @@ def main() -> None:
     parser.add_argument("un", type=Path, help="the folder with UNv1.0.devset.en")
     parser.add_argument("work", type=Path, help="gets attribution-PART.md; a stopped run resumes")
     parser.add_argument("--part", choices=LINES, default="test", help="choose on dev, and report on test")
-    parser.add_argument("--sentences", type=int, default=40)
+    parser.add_argument("--sentences", type=int, default=30)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
     parser.add_argument("--model", default="google-t5/t5-small")
     args = parser.parse_args()

@@ -30,6 +30,7 @@ COMMANDS = {
     "lens": ("lens --input {source} --target {target}", READ),
     "patch": ("patch --pairs {pairs}", READ),
     "relevance": ("relevance --input {source} --target {target}", READ),
+    "relevance, scores": ("relevance --input {source} --target {target} --scores-only", READ),
 }
 LINES = 40
 

@@ -95,7 +95,8 @@ def test_an_edit_marks_the_changed_word_and_is_traced(client, subjects):
     with intervene(model, SetNeurons({18: -40}, words=[2])):
         (trace,) = trace_relevance(model, [TEXT], method="occlusion").traces
     traced = ask(client, "attribution", text=TEXT, edits=[SET], method="occlusion")
-    np.testing.assert_allclose([word["source"] for word in traced["words"]], trace.output.source, atol=1e-5)
+    np.testing.assert_allclose([word["source"] for word in traced["words"]], trace.shown().output.source, atol=1e-5)
+    assert not any(word["target"][place] for place, word in enumerate(traced["words"]))
 
 
 @given(st.lists(st.sampled_from("abc"), max_size=8), st.lists(st.sampled_from("abc"), max_size=8))

@@ -180,7 +180,7 @@ def test_the_commands_files(written, model, sample, tmp_path):
     assert [np.shape(record["source_relevance"]) for record in records] == [(4, 4), (0,), (4, 6)]
     assert load_relevance(folder / "relevance.jsonl").traces[2].output.source.tolist() == records[2]["source_relevance"]
     first, _ = csv.DictReader((folder / "suspicion.csv").read_text("utf-8").splitlines())
-    assert first["line"] == "3" and "lost negation: not" in first["flags"] and "line 3: " in result.stdout
+    assert first["line"] == "3" and "lost negation: not" in first["flags"] and "line 3, suspicion 0." in result.stdout
     assert (folder / "pictures/line-3.png").exists() and (folder / "pictures/line-3.pdf").exists()
     options = {"amounts": ["50%"], "random_rankings": 0, "beam": 1}
     sweep = erasure_sweep(model, [folder / "model1.relevance.json"], sample[0][:6], sample[1][:6], tmp_path, **options)
@@ -191,7 +191,7 @@ def test_pointing_at_a_word_lights_up_its_causes(written, open_page, tmp_path):
     write_report(written[0], tmp_path / "report.html")
     traces = open_page(tmp_path / "report.html").locator(".trace")
     assert "<script>$x$" in traces.first.inner_text()
-    expected = load_relevance(written[0] / "relevance.jsonl").traces[0].output
+    expected = load_relevance(written[0] / "relevance.jsonl").traces[0].shown().output
     for word in (3, 1):
         traces.last.locator(".target span").nth(word).hover()
         lit = traces.last.locator(".source span, .target span").evaluate_all("all => all.map(x => +x.dataset.value)")

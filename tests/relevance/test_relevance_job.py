@@ -213,7 +213,7 @@ def test_a_method_that_shares_out_no_total_has_no_conservation_error(method, mod
 def test_negation_in_a_language_without_a_list_is_not_checked(model, monkeypatch, tmp_path):
     pair = {"text": ["I do not run."], "target": ["Corro."], "method": "attention"}
     assert "not checked" not in " ".join(trace_relevance(model, **pair).findings())
-    monkeypatch.setattr("fairseq_neurons.relevance.attributing.languages", lambda model: ("en", "cs"))
+    monkeypatch.setattr("fairseq_neurons.relevance.trust.judging.languages", lambda model: ("en", "cs"))
     trace_relevance(model, **pair, output=tmp_path)
     result = load_relevance(tmp_path / "relevance.jsonl")
     assert result.settings["negations"] == "not checked"

@@ -6,45 +6,33 @@ from functools import cached_property
 
 import numpy as np
 
-from fairseq_neurons.linguistics.negation import has_list, negating
 from fairseq_neurons.linguistics.patterns import bare
+from fairseq_neurons.relevance.errors.lexicon import Lexicon
 from fairseq_neurons.relevance.forced_pairs import ForcedPair
-from fairseq_neurons.relevance.methods.base import Amounts
-from fairseq_neurons.text.reading import canonical
 
 _LEAST_LOG_PROBABILITY = -1000  # float16 can make it minus infinity
-
-
-@dataclass(frozen=True)
-class Negations:
-    languages: tuple[str | None, str | None]
-    more: Sequence[str] = ()
-
-    @cached_property
-    def known(self) -> bool:
-        return bool(self._more) or all(map(has_list, self.languages))
-
-    def find(self, words: Sequence[str], *, target: bool) -> list[int]:
-        return negating(words, self.languages[target], self._more) if self.known else []
-
-    @cached_property
-    def _more(self) -> list[str]:
-        return [canonical(word) for word in self.more if word]
+_STEM = 4  # letters
 
 
 @dataclass(frozen=True, eq=False)
 class CountedWords:
     """Those of one side that have a letter or a digit."""
 
-    places: list[int]  # among all the words of the sentence
+    words: Sequence[str]  # all of the sentence
+    places: list[int]  # among those
     spelled: list[str]  # bare, and in lower case
-    negations: list[int]  # among these
+    negates: np.ndarray  # for each, whether it does
+    is_content: np.ndarray
 
     @classmethod
-    def of(cls, words: Sequence[str], negations: Negations, *, target: bool) -> "CountedWords":
-        places = [place for place, word in enumerate(words) if any(map(str.isalnum, bare(word)))]
-        spelled = [bare(words[place]).lower() for place in places]
-        return cls(places, spelled, negations.find(spelled, target=target))
+    def of(cls, words: Sequence[str], lexicon: Lexicon, *, target: bool) -> "CountedWords":
+        bared = [bare(word).lower() for word in words]
+        places = [place for place, word in enumerate(bared) if any(map(str.isalnum, word))]
+        spelled = [bared[place] for place in places]
+        negates = np.zeros(len(places), dtype=bool)
+        negates[lexicon.negations(spelled, target=target)] = True
+        is_content = np.array(lexicon.content(spelled, target=target), dtype=bool)
+        return cls(words, places, spelled, negates, is_content & ~negates)
 
     def __len__(self) -> int:
         return len(self.places)
@@ -54,28 +42,56 @@ class CountedWords:
 class Evidence:
     source: CountedWords
     target: CountedWords
-    relevance: np.ndarray  # target words × source words, by the method, as shares of a row with the target words
-    attention: np.ndarray  # target words × source words
     cores: list[range]  # the pieces of each target word
     surprise: np.ndarray  # minus the log-probability of each piece of the translation, and of its end
     regret: np.ndarray  # for the same: how much higher the log-probability of the model's own choice was
+    looking: np.ndarray  # the same × source words: the attention, which is 0 in a model without any
+    translates: bool = True  # the two languages differ, so a copy is an error
 
     @classmethod
-    def of(cls, forced: ForcedPair, output: Amounts, negations: Negations) -> "Evidence":
+    def of(cls, forced: ForcedPair, lexicon: Lexicon) -> "Evidence":
         of_source = forced.pair.source_segments
         of_target = forced.pair.target_segments
-        source = CountedWords.of(of_source.words, negations, target=False)
-        target = CountedWords.of(of_target.words, negations, target=True)
-        # A word's core is the segment of the same number.
-        relevance = output.source[target.places][:, source.places]
-        earlier = output.target[target.places][:, target.places]
-        scale = np.abs(relevance).sum(axis=1) + np.abs(earlier).sum(axis=1)
-        relevance = relevance / scale.clip(min=1e-30)[:, None]
-        attention = relevance.clip(min=0)
-        if forced.attention is not None:
-            pieces = of_target.membership[:, target.places]
-            attention = pieces.T @ forced.attention @ of_source.membership[:, source.places]
-            attention /= pieces.sum(axis=0).clip(min=1)[:, None]
+        source = CountedWords.of(of_source.words, lexicon, target=False)
+        target = CountedWords.of(of_target.words, lexicon, target=True)
+        looking = np.zeros((len(forced.best), len(source)))
+        if forced.attention is not None:  # a word's core is the segment of the same number
+            looking = forced.attention @ of_source.membership[:, source.places]
         cores = [of_target.cores[place] for place in target.places]
         surprise = -forced.log_probability.clip(min=_LEAST_LOG_PROBABILITY)
-        return cls(source, target, relevance, attention, cores, surprise, forced.best + surprise)
+        regret = (forced.best + surprise).clip(min=0)
+        return cls(source, target, cores, surprise, regret, looking, lexicon.translates)
+
+    @cached_property
+    def attention(self) -> np.ndarray:
+        """Target words × source words. A row adds up to 1."""
+        return shares(self.by_word(self.looking), axis=1)
+
+    @cached_property
+    def alike(self) -> np.ndarray:
+        """Target words × source words: whether they begin alike, as names, numbers and cognates do."""
+        source, target = (np.array(side.spelled, dtype=f"U{_STEM}") for side in (self.source, self.target))
+        return target[:, None] == source
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        return np.array([core.start for core in self.cores], dtype=int)
+
+    @cached_property
+    def stops(self) -> np.ndarray:
+        return np.array([core.stop for core in self.cores], dtype=int)
+
+    @cached_property
+    def earlier_twins(self) -> np.ndarray:
+        """Target words × target words: whether the second came earlier and is spelled alike. <unk> may be any word."""
+        spelled = np.array(self.target.spelled, dtype=str)
+        return np.tril((spelled[:, None] == spelled) & (spelled != "<unk>"), -1)
+
+    def by_word(self, of_pieces: np.ndarray) -> np.ndarray:
+        """The sum over each target word's pieces."""
+        running = np.concatenate([np.zeros_like(of_pieces[:1]), of_pieces]).cumsum(axis=0)
+        return (running[self.stops] - running[self.starts]).clip(min=0)
+
+
+def shares(matrix: np.ndarray, axis: int) -> np.ndarray:
+    return matrix / matrix.sum(axis=axis, keepdims=True).clip(min=1e-30)

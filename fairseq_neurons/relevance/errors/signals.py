@@ -1,100 +1,151 @@
-"""What may betray an error. Each signal is a number for each word, or one for the whole sentence."""
+"""What may betray an error. Each signal is a number for each word, or one for the whole sentence.
+
+The model's regret shows an error that it would not have made. Its own errors leave no regret, so `uncovered`, `doubted`
+and `said_again` do without it.
+"""
+
+from itertools import compress
 
 import numpy as np
 
-from fairseq_neurons.relevance.errors.evidence import Evidence
+from fairseq_neurons.relevance.errors.evidence import Evidence, shares
 
 Signals = dict[str, np.ndarray | float]
 
-
-# From the method's matrix alone, from 0 to 1. These can see an error that the model finds likely, such as its own.
-
-
-def owed_nothing(evidence: Evidence) -> np.ndarray:
-    """No target word owes much to this source word."""
-    return 1 - _shares(np.abs(evidence.relevance), axis=1).max(axis=0, initial=0)
+_SHORTEST = 10  # pieces; a shorter translation is judged no more harshly, since few such got errors in the fit
 
 
-def given_nothing(evidence: Evidence) -> np.ndarray:
-    """No source word gives much of its relevance to this target word."""
-    return 1 - _shares(evidence.relevance.clip(min=0), axis=0).max(axis=1, initial=0)
-
-
-def same_causes(evidence: Evidence) -> np.ndarray:
-    """The same word came earlier, from the same source words."""
-    return _likeness_to_earlier(evidence, evidence.relevance.clip(min=0))
-
-
-def unanswered_negation(evidence: Evidence) -> np.ndarray:
-    """No negation in the translation owes much to this one of the source."""
-    owed = _shares(evidence.relevance.clip(min=0), axis=1)[evidence.target.negations]
-    scores = np.zeros(len(evidence.source))
-    scores[evidence.source.negations] = 1 - owed[:, evidence.source.negations].max(axis=0, initial=0)
-    return scores
-
-
-def unprompted_negation(evidence: Evidence) -> np.ndarray:
-    """None of the translation's negations owes much to one of the source. Several may stand for one."""
-    owed = _shares(evidence.relevance.clip(min=0), axis=1)[evidence.target.negations]
-    scores = np.zeros(len(evidence.target))
-    scores[evidence.target.negations[:1]] = 1 - owed[:, evidence.source.negations].max(initial=0)
-    return scores
-
-
-# From probabilities and attention, for a weighted sum. These see an error that the model would not have made.
-
-
-def of_omission(evidence: Evidence) -> Signals:
-    attention = _shares(evidence.attention, axis=1)
-    coverage = attention.sum(axis=0)
-    regrets = evidence.regret[[core.start for core in evidence.cores]]
+def uncovered(evidence: Evidence) -> Signals:
+    """The translation hardly looked at this source word."""
+    coverage = evidence.attention.sum(axis=0)
+    by_content = evidence.attention[evidence.target.is_content]
     return {
-        "regret while looking at it": np.log1p((attention * regrets[:, None]).max(axis=0, initial=0)),
-        "most attention from one word": attention.max(axis=0, initial=0),
-        "coverage": coverage.clip(max=1),
+        "most attention from one word": np.log(evidence.attention.max(axis=0) + 0.02),
+        "most attention from a content word": np.log(by_content.max(axis=0, initial=0) + 0.02),
+        "coverage": np.log(coverage.clip(max=1.5) + 0.05),
         "coverage that the sentence lacks": np.log1p((1 - coverage).clip(min=0).sum()),
         "coverage that it has in excess": np.log1p((coverage - 1).clip(min=0).sum()),
-        "length": np.log1p(len(evidence.source)),
+        "content words lost": np.log((evidence.source.is_content.sum() + 1) / (len(by_content) + 1)),
+        "spelled like a target word": evidence.alike.any(axis=0),
+        "source length": np.log(len(evidence.source)),
     }
 
 
-def of_intrusion(evidence: Evidence) -> Signals:
-    regrets = _by_word(evidence, evidence.regret)
-    claims = _shares(_shares(evidence.attention, axis=1), axis=0)
+def passed_over(evidence: Evidence) -> Signals:
+    """The model wanted to write something else while it looked at this source word."""
+    elsewhere = evidence.regret.copy()
+    for core in compress(evidence.cores, evidence.target.is_content):
+        elsewhere[core] = 0
     return {
-        "surprise": np.log1p(_by_word(evidence, evidence.surprise)),
-        "regret at its first piece": np.log1p(evidence.regret[[core.start for core in evidence.cores]]),
-        "regret after it": np.log1p(evidence.regret[[core.stop for core in evidence.cores]]),
-        "regret before it": np.log1p(np.concatenate([[0], regrets])[:-1]),
-        "pieces": np.log1p([len(core) for core in evidence.cores]),
-        "its largest share of a source word's attention": claims.max(axis=1, initial=0),
+        **uncovered(evidence),
+        "regret while looking at it": _while_looking(evidence, evidence.regret),
+        "the same, where no content word came instead": _while_looking(evidence, elsewhere),
+        **_background(evidence),
     }
 
 
-def of_repetition(evidence: Evidence) -> Signals:
-    regrets = _by_word(evidence, evidence.regret)
+def doubted(evidence: Evidence) -> Signals:
+    """The model chose this word, and had little faith in it."""
     return {
-        "regret": np.log1p(regrets),
-        "mean regret of the other words": np.log1p((regrets.sum() - regrets).clip(min=0) / max(len(regrets) - 1, 1)),
-        "attention like the earlier time": _likeness_to_earlier(evidence, evidence.attention),
+        "surprise": np.log(evidence.by_word(evidence.surprise) + 0.05),
+        "usual regret": np.log1p(evidence.regret).mean(),
+        "length": _length(evidence),
     }
 
 
-def earlier_twins(evidence: Evidence) -> np.ndarray:
-    """Target words × target words: whether the second came earlier and is spelled alike. Two <unk> may be any words."""
-    spelled = np.array(evidence.target.spelled, dtype=str)
-    return np.tril((spelled[:, None] == spelled) & (spelled != "<unk>"), -1)
+def unexpected(evidence: Evidence) -> Signals:
+    """This word and the next surprise the model."""
+    return {
+        "surprise": np.log1p(evidence.by_word(evidence.surprise)),
+        **_regret_at_and_after(evidence),
+        "regret before it": np.log1p(np.concatenate([[0], evidence.by_word(evidence.regret)])[:-1]),
+        "pieces": np.log((evidence.stops - evidence.starts).clip(min=1)),
+        "largest share of a source word's attention": shares(evidence.attention, axis=0).max(axis=1, initial=0),
+        "spelled like a source word": evidence.alike.any(axis=1),
+        **_background(evidence),
+    }
 
 
-def _likeness_to_earlier(evidence: Evidence, matrix: np.ndarray) -> np.ndarray:
-    rows = np.sqrt(_shares(matrix**2, axis=1))
-    cosines = rows @ rows.T * earlier_twins(evidence)
-    return cosines.max(axis=1, initial=0).clip(max=1)
+def said_again(evidence: Evidence) -> Signals:
+    """The same word came shortly before, and the source does not repeat itself there."""
+    return {
+        **_repetition(evidence),
+        "earlier times": np.log1p(evidence.earlier_twins.sum(axis=1)),
+        "length": _length(evidence),
+    }
 
 
-def _by_word(evidence: Evidence, of_pieces: np.ndarray) -> np.ndarray:
-    return np.array([of_pieces[core.start : core.stop].sum() for core in evidence.cores])
+def not_expected_again(evidence: Evidence) -> Signals:
+    return {**_repetition(evidence), **_regret_at_and_after(evidence), **_background(evidence)}
 
 
-def _shares(matrix: np.ndarray, axis: int) -> np.ndarray:
-    return matrix / matrix.sum(axis=axis, keepdims=True).clip(min=1e-30)
+def unanswered(evidence: Evidence) -> Signals:
+    """No negation of the translation looked at this one of the source."""
+    return {
+        "negations in the translation": float(evidence.target.negates.any()),
+        "attention from those": evidence.attention[evidence.target.negates].max(axis=0, initial=0),
+        "regret while looking at it": _while_looking(evidence, evidence.regret),
+        **_background(evidence),
+    }
+
+
+def unprompted(evidence: Evidence) -> Signals:
+    """This negation of the translation looked at none of the source."""
+    return {
+        "negations in the source": float(evidence.source.negates.any()),
+        "attention to those": evidence.attention[:, evidence.source.negates].sum(axis=1),
+        "regret at its first piece": np.log1p(evidence.regret[evidence.starts]),
+        **_background(evidence),
+    }
+
+
+def of_the_whole(evidence: Evidence) -> dict[str, float]:
+    """Against a translation, where no single word need be to blame."""
+    surprise = float(evidence.surprise.mean())
+    in_source = set(evidence.source.spelled)
+    copied = sum(word in in_source and word.isalpha() for word in evidence.target.spelled) * evidence.translates
+    return {
+        "mean surprise": surprise,
+        "its logarithm": float(np.log(surprise + 0.05)),
+        "its excess over 3": max(surprise - 3, 0),
+        "regret at the end": float(np.log1p(evidence.regret[-1])),
+        "no word spelled alike": float(np.exp(-evidence.alike.any(axis=0).sum())),
+        "words copied beyond half": max(copied - len(evidence.target) / 2 - 1, 0) ** 0.5,
+    }
+
+
+def _background(evidence: Evidence) -> Signals:
+    """A weak model regrets much in any sentence, and a long sentence has more chances to look wrong.
+
+    Weighing these against a word's own signals is what keeps the rate of flags steady on other models and texts.
+    """
+    return {
+        "usual regret": np.log1p(evidence.regret).mean(),
+        "usual doubt": np.log((evidence.surprise - evidence.regret).clip(min=0).mean() + 0.05),
+        "length": _length(evidence),
+    }
+
+
+def _length(evidence: Evidence) -> float:
+    return np.log(max(len(evidence.regret), _SHORTEST))
+
+
+def _while_looking(evidence: Evidence, regret: np.ndarray) -> np.ndarray:
+    return np.log1p((shares(evidence.looking, axis=1) * regret[:, None]).max(axis=0))
+
+
+def _regret_at_and_after(evidence: Evidence) -> Signals:
+    return {
+        "regret at its first piece": np.log1p(evidence.regret[evidence.starts]),
+        "regret after it": np.log1p(evidence.regret[evidence.stops]),
+    }
+
+
+def _repetition(evidence: Evidence) -> Signals:
+    places = np.arange(len(evidence.target))
+    spelled = evidence.source.spelled
+    return {
+        "distance": np.log1p(places - (evidence.earlier_twins * places).max(axis=1)),
+        "content word": evidence.target.is_content,
+        "looks at a word that the source repeats": evidence.attention @ [spelled.count(word) > 1 for word in spelled],
+    }

@@ -29,7 +29,7 @@ class Alti(Method):
 
     def __init__(self, decoding: Decoding, settings: RelevanceSettings) -> None:
         super().__init__(decoding, settings)
-        self._blocks = Blocks(self.member)
+        self.blocks = Blocks(self.member)
 
     @staticmethod
     def check(member: BaseFairseqModel) -> None:
@@ -43,13 +43,13 @@ class Alti(Method):
     def watching(self, pairs: Sequence[ExplainedPair]) -> AbstractContextManager[None]:
         for pair in pairs:
             self.try_on(pair)
-        return self._blocks.watching()
+        return self.blocks.watching()
 
     @torch.no_grad()
     def attribute(self, batch: Sequence[ForcedPair]) -> list[Attribution]:
         edits = edits_again(self.member)
         mixings = {role: list[Tensor]() for role in ("encoder", "decoder", "cross")}
-        for block in self._blocks:
+        for block in self.blocks:
             mixings[block.role].append(_mixing(block, edits.get(block.site, ())))
         source, target = (side.cpu().double().numpy() for side in _roll_out(**mixings))
         return [_of_one(*row) for row in zip(batch, source, target, strict=True)]
@@ -61,7 +61,8 @@ def _of_one(forced: ForcedPair, source: np.ndarray, target: np.ndarray) -> Attri
     choosing = slice(forced.target_start - 1, forced.target_start - 1 + pieces)
     starts = (forced.source_start, forced.target_start)
     by_piece = Amounts.of_positions(pair, starts, source[choosing], target[choosing], np.ones(pieces))
-    return Attribution(by_piece.merged(pair.target_segments.membership))
+    share = source[choosing.start : choosing.stop + 1].sum(axis=1).mean()  # of the pieces and the end
+    return Attribution(by_piece.merged(pair.target_segments.membership), source_share=float(share))
 
 
 def _roll_out(encoder: list[Tensor], decoder: list[Tensor], cross: list[Tensor]) -> tuple[Tensor, Tensor]:

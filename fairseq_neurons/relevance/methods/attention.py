@@ -17,6 +17,7 @@ class AttentionAsCause(Method):
     """The weights that fairseq aligns words by. A Transformer's are those of its last layer, averaged over heads."""
 
     title = "attention"
+    weighs_the_target = False
 
     @staticmethod
     def check(member: BaseFairseqModel) -> None:
@@ -31,10 +32,11 @@ def _of_one(forced: ForcedPair) -> Attribution:
     if forced.attention is None:
         raise InputError(f"{_NO_ATTENTION}: use another method")
     target = forced.pair.target_segments
+    attention = forced.attention[:-1]
     by_piece = Amounts(
-        source=forced.attention @ forced.pair.source_segments.membership,
+        source=attention @ forced.pair.source_segments.membership,
         target=np.zeros_like(target.membership),
-        other=1 - forced.attention.sum(axis=1),
-        value=np.ones(len(forced.attention)),
+        other=1 - attention.sum(axis=1),
+        value=np.ones(len(attention)),
     )
     return Attribution(by_piece.merged(target.membership))

@@ -56,12 +56,21 @@ class Attribution:
     contrast: Amounts | None = None  # one row, if the pair has a rival
     states: dict[str, Amounts] = field(default_factory=dict)  # a row for each word
     neurons: NeuronRelevance | None = None
+    source_share: float | None = None  # if the method has a definition of its own
+
+    def share_of_the_source(self, pair: ExplainedPair) -> float | None:
+        """The mean over the output words. What earlier target words have is the rest."""
+        if self.source_share is not None or not pair.target.spans:
+            return self.source_share
+        shares = self.output.merged(pair.target_segments.to_words).shares(pair, adds_up=False)
+        return float(np.abs(shares.source).sum(axis=1).mean())
 
 
 class Method(ABC):
     title: ClassVar[str]
     keywords: ClassVar[tuple[str, ...]] = ()  # those of `trace_relevance` that it honours and not every method does
     adds_up: ClassVar[bool] = True  # it sets out to share each value among the inputs
+    weighs_the_target: ClassVar[bool] = True  # earlier target words get relevance too
     sentences_a_part: ClassVar[int] = 100  # of a job: what is saved at once, and what one of torchrun's processes takes
 
     def __init__(self, decoding: Decoding, settings: RelevanceSettings) -> None:

@@ -13,27 +13,33 @@ from fairseq.hub_utils import GeneratorHubInterface
 from fairseq_neurons import trace_relevance
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
 from fairseq_neurons.model.running.decoding import Decoding
+from fairseq_neurons.model.running.translation import translate_sentences
 from fairseq_neurons.runtime.intervals import Interval, bootstrap
 from fairseq_neurons.text.words import Sentence
 
 REMOVED = (1, 2, 3)
+STEPS = 16  # of integrated gradients, which would take most of the time
 _ROWS_AT_ONCE = 16
 
 Removal = frozenset[int]  # of source words
 Matrices = Sequence[np.ndarray]  # for each sentence, target words × source words
 
 
+def translations(model: GeneratorHubInterface, sources: Sequence[str]) -> list[str]:
+    sentences = {line: as_sentence(model, source, source) for line, source in enumerate(sources)}
+    return [each.line for each in translate_sentences(Decoding(model), sentences).values()]
+
+
 def attributed(
     model: GeneratorHubInterface, sources: Sequence[str], targets: Sequence[str], keywords: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """One method's matrices and conservation errors, which sentences it flags, and the CPU seconds that it took."""
+    """One method's matrices and conservation errors, and the CPU seconds that it took."""
     start = time.process_time()
     traces = trace_relevance(model, sources, target=targets, **keywords).traces
     return {
         "seconds": time.process_time() - start,
         "matrices": [trace.output.source for trace in traces],
         "errors": [trace.output.conservation_error for trace in traces],
-        "flagged": [bool(trace.flags) for trace in traces],
     }
 
 
@@ -89,7 +95,7 @@ def table(
 ) -> str:
     """`runs` has what `attributed` gave, for those of `names` that are methods. Leads are over those `beside`."""
     header = ["method", *(f"{count} removed" for count in REMOVED), *(f"lead over {name} (95%)" for name in beside)]
-    rows = [[*header, "CPU ms a sentence", "median conservation error", "flagged"]]
+    rows = [[*header, "CPU ms a sentence", "median conservation error"]]
     rows.append(["---"] * len(rows[0]))
     for place, name in enumerate(names):
         means = [f"{fall:.3f}" for fall in sums[:, place].sum(axis=0) / words.sum()]
@@ -101,7 +107,7 @@ def table(
 
 def _notes(run: Mapping[str, Any] | None) -> list[str]:
     if run is None:
-        return [""] * 3
+        return [""] * 2
     errors = run["errors"]
     error = "" if None in errors else f"{np.median(errors):.2g}"
-    return [f"{1000 * run['seconds'] / len(errors):.0f}", error, f"{np.mean(run['flagged']):.0%}"]
+    return [f"{1000 * run['seconds'] / len(errors):.0f}", error]

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,14 @@ from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.relevance.methods import usable
 from fairseq_neurons.relevance.settings import BIASES, GATES, LARGE_EPSILON, SMALL_EPSILON
 from fairseq_neurons.text.reading import as_text
-from recipes.tatoeba.relevance.deleting import REMOVED, attributed, falls, table
-from recipes.tatoeba.relevance.planting import STEPS, bundled_models, translations
+from recipes.tatoeba.bundled import lstm, transformer
+from recipes.tatoeba.relevance.deleting import REMOVED, STEPS, attributed, falls, table, translations
+
+
+def bundled_models() -> Iterator[tuple[str, GeneratorHubInterface]]:
+    flags = {"cpu": True, "beam": 1, "max_len_b": 40}
+    yield "LSTM", lstm(1, unkpen=0, **flags)
+    yield "Transformer", transformer(**flags)
 
 
 def candidates(model: GeneratorHubInterface, *, rules: bool) -> dict[str, dict[str, Any]]:

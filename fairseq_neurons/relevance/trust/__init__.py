@@ -1,0 +1,1 @@
+"""How far each translation can be trusted: its scores, and how well those tell labelled errors from the rest."""
