@@ -24,6 +24,7 @@ nav:
           - Patching: patching.md
           - Lenses: lenses.md
           - Attribution: relevance.md
+          - Suspicious translations: suspicion.md
       - Change:
           - Edits: edits.md
           - Erasure: erasure.md
@@ -43,7 +44,7 @@ nav:
       - When shared neurons matter: results/factors.md
       - What neurons track: results/probing.md
       - Steering: results/control.md
-      - Attribution: results/relevance.md
+      - Attribution and suspicion: results/relevance.md
       - The checks of text: results/text-checks.md
       - Performance: performance.md
   - Reference:
@@ -56,6 +57,7 @@ nav:
           - Sweeps and metrics: reference/erasure.md
           - Patching: reference/patching.md
           - Steering: reference/control.md
+          - Attribution and suspicion: reference/relevance.md
       - Models:
           - Sites and words: reference/sites.md
           - Hugging Face's families: reference/hugging-face.md

@@ -42,7 +42,7 @@ def with_t5_small(hub, t5_small):
 
 GUIDES = ["ranking erasure", "lenses text"]  # a later one goes on from the files of an earlier one
 if os.environ.get("FAIRSEQ_NEURONS_ALL_GUIDES"):  # a minute more
-    GUIDES += ["ranking probing", "heads", "patching", "concepts"]
+    GUIDES += ["ranking probing", "heads", "patching", "concepts", "relevance suspicion"]
 
 
 @pytest.mark.slow
@@ -131,6 +131,7 @@ def first_number(after, text):
         ("heads", "(4, 7, 6)"),
         ("patching", "heads"),
         ("lenses", "llaves"),
+        ("suspicion", "omitted: red"),
     ],
 )
 def test_the_examples_that_start_from_a_loaded_model(transformer, page, shown, capsys):
