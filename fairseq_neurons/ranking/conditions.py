@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from fairseq_neurons.activations.store import Store
 from fairseq_neurons.runtime.errors import InputError
+from fairseq_neurons.runtime.files import numbered_apart
 
 MAX_CONDITIONS = 200
 
 
 @dataclass(frozen=True)
 class Condition:
-    name: str
+    stem: str  # of its ranking's file
+    name: str  # without any site
     stores: list[Store]  # one for each site, in the same order in every condition
 
 
@@ -22,7 +24,8 @@ def conditions_of(stores: Sequence[Store], names: Sequence[str]) -> list[Conditi
     if len(sites) > 1:
         conditions = _grouped(stores, names, sites)
     else:
-        conditions = [Condition(name, [store]) for name, store in zip(names, stores, strict=True)]
+        short = numbered_apart([name.removesuffix(f".{sites[0]}") if sites else name for name in names])
+        conditions = [Condition(stem, name, [store]) for stem, name, store in zip(names, short, stores, strict=True)]
     if not 2 <= len(conditions) <= MAX_CONDITIONS:
         raise InputError(
             f"specific compares 2 to {MAX_CONDITIONS} conditions, not {len(conditions)}: give a store of the same "
@@ -52,7 +55,7 @@ def _grouped(stores: Sequence[Store], names: Sequence[str], sites: list[str]) ->
                     f"{first.path} and {second.path} are named as one condition, but differ in their model, languages "
                     "or edits: extract them together"
                 )
-    return [Condition(name, [own[site] for site in sites]) for name, own in by_name.items()]
+    return [Condition(name, name, [own[site] for site in sites]) for name, own in by_name.items()]
 
 
 def _model_and_reading(store: Store) -> tuple[object, ...]:

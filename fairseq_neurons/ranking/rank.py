@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,8 @@ from fairseq_neurons.ranking.neurons import NeuronScorer
 from fairseq_neurons.ranking.settings import (
     CROSS_MODEL,
     METHODS,
+    MIN_FIRING,
+    MIN_FIRING_OF_FEATURES,
     OF_DIRECTIONS,
     OF_FEATURES,
     OF_ONE_TEXT,
@@ -48,7 +50,7 @@ def rank(
     standardize: bool = RankSettings.standardize,
     seed: int = RankSettings.seed,
     specific_by: SpecificBy = RankSettings.specific_by,
-    min_firing: float = RankSettings.min_firing,
+    min_firing: float | None = RankSettings.min_firing,
     overwrite: bool = False,
     progress: bool = False,
 ) -> dict[str, Ranking]:
@@ -64,7 +66,8 @@ def rank(
         standardize: Give each neuron unit variance before PCA.
         seed: Of the random baseline, and of the chance level of "specific".
         specific_by: What orders a condition's own units: their entropy ("lape"), or how often they fire ("firing").
-        min_firing: The least share of a condition's words on which a unit of its own is above 0.
+        min_firing: The least share of a condition's words on which a unit of its own is above 0. By default it is 0.05,
+            and 0.005 for sparse features.
         overwrite: Replace a different result, or a file of yours, of the same name.
         progress: Show a progress bar.
 
@@ -75,14 +78,17 @@ def rank(
     opened = as_stores(stores)
     if not opened:
         raise InputError("there is nothing to rank: give the stores of two or more models")
-    asked = settings.methods or (OF_FEATURES if any(store.sparse for store in opened) else OF_ONE_TEXT)
+    sparse = any(store.sparse for store in opened)
+    asked = settings.methods or (OF_FEATURES if sparse else OF_ONE_TEXT)
+    if min_firing is None:
+        settings = replace(settings, min_firing=MIN_FIRING_OF_FEATURES if sparse else MIN_FIRING)
     of_one_text = [method for method in asked if method in OF_ONE_TEXT]
     cross_model = [method for method in asked if method in CROSS_MODEL]
     if of_one_text:
         _check_comparable(opened, cross_model)
     names = distinct_names([store.path for store in opened])
     conditions = conditions_of(opened, names) if "specific" in asked else []
-    stems = {method: [each.name for each in conditions] if method == "specific" else names for method in asked}
+    stems = {method: [each.stem for each in conditions] if method == "specific" else names for method in asked}
     contents = [file_fingerprint(store.path) for store in opened]
     run = lines_fingerprint(sorted(map(" ".join, zip(names, contents, strict=True))))
     stale = [] if output is None else _superseded(Path(output), list(itertools.chain(*stems.values())), run)
@@ -99,7 +105,8 @@ def rank(
         if cross_model:
             warn_if_few_words(opened)
         if output is not None and team().leads:
-            with replacing(output, stale) as staging:
+            drawn = [name for ranking in rankings for drawing in ranking.figures() for name in drawing.files]
+            with replacing(output, [*stale, *drawn]) as staging:
                 for ranking in rankings:
                     ranking.write(staging)
     return {ranking.name: ranking for ranking in rankings}

@@ -12,6 +12,8 @@ OF_ONE_TEXT = (*CROSS_MODEL, "pca", "variance", "random")
 OF_FEATURES = ("maxcorr", "mincorr", "variance", "random")  # the others take minutes and gigabytes for thousands
 METHODS = (*OF_ONE_TEXT, "specific")
 OF_DIRECTIONS = ("svcca", "pca")
+MIN_FIRING = 0.05
+MIN_FIRING_OF_FEATURES = 0.005  # of which a word has only a few
 SpecificBy = Literal["lape", "firing"]
 MEASURES = {"svcca": "SVCCA", "pwcca": "PWCCA", "cka": "linear CKA"}  # with their titles
 
@@ -39,9 +41,9 @@ class RankSettings(ComponentSettings):
     specific_by: SpecificBy = option(
         "lape", "what orders a condition's own units: their entropy, or how often they fire"
     )
-    min_firing: float = option(
-        0.05,
-        "the least share of a condition's words on which a unit of its own fires",
+    min_firing: float | None = option(
+        None,
+        "the least share of a condition's words on which a unit of its own fires (default: 0.05; features: 0.005)",
         metavar="SHARE",
         least=0,
         most=1,

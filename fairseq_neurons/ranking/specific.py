@@ -83,6 +83,7 @@ def rank_specific(
     """Own units come first. The others score 0, and follow by how much more often they fire here than elsewhere."""
     rates = firing.rates
     lape = entropy(rates)
+    assert settings.min_firing is not None
     stores = conditions[0].stores
     neurons = np.concatenate([np.arange(store.width) for store in stores])
     sites = np.repeat([str(store.origin.site) for store in stores], [store.width for store in stores])
@@ -92,13 +93,13 @@ def rank_specific(
         scores = np.where(own, merit, 0)
         order = np.lexsort((_elsewhere(rates, number) - rates[number], -scores))
         yield Ranking(
-            name=f"{condition.name}.specific",
+            name=f"{condition.stem}.specific",
             method="specific",
             width=stores[0].width if len(stores) == 1 else None,
             words=condition.stores[0].words,
             settings=settings.deciding("specific"),
             origin=_origin(condition),
-            against={other.name: _origin(other) for other in conditions if other is not condition},
+            against={other.stem: _origin(other) for other in conditions if other is not condition},
             run=run,
             sites=None if len(stores) == 1 else sites[order].tolist(),
             neurons=neurons[order],

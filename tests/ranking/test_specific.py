@@ -75,6 +75,12 @@ def test_its_numbers_are_the_plain_ones_and_are_saved(planted, tmp_path, capsys)
         rank(planted, tmp_path / "out", methods="specific", min_firing=0.2)
 
 
+def test_a_figure_does_not_outlive_its_ranking(planted, tmp_path):
+    rank(planted, tmp_path, methods="specific")["a.specific"].save_figures(tmp_path)
+    rank(planted, tmp_path, methods="specific", min_firing=0.2, overwrite=True)
+    assert not list(tmp_path.glob("*.png"))
+
+
 def test_too_little_text_shows_in_the_chance_level(tmp_path):
     for seed, name in enumerate("ab"):
         np.save(tmp_path / f"{name}.npy", np.random.default_rng(seed).normal(-1.3, size=(30, 2000)))
