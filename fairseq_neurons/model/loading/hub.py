@@ -24,6 +24,7 @@ _OF_GENERATE = frozenset(inspect.signature(GeneratorHubInterface.generate).param
 class _Ours(KeepsFingerprint, GeneratorHubInterface):
     given_name: str | None = None  # if it was loaded by a name or a folder alone
     loaded_with: LoadedWith
+    cfg: Any
 
     def sample(
         self, sentences: Any, *args: Any, source_lang: str | None = None, target_lang: str | None = None, **search: Any
