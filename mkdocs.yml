@@ -19,7 +19,9 @@ nav:
   - Guides:
       - Find:
           - Shared neurons: ranking.md
+          - Units of a language or domain: specific.md
           - Probing: probing.md
+          - Over training: training.md
           - Attention heads: heads.md
           - Patching: patching.md
           - Lenses: lenses.md
@@ -27,6 +29,7 @@ nav:
           - Suspicious translations: suspicion.md
       - Change:
           - Edits: edits.md
+          - Comparing edits: evaluate.md
           - Erasure: erasure.md
           - Concept erasure: concepts.md
           - Steering: control.md
@@ -34,6 +37,7 @@ nav:
       - Whole studies:
           - Train your own models: tutorial.md
           - A study of gender: gender-study.md
+          - The languages of T5: languages.md
       - Scale up and share:
           - The report: report.md
           - Long jobs: cluster.md
@@ -43,6 +47,7 @@ nav:
       - Erasure: results/erasure.md
       - When shared neurons matter: results/factors.md
       - What neurons track: results/probing.md
+      - Languages: results/languages.md
       - Steering: results/control.md
       - Attribution and suspicion: results/relevance.md
       - The checks of text: results/text-checks.md
@@ -55,6 +60,7 @@ nav:
           - Ranking and similarity: reference/ranking.md
           - Probes, properties and labels: reference/probing.md
           - Sweeps and metrics: reference/erasure.md
+          - Conditions, directions and checkpoints: reference/comparing.md
           - Patching: reference/patching.md
           - Steering: reference/control.md
           - Attribution and suspicion: reference/relevance.md

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import sacrebleu
+from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons import (
     BUNDLE,
     AddToNeurons,
+    Comparison,
     Erase,
     SetNeurons,
     Store,
@@ -22,6 +24,7 @@ from fairseq_neurons import (
     load_model,
     rank,
 )
+from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.runtime.tables import Table
 
 LANGUAGES = ("fr", "de", "ro")
@@ -31,33 +34,38 @@ ENCODER_STRENGTH = 2  # chosen on 16 other sentences, from French to German
 ERASED = [*(f"{language} units" for language in LANGUAGES), "random units", "as active units"]
 SWITCHES = ("own units", "random units", "own units, set", "encoder vector")
 
+Models = dict[str, GeneratorHubInterface]  # by target language
+Chosen = dict[str, list[int]]  # units by site
+
 
 class Units:
     """Each language's own units by layer, and the edits that are made of them."""
 
-    def __init__(self, models, text, work):
+    def __init__(self, models: Models, text: list[str], work: Path) -> None:
         paths = {language: [work / f"{language}.{site}.store" for site in SITES] for language in LANGUAGES}
         for language, model in models.items():
             if not all(path.exists() for path in paths[language]):
                 extract_sites(model, text, work / language, SITES, progress=True)
         found = rank([path for own in paths.values() for path in own[:-1]], work / "units", methods="specific")
         self.rankings = {language: found[f"{language}.specific"] for language in LANGUAGES}
-        self.own = {name: each.top(each.specific.own).by_site("") for name, each in self.rankings.items()}
+        self.own = {
+            name: each.top(each.specific.own).by_site("") for name, each in self.rankings.items() if each.specific
+        }
         self.means = {}
         self.rates = {}
         for language, site in itertools.product(LANGUAGES, SITES):
-            states = Store(work / f"{language}.{site}.store").activations
+            states = Store(work / f"{language}.{site}.store").activations[:]
             self.means[language, site] = states.mean(axis=0)
             self.rates[language, site] = (states > 0).mean(axis=0)
         self.random = np.random.default_rng(1)
 
-    def erasures(self, language):
+    def erasures(self, language: str) -> dict[str, list[Edit]]:
         chosen = {f"{other} units": self.own[other] for other in LANGUAGES}
         chosen["random units"] = self.as_many(self.own[language])
         chosen["as active units"] = self.as_active(language)
         return {name: erasing(units) for name, units in chosen.items()}
 
-    def switches(self, language, goal):
+    def switches(self, language: str, goal: str) -> dict[str, list[Edit]]:
         both = {site: sorted({*self.own[language].get(site, ()), *self.own[goal].get(site, ())}) for site in LAYERS}
         setting = [
             SetNeurons({unit: float(self.means[goal, site][unit]) for unit in units}, site=site)
@@ -68,23 +76,23 @@ class Units:
             f"to {goal}: own units": self.shifting(both, language, goal),
             f"to {goal}: random units": self.shifting(self.as_many(both), language, goal),
             f"to {goal}: own units, set": [*erasing(self.own[language]), *setting],
-            f"to {goal}: encoder vector": AddToNeurons(vector, site="encoder"),
+            f"to {goal}: encoder vector": [AddToNeurons(dict(enumerate(vector.tolist())), site="encoder")],
         }
 
-    def shifting(self, chosen, language, goal):
-        edits = []
+    def shifting(self, chosen: Chosen, language: str, goal: str) -> list[Edit]:
+        edits: list[Edit] = []
         for site, units in chosen.items():
             difference = self.means[goal, site] - self.means[language, site]
             edits.append(AddToNeurons({unit: float(difference[unit]) for unit in units}, site=site))
         return edits
 
-    def as_many(self, chosen):
+    def as_many(self, chosen: Chosen) -> Chosen:
         width = len(self.means["fr", LAYERS[0]])
         return {site: self.random.choice(width, len(units), replace=False).tolist() for site, units in chosen.items()}
 
-    def as_active(self, language):
+    def as_active(self, language: str) -> Chosen:
         """For each own unit, another of its layer that is not one, and fires most nearly as often in the language."""
-        matched = {}
+        matched: Chosen = {}
         for site, units in self.own[language].items():
             rates = self.rates[language, site]
             free = np.setdiff1d(np.arange(len(rates)), units)
@@ -95,15 +103,17 @@ class Units:
                 free = np.delete(free, nearest)
         return matched
 
-    def mean_rate(self, language, chosen):
+    def mean_rate(self, language: str, chosen: Chosen) -> float:
         return np.concatenate([self.rates[language, site][units] for site, units in chosen.items()]).mean()
 
 
-def erasing(chosen):
+def erasing(chosen: Chosen) -> list[Edit]:
     return [Erase(units, site=site) for site, units in chosen.items()]
 
 
-def untouched_translations(models, text, count, work):
+def untouched_translations(
+    models: Models, text: list[str], count: int, work: Path
+) -> tuple[list[str], dict[str, list[str]]]:
     """The first sentences whose translations have no <unk>, which a reference may not have."""
     found = {}
     for language, model in models.items():
@@ -114,7 +124,7 @@ def untouched_translations(models, text, count, work):
     return [text[line] for line in whole], {name: [own[line] for line in whole] for name, own in found.items()}
 
 
-def print_tables(units, comparisons, references):
+def print_tables(units: Units, comparisons: dict[str, Comparison], references: dict[str, list[str]]) -> None:
     for language, ranking in units.rankings.items():
         by_layer = [len(units.own[language].get(site, ())) for site in LAYERS]
         own, matched = (units.mean_rate(language, each) for each in (units.own[language], units.as_active(language)))
@@ -138,7 +148,7 @@ def print_tables(units, comparisons, references):
     print("\n" + Table("In the wanted language (%) / chrF against the model's own translation into it", rows).printed())
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path)
     work = parser.parse_args().work
