@@ -90,8 +90,8 @@ RECIPES = {
         "sentencepiece",
         f"--arch multilingual_transformer {SMALL} --share-decoders",
         "multilingual_translation",
-        ("de", "en", "fr"),
-        "--lang-pairs fr-en,de-en",
+        ("en", "de", "fr"),
+        "--lang-pairs fr-de,en-de",
     ),
     "Multilingual Transformer, shared encoder": Recipe(
         "sentencepiece",
