@@ -42,12 +42,14 @@ def measure(explored: ExploredModel, server: Server) -> None:
         assert "problem" not in answer, answer
 
     draw = random.Random(1)
+    beam = explored.model.cfg.generation.beam
     waited = []
     worked = []
     plain = []
     for text in sample("en")[:SENTENCES]:
+        plain.append(seconds(lambda: explored.model.translate(text, beam=beam)))  # noqa: B023
+        connection.close()  # the server drops one that has stood idle
         ask(text, [])
-        plain.append(seconds(lambda: explored.model.translate(text)))  # noqa: B023
         for edits in edits_for(explored, draw):
             start = time.perf_counter()
             worked.append(seconds(lambda: ask(text, edits)))  # noqa: B023
