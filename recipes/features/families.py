@@ -9,8 +9,6 @@ from fairseq_neurons.text.reading import read_file
 from recipes.tatoeba.prepare import read_pairs, split
 
 ROLES = ("subject", "partner", "untrained")
-_UN_LINES = {"learned": slice(1000), "compared": slice(1000, 1800)}
-_COMPARED = 3000  # of Tatoeba's sentences
 
 
 @dataclass(frozen=True)
@@ -26,7 +24,8 @@ class Family:
     language: str
     count: int  # of features
     steps: int
-    learned: int  # Tatoeba sentences
+    learned: tuple[int, int]  # sentences of the UN text, and of Tatoeba
+    compared: tuple[int, int]
     steered: int
     scored: int
     trials: int
@@ -37,8 +36,8 @@ class Family:
         everyday = list(dict.fromkeys(english for english, _ in parts["train"]))
         official = list(dict.fromkeys(read_file(data / "un" / "UNv1.0.devset.en")))
         return Texts(
-            learned=official[_UN_LINES["learned"]] + everyday[_COMPARED : _COMPARED + self.learned],
-            compared=official[_UN_LINES["compared"]] + everyday[:_COMPARED],
+            learned=official[: self.learned[0]] + everyday[self.compared[1] :][: self.learned[1]],
+            compared=official[self.learned[0] :][: self.compared[0]] + everyday[: self.compared[1]],
             steered=[english for english, _ in parts["valid"][: self.steered]],
             scored=parts["test"][: self.scored],
         )
@@ -57,6 +56,17 @@ class Family:
 
 
 FAMILIES = {
-    "lstm": Family("es", count=1536, steps=1000, learned=16_000, steered=2400, scored=1000, trials=100),
-    "t5": Family("fr", count=2048, steps=600, learned=4000, steered=1200, scored=200, trials=50),
+    "lstm": Family(
+        "es",
+        count=1536,
+        steps=1000,
+        learned=(1000, 16_000),
+        compared=(800, 3000),
+        steered=2400,
+        scored=1000,
+        trials=100,
+    ),
+    "t5": Family(
+        "fr", count=2048, steps=500, learned=(600, 2500), compared=(550, 1800), steered=900, scored=150, trials=40
+    ),
 }
