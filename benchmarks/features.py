@@ -137,7 +137,7 @@ def training() -> None:
     steps = 300
     ours = Ours(states, 1536, steps)
     rivals = [Sparsify(states, 1536, steps, rate) for rate in (None, 0.002, 0.01)]
-    race(states, 512, steps, [each.step for each in (ours, *rivals)])
+    race(states, 512, steps, [ours.step, *(each.step for each in rivals)])
     left = variance_left(ours, held_out)
     by_rival = [variance_left(each, held_out) for each in rivals]
     row(

@@ -73,7 +73,7 @@ class Store:
         self.path = Path(path)
         self.origin = Origin()
         self._text_bytes: int | None = None
-        self._sparse_shape: Any = None
+        self._saved_shape: object = None  # of a sparse store
         if self.path.is_fifo() or str(path) == "-" or self.path.suffix == ".gz":
             raise InputError(
                 f"{path}: a store is read in parts, so it cannot be a pipe or compressed; give a plain file"
@@ -83,9 +83,7 @@ class Store:
             if file.seek(0, os.SEEK_END) != self._layout.end:
                 self._read_trailer(file)
         self.sparse = self._layout.dtype.names is not None
-        if self.sparse and not _is_shape(self._sparse_shape):
-            raise InputError(f"{self.path} is truncated or damaged: copy it again, or {_CURE}")
-        self.words, self.width = self._sparse_shape if self.sparse else self._layout.shape
+        self.words, self.width = self._sparse_shape() if self.sparse else self._layout.shape
         self.dtype = self._layout.dtype["value"] if self.sparse else self._layout.dtype
 
     def __repr__(self) -> str:
@@ -198,11 +196,13 @@ class Store:
         if saved.get("text_bytes") != self._text_bytes or not isinstance(saved.get("origin"), dict):
             raise damaged
         self.origin = Origin.from_json(saved["origin"])
-        self._sparse_shape = saved.get("shape")
+        self._saved_shape = saved.get("shape")
 
-
-def _is_shape(saved: object) -> bool:
-    return isinstance(saved, list) and len(saved) == 2 and all(type(size) is int and size > 0 for size in saved)
+    def _sparse_shape(self) -> tuple[int, ...]:
+        match self._saved_shape:
+            case [int() as words, int() as width] if words > 0 and width > 0:
+                return words, width
+        raise InputError(f"{self.path} is truncated or damaged: copy it again, or {_CURE}")
 
 
 Stores = Sequence[Store | AnyPath] | Mapping[str, Store]

@@ -49,7 +49,7 @@ def sharing(store: Store, other: Store) -> dict[str, Any]:
     by_position = []
     beyond_word = []
     words = []
-    for unit in shared:
+    for unit in shared.tolist():
         values = store.neuron(unit).astype(float)
         left = _without_means(values, corpus.types)
         theirs = _without_means(other.neuron(found.partners[unit]).astype(float), corpus.types)
