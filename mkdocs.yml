@@ -22,6 +22,7 @@ nav:
           - Units of a language or domain: specific.md
           - Probing: probing.md
           - Over training: training.md
+          - Sparse features: features.md
           - Attention heads: heads.md
           - Patching: patching.md
           - Lenses: lenses.md
@@ -48,6 +49,7 @@ nav:
       - When shared neurons matter: results/factors.md
       - What neurons track: results/probing.md
       - Languages: results/languages.md
+      - Features beside neurons: results/features.md
       - Steering: results/control.md
       - Attribution and suspicion: results/relevance.md
       - The checks of text: results/text-checks.md
@@ -77,7 +79,8 @@ nav:
       - Files and jobs:
           - Text files and tables: reference/text-files.md
           - Checks of text: reference/text-checks.md
-          - File formats: reference/formats.md
+          - Sparse features: reference/features.md
+      - File formats: reference/formats.md
           - Overwriting: reference/overwriting.md
           - Processes, parts and threads: reference/jobs.md
           - Limits of size: reference/limits.md
