@@ -17,24 +17,24 @@ nav:
       - Python: python.md
       - A tour in a notebook: tour.md
   - Guides:
-      - Find:
+      - What the model holds:
           - Shared neurons: ranking.md
           - Units of a language or domain: specific.md
           - Probing: probing.md
+          - Lenses: lenses.md
           - Over training: training.md
-          - Sparse features: features.md
+      - What it uses:
+          - Erasure: erasure.md
           - Attention heads: heads.md
           - Patching: patching.md
-          - Lenses: lenses.md
           - Attribution: relevance.md
           - Suspicious translations: suspicion.md
-      - Change:
+      - How to change it:
           - Edits: edits.md
-          - Comparing edits: evaluate.md
-          - Erasure: erasure.md
-          - Concept erasure: concepts.md
           - Steering: control.md
           - Steering, as in the paper: control-protocol.md
+          - Concept erasure: concepts.md
+          - Comparing edits: evaluate.md
       - Whole studies:
           - Train your own models: tutorial.md
           - A study of gender: gender-study.md
@@ -61,6 +61,7 @@ nav:
       - Methods:
           - Ranking and similarity: reference/ranking.md
           - Probes, properties and labels: reference/probing.md
+          - Edits and their file: reference/edits.md
           - Sweeps and metrics: reference/erasure.md
           - Conditions, directions and checkpoints: reference/comparing.md
           - Patching: reference/patching.md

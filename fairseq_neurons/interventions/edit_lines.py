@@ -1,4 +1,4 @@
-"""An edit as one line of JSON, read and written by the rules of its class. docs/edits.md describes the lines."""
+"""An edit as one line of JSON, read and written by the rules of its class. See docs/reference/edits.md."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
