@@ -21,6 +21,7 @@ nav:
           - Shared neurons: ranking.md
           - Units of a language or domain: specific.md
           - Probing: probing.md
+          - Sparse features: features.md
           - Lenses: lenses.md
           - Over training: training.md
       - What it uses:
@@ -65,6 +66,7 @@ nav:
           - Sweeps and metrics: reference/erasure.md
           - Conditions, directions and checkpoints: reference/comparing.md
           - Patching: reference/patching.md
+          - Sparse features: reference/features.md
           - Steering: reference/control.md
           - Attribution and suspicion: reference/relevance.md
       - Models:
@@ -80,8 +82,7 @@ nav:
       - Files and jobs:
           - Text files and tables: reference/text-files.md
           - Checks of text: reference/text-checks.md
-          - Sparse features: reference/features.md
-      - File formats: reference/formats.md
+          - File formats: reference/formats.md
           - Overwriting: reference/overwriting.md
           - Processes, parts and threads: reference/jobs.md
           - Limits of size: reference/limits.md
