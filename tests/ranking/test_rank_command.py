@@ -38,7 +38,8 @@ def test_the_files_have_the_documented_names_and_fields(arrays, tmp_path):
 def test_rankings_come_back_as_they_were_saved(rankings, tmp_path):
     for name, ranking in rank([rankings / "model1.store", rankings / "model2.store"], tmp_path).items():
         fields = [
-            vars(each) | {"partners": {key: vars(value) for key, value in each.partners.items()}}
+            vars(each)
+            | {"version": each.version, "partners": {key: vars(value) for key, value in each.partners.items()}}
             for each in (ranking, load_ranking(tmp_path / f"{name}.json"))
         ]
         np.testing.assert_equal(*fields)
