@@ -101,7 +101,7 @@ def main() -> None:
     sparing = of_encoder + seconds(lambda: peer.patch("decoder", encoding_once=True))
     effects = {(each.site, each.head): each.effect for each in results[0].heads}
     if effects.keys() != peer.effects.keys() or not np.allclose(
-        [*map(effects.get, peer.effects)], [*peer.effects.values()], atol=1e-4
+        [effects[head] for head in peer.effects], [*peer.effects.values()], atol=1e-4
     ):
         sys.exit("the two disagree about the heads' effects")
     ratio(f"patching all {len(effects)} heads of t5-small, {len(pairs)} pairs", "nnsight", ours, whole_passes, 0.2)

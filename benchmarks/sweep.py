@@ -72,17 +72,19 @@ def compare(model: Any, peer: Peer, folder: Path, beam: int) -> None:
     ours: list[str] = []
 
     def sweep(output: Path) -> None:
-        options = {"amounts": AMOUNTS, "random_rankings": 0, "beam": beam, "max_len_b": MOST_TOKENS}
+        options: dict[str, Any] = {"amounts": AMOUNTS, "random_rankings": 0, "beam": beam, "max_len_b": MOST_TOKENS}
         result = erasure_sweep(model, [ranking], source, theirs[0], output, **options)
         points = [result.untouched, *result.curve(ranking.name, "top"), *result.curve(ranking.name, "bottom")]
-        ours[:] = [line for point in points for line in (output / point.translations).read_text("utf-8").splitlines()]
+        ours[:] = [
+            line for point in points for line in (output / str(point.translations)).read_text("utf-8").splitlines()
+        ]
 
     our_time = seconds(lambda: sweep(folder / f"beam-{beam}"))
     job = f"a sweep of {len(erased)} points, t5-small, {len(source)} sentences, beam {beam}"
     ratio(job, "transformers' `generate` in a loop, with a hook", our_time, peers_time, round(1 / 1.5, 2))
     shown = [line.replace("<unk>", "") for line in ours]  # transformers drops it
     same = [one.split() == other.split() for one, other in zip(shown, sum(theirs, []), strict=True)]
-    row("the same", "its translations", f"{sum(same)} of {len(same)} equal", "≥ 95%", np.mean(same) >= 0.95)
+    row("the same", "its translations", f"{sum(same)} of {len(same)} equal", "≥ 95%", sum(same) >= 0.95 * len(same))
 
 
 def main(folder: Path) -> None:

@@ -53,13 +53,13 @@ def _fingerprint_of_weights(model: BaseFairseqModel) -> str:
 class KeepsFingerprint(nn.Module):
     """A base for our hub interfaces. bfloat16 has fewer bits than float16, so the fingerprint is taken beforehand."""
 
-    def _apply(self, convert: Callable[[Tensor], Tensor], *args: Any, **kwargs: Any) -> Any:
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
         """`.bfloat16()` and `.to()` go through this."""
         before = {}
-        if convert(torch.empty(0)).dtype == torch.bfloat16:
+        if fn(torch.empty(0)).dtype == torch.bfloat16:
             with suppress(InputError):  # an unknown architecture has no fingerprint
                 before = {member: model_fingerprint(member) for member in self.get_submodule("models").children()}
-        converted = super()._apply(convert, *args, **kwargs)
+        converted = super()._apply(fn, recurse)
         for member, known in before.items():
             state_of(member).remembered[f"before {_fingerprint_of_weights(member)}"] = known
         return converted

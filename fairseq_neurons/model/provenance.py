@@ -154,7 +154,7 @@ def _fingerprint_of(codes: Any, model: GeneratorHubInterface) -> str:
 
 def _contents(codes: Any, model: GeneratorHubInterface) -> object:
     """As they were loaded. Of a library that does not show them, the files that its settings name."""
-    inner = getattr(codes, "bpe", None)
+    inner: Any = getattr(codes, "bpe", None)
     if hasattr(inner, "bpe_codes"):  # subword-nmt
         return [inner.bpe_codes, inner.separator]
     if hasattr(inner, "bpe_ranks"):  # GPT-2

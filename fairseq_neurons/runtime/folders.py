@@ -69,7 +69,7 @@ def claim(*names: str, **deciding: object) -> None:
 def _by_name(signature: inspect.Signature, args: Any, kwargs: Any) -> dict[str, Any]:
     bound = signature.bind(*args, **kwargs)
     bound.apply_defaults()
-    arguments = {}
+    arguments: dict[str, Any] = {}
     for name, value in bound.arguments.items():
         arguments |= value if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD else {name: value}
     return arguments

@@ -1,6 +1,7 @@
 """A matrix as coloured cells, the same in every figure."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -34,7 +35,7 @@ def draw_heatmap(
     axes.set_facecolor(_MISSING)
     for axis, labels, rotation in ((axes.yaxis, rows, 0), (axes.xaxis, columns, 90 if turned else 0)):
         named = [label[:_LONGEST_LABEL] for label in labels] if len(labels) <= _MOST_LABELS else []
-        size = {"fontsize": label_size} if label_size else {}
+        size: dict[str, Any] = {"fontsize": label_size} if label_size else {}
         axis.set_ticks(range(len(named)), named, rotation=rotation, **size)
     axes.tick_params(length=0)
     axes.spines[:].set(visible=True, linewidth=0.4)

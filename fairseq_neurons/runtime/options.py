@@ -89,11 +89,13 @@ def given_options(args: argparse.Namespace, settings: type[Settings]) -> dict[st
     return {each.name: _checked(each, getattr(args, each.name)) for each in given}
 
 
-@functools.cache
-def _options(settings: type) -> list[_Option]:
+def _read_options(settings: type) -> list[_Option]:
     hints = typing.get_type_hints(settings)
     fields = [field for field in dataclasses.fields(settings) if "option" in field.metadata]
     return [_completed(field, hints[field.name]) for field in fields]
+
+
+_options: Callable[[type], list[_Option]] = functools.cache(_read_options)
 
 
 def _completed(field: dataclasses.Field[Any], kind: Any) -> _Option:

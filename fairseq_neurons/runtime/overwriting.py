@@ -129,4 +129,4 @@ def _is_input(path: Path) -> bool:
 
 def _facts_for(name: str) -> Facts | None:
     call = CALL.get()
-    return call and call.facts_for(name)
+    return call.facts_for(name) if call else None

@@ -47,6 +47,7 @@ COMMANDS = {
     "--budget 1 --method neurons,learned --neuron-site encoder",
     "examples": "control --examples wanted.tsv --name formal --method mean-difference,learned --updates 1 "
     "--strengths 1 --budget 0 --neuron-site encoder,decoder --output out",
+    "evaluate": f"evaluate {BOTH} --interventions erase.jsonl --metric bleu,loss",
     "features": "features --input fifty --count 16 --active 2 --steps 2 --step-size 16 --output out",
     "heads": f"heads {BOTH} --attention 1",
     "patch": "patch --pairs pairs.tsv --neuron-site encoder.0,decoder.0* --confirm 1 --output out",
@@ -89,6 +90,7 @@ def run_on_gpu(tmp_path, monkeypatch):
     for part, ends in {"test": ["new"], "dev": ["big"], "train": ["white", "black"]}.items():
         write_lines(tmp_path / part, [f"The {noun} is {end}." for noun in NOUNS for end in ends])
     write_lines(tmp_path / "fifty", [f"The {noun} is number {number}." for noun in NOUNS for number in range(9)])
+    write_lines(tmp_path / "erase.jsonl", ['{"op": "erase", "neurons": "0-9"}'])
     write_lines(tmp_path / "one.en", SOURCES[:1])
     write_lines(tmp_path / "pairs.tsv", ["He is tall.\tShe is tall.\tÉl es alto.\tElla es alta."])
     wanted = [f"You have {count} dogs.\tTiene {count} perros.\tTienes {count} perros." for count in range(2, 10)]
@@ -116,7 +118,8 @@ def test_a_command_runs_on_the_gpu(name, kind, precision, run_on_gpu, ranking_of
 
 def test_no_command_is_left_out():
     modules = [path.stem for path in (ROOT / "fairseq_neurons" / "cli").glob("*.py") if "def main(" in path.read_text()]
-    here = {command.split()[0] for command in COMMANDS.values()} | {"explore", "demo"}  # the demo calls the others
+    here = {command.split()[0] for command in COMMANDS.values()} | {"explore"}
+    here |= {"demo", "training"}  # these call the others
     assert {name.replace("_", "-") for name in modules} <= here | WITHOUT_A_MODEL
 
 

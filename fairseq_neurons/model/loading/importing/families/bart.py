@@ -37,7 +37,7 @@ def convert(repository: Repository) -> Conversion:
 def weights_and_settings(
     repository: Repository, vocabulary: symbols.Symbols, *, norm_first: bool
 ) -> tuple[Weights, dict[str, Any]]:
-    config = {"scale_embedding": False} | repository.config
+    config: dict[str, Any] = {"scale_embedding": False} | repository.config
     weights = transformer_weights(repository, learned_positions=True)
     settings = transformer_settings(config, norm_first=norm_first) | place_embeddings(weights, vocabulary, vocabulary)
     settings |= {"encoder_learned_pos": True, "decoder_learned_pos": True, "layernorm_embedding": True}
@@ -47,7 +47,8 @@ def weights_and_settings(
 def _from_merges(repository: Repository) -> symbols.Pieces:
     ids = repository.json("vocab.json")
     lines = repository.read("merges.txt").decode().splitlines()
-    tokenizer = Tokenizer(models.BPE(ids, [tuple(line.split()) for line in lines if not line.startswith("#version")]))
+    merges = (line.split() for line in lines if not line.startswith("#version"))
+    tokenizer = Tokenizer(models.BPE(ids, [(first, second) for first, second in merges]))
     spaced = repository.tokenizer_config.get("add_prefix_space", False)
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=spaced)
     codes = SavedCodes(kind="byte tokenizer", content=tokenizer.to_str().encode())
