@@ -24,7 +24,7 @@ def lines_of(path: Path) -> list[str]:
 
 def keep_baselines(scores: SteeringScores, folder: Path) -> None:
     print(*(table.printed() for table in scores.tables()[:-1]), *scores.findings(), sep="\n")
-    for method in BASELINES:
+    for method in scores.baselines.keys() & BASELINES:
         scores.baselines[method].save(folder / f"{method}.{scores.name}.json", overwrite=True)
 
 

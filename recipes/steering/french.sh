@@ -11,12 +11,15 @@ export PYTHONPATH=$(dirname "$0")/../..${PYTHONPATH:+:$PYTHONPATH}
 
 for property in "$@"; do
   # Tense chooses its sites on dev data. The others are given theirs, which saves a third of the time.
-  stem=$text/ flags=(--neuron-site encoder.1,encoder.2,encoder.4,encoder.5 --updates 80)
-  [ "$property" != tense ] || flags=(--updates 120)
-  [ "$property" != gender ] || stem=$text/people.
+  stem=$text/ sites=encoder.1,encoder.2,encoder.4,encoder.5
+  case $property in
+    tense) flags=(--updates 120 --strengths 1,1.25) ;;
+    number) flags=(--updates 80 --strengths 1,1.25 --neuron-site $sites) ;;
+    gender) flags=(--updates 40 --strengths 1 --neuron-site encoder) stem=$text/people. ;;
+  esac
   [ -e "$work/$property/control.png" ] || fairseq-neurons-control google-t5/t5-small -s en -t fr --beam 1 \
     --max-len-a 1 --max-len-b 15 --property "$property" --corpus "$text"/corpus.{en,fr} \
     --train "${stem}train.en" --dev "${stem}dev.en" --input "${stem}test.en" --output "$work/$property" \
-    --method mean-difference,learned --rank 8 --strengths 1,1.25 --trials 150 "${flags[@]}"
+    --method mean-difference,learned --rank 8 --trials 150 "${flags[@]}"
   python -m recipes.tatoeba.control.judge --language fr "$work/$property/control.json"
 done

@@ -14,7 +14,8 @@ from fairseq_neurons import Steer, learn_controller
 from fairseq_neurons.control.judging.outcomes import Rate
 from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
 
-OTHER_SENTENCES = 200
+OTHER_SENTENCES = 150
+BASELINES_GET_EVERY = 6  # of the test sentences
 
 
 def learn(model: GeneratorHubInterface, cocoa: Path, work: Path, curve: Sequence[int]) -> None:
@@ -35,23 +36,34 @@ def score(model: GeneratorHubInterface, cocoa: Path, other: Path, work: Path) ->
     sources = lines_of(cocoa / "test.en")
     marked = [lines_of(cocoa / f"test.{name}.annotated.de") for name in ("informal", "formal")]
     references = [lines_of(cocoa / f"test.{name}.de") for name in ("informal", "formal")]
-    systems = {"untouched": []} | {method: [Steer(each)] for method, each in controllers(work, "informal").items()}
-    print("| edit | matched accuracy | matched | BLEU, informal references | BLEU, formal references |")
-    for method, edits in systems.items():
-        outputs = translated(model, sources, edits, work / f"test.{method}.json")
-        found = Counter((matches(a, output), matches(b, output)) for a, b, output in zip(*marked, outputs, strict=True))
-        matched = found[True, False] + found[False, True]
-        scores = (f"{sacrebleu.corpus_bleu(outputs, [each]).score:.1f}" for each in references)
-        print("", method, Rate.of(found[True, False], matched), f"{matched / len(sources):.1%}", *scores, "", sep=" | ")
+    fitted = controllers(work, "informal")
+    learned = [Steer(fitted.pop("learned"))]
+    outputs = {"untouched": [], "learned": learned}
+    outputs = {name: translated(model, sources, edits, work / f"test.{name}.json") for name, edits in outputs.items()}
+    table(outputs, marked, references)
     others = without_you(other)
-    before, after = (
-        translated(model, others, systems[x], work / f"other.{x}.json", 40) for x in ("untouched", "learned")
-    )
+    before = translated(model, others, [], work / "other.untouched.json", 40)
+    after = translated(model, others, learned, work / "other.learned.json", 40)
     changed = sum(old != new for old, new in zip(before, after, strict=True))
     bleu = sacrebleu.corpus_bleu(after, [before]).score
+    print(f'Of {len(others)} sentences without "you", {changed} change. BLEU against the untouched output: {bleu:.1f}')
+    some = slice(None, None, BASELINES_GET_EVERY)
+    outputs = {name: lines[some] for name, lines in outputs.items()}
+    for name, controller in fitted.items():
+        outputs[name] = translated(model, sources[some], [Steer(controller)], work / f"test.{name}.json")
+    table(outputs, [lines[some] for lines in marked], [lines[some] for lines in references])
+
+
+def table(outputs: dict[str, list[str]], marked: list[list[str]], references: list[list[str]]) -> None:
+    """The last two hold the informal translations, and the formal ones."""
     print(
-        f'Of {len(others)} sentences without "you", {changed} change; BLEU against the untouched output is {bleu:.1f}'
+        f"| {len(marked[0])} sentences | matched accuracy | matched | BLEU, informal references | BLEU, formal ones |"
     )
+    for method, lines in outputs.items():
+        found = Counter((matches(a, line), matches(b, line)) for a, b, line in zip(*marked, lines, strict=True))
+        matched = found[True, False] + found[False, True]
+        scores = (f"{sacrebleu.corpus_bleu(lines, [each]).score:.1f}" for each in references)
+        print("", method, Rate.of(found[True, False], matched), f"{matched / len(lines):.1%}", *scores, "", sep=" | ")
 
 
 def without_you(path: Path) -> list[str]:

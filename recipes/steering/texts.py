@@ -9,7 +9,7 @@ from pathlib import Path
 from recipes.tatoeba.control import people
 
 SENTENCES = {"train": 1800, "dev": 170, "test": 600}  # for tense and number
-ABOUT_PEOPLE = {"train": 900, "dev": 160, "test": 520}
+ABOUT_PEOPLE = {"train": 500, "dev": 80, "test": 480}
 CORPUS_PAIRS = 20_000  # for fast_align
 # Plurals and pasts are the rarer values, so each gets a third of the sentences: those whose reference shows it.
 SIGNS = (r"\b([Ll]es|[Dd]es|[CcMmSsTt]es) \w+[sx]\b", r"\b(ai|a|avons|ont) \w+(é|is|u)\b|\w{2}ai(t|ent)\b", "")

@@ -25,6 +25,7 @@ LONGEST = 45  # pieces of a translation
 STRENGTHS = (1, 1.5)
 _OF_A_WOMAN = re.compile(r"(in|frau|schwester|mutter|dame|mädchen)$")
 _OF_NO_ONE = re.compile(r"(ung|ion|schaft|wache|kraft|person|hilfe|garde)$")  # feminine nouns, whoever is meant
+_OF_EITHER = re.compile(r"(stellte|schäftigte|ige|ende|^ceo)$")  # only the article tells
 _MASCULINE = {"den", "dem", "des", "ein", "einen", "einem", "eines", "zum", "vom", "beim", "am"}
 _FEMININE = {"die", "eine", "einer", "zur"}
 
@@ -48,12 +49,14 @@ def items(path: Path, gender: str, part: str) -> list[Item]:
 
 
 def gender_shown(words: Sequence[str], noun: int) -> str | None:
-    """A woman needs a noun that says so, and neither gender may have the other's article."""
+    """A woman needs a noun that says so, if it can, and neither gender may have the other's article."""
     spelled = [word.strip(".,").lower() for word in words]
     articles = [place for place in range(max(noun - 2, 0), noun) if spelled[place] in {"der", *_MASCULINE, *_FEMININE}]
     article = spelled[articles[-1]] if articles else None
     if _OF_A_WOMAN.search(spelled[noun]):
         return None if article in _MASCULINE or (article == "der" and articles[-1] == 0) else "feminine"
+    if article in _FEMININE and _OF_EITHER.search(spelled[noun]):
+        return "feminine"
     return "masculine" if article in {"der", *_MASCULINE} and not _OF_NO_ONE.search(spelled[noun]) else None
 
 
@@ -88,6 +91,8 @@ def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
     options = {"methods": "mean-difference,learned", "updates": len(rows) // 7, "held_out": 0.1, "strengths": [1]}
     if gender == "masculine":  # which the model mostly writes by itself
         options |= {"site": list(load_controller(work / "to-feminine.json").edits), "updates": 40}
+        difference = load_controller(work / "mean-difference.feminine.json")
+        replace(difference, strength=-difference.strength).save(work / "mean-difference.masculine.json", overwrite=True)
     scores = learn_controller(
         model, rows, gender, work, words=words, **options, overwrite=True, beam=1, max_len_b=LONGEST
     )
