@@ -22,7 +22,9 @@ class FittingSettings(Settings):
     neurons: Sequence[int] = option((1, 2, 5, 10), "how many neurons to set", metavar="K,...", least=1)
     betas: Sequence[float] = option((1, 2, 4, 8, 16, 32, 64, 128), "how far to set the neurons")
     strengths: Sequence[float] = option((0.5, 0.75, 1, 1.25, 1.5), "the factors to try on a learned edit")
-    budget: float = option(0.15, "the share of other words that may change", metavar="SHARE", least=0, most=1)
+    budget: float = option(
+        0.15, "the share of other words that may change; with --examples, 0.3", metavar="SHARE", least=0, most=1
+    )
     updates: int | None = option(
         None, f"steps of gradient descent (default: four passes over the examples, and at most {MOST_UPDATES})", least=1
     )
@@ -46,6 +48,8 @@ class FittingSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ExampleSettings(FittingSettings):
+    # With no tagger, a rightly inflected word counts as collateral unless the example has it too.
+    budget: float = option(0.3, "", least=0, most=1)
     held_out: float = option(
         0.25, "the share of --examples to keep back, half for dev and half for test", metavar="SHARE", least=0, most=0.8
     )
