@@ -46,6 +46,7 @@ nav:
           - Add an architecture: new-architecture.md
   - Results:
       - Overview: results.md
+      - Both papers on t5-small: results/t5.md
       - Erasure: results/erasure.md
       - When shared neurons matter: results/factors.md
       - What neurons track: results/probing.md
