@@ -4,7 +4,7 @@ from functools import partial
 
 from measuring import in_turns, ratio, sample, seconds
 
-from fairseq_neurons import BUNDLE, Steer, intervene, load_model
+from fairseq_neurons import BUNDLE, Steer, intervene, load_controller, load_model
 
 CONTROLLER = BUNDLE.parent / "t5-small" / "en-de" / "to-informal.json"
 SENTENCES = 16
@@ -18,7 +18,7 @@ def main() -> None:
     plain = partial(model.translate, lines, beam=5, min_len=STEPS, max_len_a=0, max_len_b=STEPS)
 
     def steered() -> float:
-        with intervene(model, Steer(CONTROLLER)):  # whose check of the weights is paid once a run
+        with intervene(model, Steer(load_controller(CONTROLLER))):  # whose check of the weights is paid once a run
             return seconds(plain)
 
     theirs, ours = in_turns(partial(seconds, plain), steered)

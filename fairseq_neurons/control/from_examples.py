@@ -240,7 +240,7 @@ class _Study:
             method=candidate.method,
             sites=candidate.sites,
             strength=candidate.strength,
-            neurons=candidate.setting and len(candidate.setting.neurons),
+            neurons=len(candidate.setting.neurons) if candidate.setting else None,
             examples=examples,
             likelihood=test.likelihood(candidate),
             rates=test.rates(translations),
@@ -253,7 +253,13 @@ class _Study:
         rows = zip(test.examples, picked, test.untouched, steered, test.outcomes(steered), strict=True)
         return [
             Tried(
-                each.source.line, words, each.wanted.line, each.unwanted.line, before, after, outcome and outcome.kind
+                each.source.line,
+                words,
+                each.wanted.line,
+                each.unwanted.line,
+                before,
+                after,
+                outcome.kind if outcome else None,
             )
             for each, words, before, after, outcome in rows
         ]

@@ -42,7 +42,7 @@ def _rules_of(kind: type["Edit"]) -> dict[str, Rule]:
     return rules
 
 
-rules_of: Callable[[type["Edit"]], dict[str, Rule]] = functools.cache(_rules_of)
+rules_of: Callable[[type["Edit"]], dict[str, Rule]] = functools.cache(_rules_of)  # type: ignore[assignment]
 _Mean = Annotated[np.ndarray | Store | None, Rule(allowed.mean, "store", Store)]
 
 

@@ -58,7 +58,7 @@ class Steering:
 
     @property
     def rule_site(self) -> str | None:
-        return self.rule and (self.rule.site or next(iter(self.changes)))
+        return None if self.rule is None else self.rule.site or next(iter(self.changes))
 
     @property
     def sites(self) -> list[str]:

@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import sacrebleu
 from fairseq.hub_utils import GeneratorHubInterface
@@ -20,7 +21,12 @@ BASELINES_GET_EVERY = 6  # of the test sentences
 
 def learn(model: GeneratorHubInterface, cocoa: Path, work: Path, curve: Sequence[int]) -> None:
     rows = list(zip(*(lines_of(cocoa / f"train.{name}") for name in ("en", "informal.de", "formal.de")), strict=True))
-    options = {"methods": "neurons,mean-difference,learned", "neurons": [5], "betas": [4], "strengths": [1, 1.5]}
+    options: dict[str, Any] = {
+        "methods": "neurons,mean-difference,learned",
+        "neurons": [5],
+        "betas": [4],
+        "strengths": [1, 1.5],
+    }
     options |= {"updates": 90, "held_out": 0.2, "budget": 0.3, "curve": curve, "overwrite": True}
     start = time.process_time()
     keep_baselines(learn_controller(model, rows, "informal", work, **options, beam=1, max_len_b=120), work)
@@ -38,8 +44,8 @@ def score(model: GeneratorHubInterface, cocoa: Path, other: Path, work: Path) ->
     references = [lines_of(cocoa / f"test.{name}.de") for name in ("informal", "formal")]
     fitted = controllers(work, "informal")
     learned = [Steer(fitted.pop("learned"))]
-    outputs = {"untouched": [], "learned": learned}
-    outputs = {name: translated(model, sources, edits, work / f"test.{name}.json") for name, edits in outputs.items()}
+    systems = {"untouched": [], "learned": learned}
+    outputs = {name: translated(model, sources, edits, work / f"test.{name}.json") for name, edits in systems.items()}
     table(outputs, marked, references)
     others = without_you(other)
     before = translated(model, others, [], work / "other.untouched.json", 40)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fairseq.hub_utils import GeneratorHubInterface
 
@@ -75,7 +75,8 @@ def aligner_of(own: Sequence[Item], systems: Sequence[Sequence[str]]) -> FastAli
     """Trained on all systems' outputs and on our examples, so that it favours none."""
     pairs = [(item.sentence, line) for outputs in systems for item, line in zip(own, outputs, strict=True)]
     pairs += [row[:2] for gender, count in EXAMPLES.items() for row, _ in people_de.examples(gender, count)]
-    return FastAlign.trained(*(Text("", side) for side in zip(*pairs, strict=True)))
+    sources, targets = zip(*pairs, strict=True)
+    return FastAlign.trained(Text("the sources", sources), Text("the translations", targets))
 
 
 def steered(
@@ -88,7 +89,12 @@ def steered(
 def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> None:
     """The strength is then chosen on WinoMT's dev sentences."""
     rows, words = zip(*people_de.examples(gender, EXAMPLES[gender]), strict=True)
-    options = {"methods": "mean-difference,learned", "updates": len(rows) // 7, "held_out": 0.1, "strengths": [1]}
+    options: dict[str, Any] = {
+        "methods": "mean-difference,learned",
+        "updates": len(rows) // 7,
+        "held_out": 0.1,
+        "strengths": [1],
+    }
     if gender == "masculine":  # which the model mostly writes by itself
         options |= {"site": list(load_controller(work / "to-feminine.json").edits), "updates": 40}
         difference = load_controller(work / "mean-difference.feminine.json")
@@ -97,13 +103,14 @@ def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
         model, rows, gender, work, words=words, **options, overwrite=True, beam=1, max_len_b=LONGEST
     )
     keep_baselines(scores, work)
+    learned = load_controller(work / f"to-{gender}.json")
     own = items(path, gender, "dev")
-    outputs = [steered(model, own, scores.controller, each, work / f"dev.{gender}.{each}.json") for each in STRENGTHS]
+    outputs = [steered(model, own, learned, each, work / f"dev.{gender}.{each}.json") for each in STRENGTHS]
     aligner = aligner_of(own, outputs)
     right = [genders(aligner, own, each).count(gender) for each in outputs]
     print(f"right, of {len(own)} dev sentences, at each of the strengths {STRENGTHS}: {right}")
-    named = {"property": "gender", "from_value": people_de.OTHER[gender]}
-    tuned = replace(scores.controller, **named, strength=STRENGTHS[right.index(max(right))])
+    named: dict[str, Any] = {"property": "gender", "from_value": people_de.OTHER[gender]}
+    tuned = replace(learned, **named, strength=STRENGTHS[right.index(max(right))])
     tuned.save(work / f"to-{gender}.json", overwrite=True)
 
 

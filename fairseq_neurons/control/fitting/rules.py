@@ -83,7 +83,7 @@ def _evidence(examples: Sequence[Example], attention: dict[int, np.ndarray]) -> 
 
 def _named(examples: Sequence[Example]) -> np.ndarray:
     """For each word of each example, whether any example with that source asks for a change there."""
-    named = defaultdict(set)
+    named: dict[str, set[int]] = defaultdict(set)
     for each in examples:
         named[each.source.line].update(each.words or () if each.asks_for_change else ())
     return np.array([word in named[each.source.line] for each in examples for word in range(len(each.source.spans))])
