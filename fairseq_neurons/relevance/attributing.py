@@ -46,12 +46,12 @@ class Attributor:
         adds_up = self.method.adds_up
         contrast = None
         if pair.rival and attribution.contrast:
-            contrast = ContrastShares(pair.rival.word, pair.rival.spelled, attribution.contrast.shares(pair, adds_up))
+            contrast = ContrastShares(pair.rival.word, pair.rival.spelled, attribution.contrast.shares(adds_up))
         return Trace(
             **vars(scored),
-            output=attribution.output.merged(pair.target_segments.to_words).shares(pair, adds_up),
+            output=attribution.output.shares(adds_up),
             attention=forced.word_attention,
             probability=forced.word_probability,
-            states={name: amounts.shares(pair, adds_up) for name, amounts in attribution.states.items()},
+            states={name: amounts.shares(adds_up) for name, amounts in attribution.states.items()},
             contrast=contrast,
         )

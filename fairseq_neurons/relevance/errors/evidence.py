@@ -9,6 +9,7 @@ import numpy as np
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.relevance.errors.lexicon import Lexicon
 from fairseq_neurons.relevance.forced_pairs import ForcedPair
+from fairseq_neurons.text.words import Sentence
 
 _LEAST_LOG_PROBABILITY = -1000  # float16 can make it minus infinity
 _STEM = 4  # letters
@@ -50,14 +51,14 @@ class Evidence:
 
     @classmethod
     def of(cls, forced: ForcedPair, lexicon: Lexicon) -> "Evidence":
-        of_source = forced.pair.source_segments
-        of_target = forced.pair.target_segments
-        source = CountedWords.of(of_source.words, lexicon, target=False)
-        target = CountedWords.of(of_target.words, lexicon, target=True)
+        pair = forced.pair
+        source = CountedWords.of(pair.source.line.split(), lexicon, target=False)
+        target = CountedWords.of(pair.target.line.split(), lexicon, target=True)
         looking = np.zeros((len(forced.best), len(source)))
-        if forced.attention is not None:  # a word's core is the segment of the same number
-            looking = forced.attention @ of_source.membership[:, source.places]
-        cores = [of_target.cores[place] for place in target.places]
+        if forced.attention is not None:
+            for column, core in enumerate(_cores(pair.source, source.places)):
+                looking[:, column] = forced.attention[:, core.start : core.stop].sum(axis=1)
+        cores = _cores(pair.target, target.places)
         surprise = -forced.log_probability.clip(min=_LEAST_LOG_PROBABILITY)
         regret = (forced.best + surprise).clip(min=0)
         return cls(source, target, cores, surprise, regret, looking, lexicon.translates)
@@ -91,6 +92,12 @@ class Evidence:
         """The sum over each target word's pieces."""
         running = np.concatenate([np.zeros_like(of_pieces[:1]), of_pieces]).cumsum(axis=0)
         return (running[self.stops] - running[self.starts]).clip(min=0)
+
+
+def _cores(sentence: Sentence, places: Sequence[int]) -> list[range]:
+    """These words' pieces without punctuation: in "party?" the question mark may be translated and the party not."""
+    cores = sentence.pooled("mean") if all(sentence.spans) else sentence.spans
+    return [cores[place] for place in places]
 
 
 def shares(matrix: np.ndarray, axis: int) -> np.ndarray:

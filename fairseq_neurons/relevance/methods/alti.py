@@ -62,7 +62,7 @@ def _of_one(forced: ForcedPair, source: np.ndarray, target: np.ndarray) -> Attri
     starts = (forced.source_start, forced.target_start)
     by_piece = Amounts.of_positions(pair, starts, source[choosing], target[choosing], np.ones(pieces))
     share = source[choosing.start : choosing.stop + 1].sum(axis=1).mean()  # of the pieces and the end
-    return Attribution(by_piece.merged(pair.target_segments.membership), source_share=float(share))
+    return Attribution(by_piece.merged(pair.target.membership), source_share=float(share))
 
 
 def _roll_out(encoder: list[Tensor], decoder: list[Tensor], cross: list[Tensor]) -> tuple[Tensor, Tensor]:

@@ -31,10 +31,10 @@ class AttentionAsCause(Method):
 def _of_one(forced: ForcedPair) -> Attribution:
     if forced.attention is None:
         raise InputError(f"{_NO_ATTENTION}: use another method")
-    target = forced.pair.target_segments
+    target = forced.pair.target
     attention = forced.attention[:-1]
     by_piece = Amounts(
-        source=attention @ forced.pair.source_segments.membership,
+        source=attention @ forced.pair.source.membership,
         target=np.zeros_like(target.membership),
         other=1 - attention.sum(axis=1),
         value=np.ones(len(attention)),

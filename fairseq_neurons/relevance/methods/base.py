@@ -22,8 +22,8 @@ from fairseq_neurons.relevance.settings import RelevanceSettings
 class Amounts:
     """A row for each value explained, in that value's units."""
 
-    source: np.ndarray  # rows × the source's segments
-    target: np.ndarray  # rows × the translation's segments
+    source: np.ndarray  # rows × source words
+    target: np.ndarray  # rows × target words
     other: np.ndarray  # of a task's prefix, tags, end-of-sentence and the decoder's first input
     value: np.ndarray
 
@@ -32,8 +32,8 @@ class Amounts:
         cls, pair: ExplainedPair, starts: tuple[int, int], source: np.ndarray, target: np.ndarray, value: np.ndarray
     ) -> "Amounts":
         """From rows × the positions of each side, in which the first pieces stand at `starts`."""
-        of_source = source[:, starts[0] :][:, : len(pair.source.pieces)] @ pair.source_segments.membership
-        of_target = target[:, starts[1] :][:, : len(pair.target.pieces)] @ pair.target_segments.membership
+        of_source = source[:, starts[0] :][:, : len(pair.source.pieces)] @ pair.source.membership
+        of_target = target[:, starts[1] :][:, : len(pair.target.pieces)] @ pair.target.membership
         other = source.sum(axis=1) + target.sum(axis=1) - of_source.sum(axis=1) - of_target.sum(axis=1)
         return cls(of_source, of_target, other, value)
 
@@ -44,26 +44,23 @@ class Amounts:
         """With the rows added up in groups. `membership` is rows × groups."""
         return Amounts(*(membership.T @ part for part in (self.source, self.target, self.other, self.value)))
 
-    def shares(self, pair: ExplainedPair, adds_up: bool) -> Shares:
-        source = self.source @ pair.source_segments.to_words
-        target = self.target @ pair.target_segments.to_words
-        return Shares.of(source, target, self.other, self.value, adds_up)
+    def shares(self, adds_up: bool) -> Shares:
+        return Shares.of(self.source, self.target, self.other, self.value, adds_up)
 
 
 @dataclass(frozen=True, eq=False)
 class Attribution:
-    output: Amounts  # a row for each segment of the translation
+    output: Amounts  # a row for each word of the translation
     contrast: Amounts | None = None  # one row, if the pair has a rival
     states: dict[str, Amounts] = field(default_factory=dict)  # a row for each word
     neurons: NeuronRelevance | None = None
     source_share: float | None = None  # if the method has a definition of its own
 
-    def share_of_the_source(self, pair: ExplainedPair) -> float | None:
+    def share_of_the_source(self) -> float | None:
         """The mean over the output words. What earlier target words have is the rest."""
-        if self.source_share is not None or not pair.target.spans:
+        if self.source_share is not None or not len(self.output.value):
             return self.source_share
-        shares = self.output.merged(pair.target_segments.to_words).shares(pair, adds_up=False)
-        return float(np.abs(shares.source).sum(axis=1).mean())
+        return float(np.abs(self.output.shares(adds_up=False).source).sum(axis=1).mean())
 
 
 class Method(ABC):

@@ -132,20 +132,19 @@ class Unrolled:
         return self._logits(slice(self._stock.starts[1] - 1, None), self._tokens)
 
     def of_output(self, site: str) -> tuple[Amounts, NeuronRelevance]:
-        """For the logits of each segment of the translation, and for each of its words the neurons of `site`."""
+        """For the logits of each word of the translation: the words' relevance, and that of the neurons of `site`."""
         places = slice(self._stock.starts[1] - 1, None)
-        segments = self._pair.target_segments
         weight, bias = self._output_layer
         with torch.no_grad():
             expected = nn.functional.linear(self._features[places].to(weight), weight, bias).softmax(dim=1)
-        logits = self._grouped(self.logits(), 0, segments.membership)
+        logits = self._grouped(self.logits(), 0, self._pair.target.membership)
         # Less the mean logit under the model's own distribution, a logit moves as its log-probability does.
         above_mean = self._logits(places, self._tokens, minus=expected.matmul)
         above_mean = self._grouped(above_mean, 0, self._pair.target.membership)
 
         source, target, *supplied = self._relevance(logits, self._inputs, self.graph.states[site])
         decided = self._relevance(above_mean, (), self.graph.states[site])
-        neurons = NeuronRelevance(segments.to_words.T @ np.sum(supplied, axis=0), np.sum(decided, axis=0))
+        neurons = NeuronRelevance(np.sum(supplied, axis=0), np.sum(decided, axis=0))
         return self._amounts(logits, source, target), neurons
 
     def of_contrast(self, piece: int, other: int) -> Amounts:

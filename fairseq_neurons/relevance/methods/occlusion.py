@@ -6,7 +6,7 @@ import numpy as np
 
 from fairseq_neurons.relevance.methods.base import Amounts, Attribution, SentenceBySentence
 from fairseq_neurons.relevance.methods.replay import InputVectors, Replay, check_replayable
-from fairseq_neurons.relevance.pairs import ExplainedPair, Segments
+from fairseq_neurons.relevance.pairs import ExplainedPair
 
 _SOURCE, _TARGET = range(2)
 
@@ -22,23 +22,18 @@ class Occlusion(SentenceBySentence):
     def of_pair(self, pair: ExplainedPair) -> Attribution:
         replay = Replay(self.decoding, pair)
         values = replay.own_values
-        source = _falls(replay, _SOURCE, pair.source_segments, values)
-        target = _falls(replay, _TARGET, pair.target_segments, values)
+        source = _falls(replay, _SOURCE, pair.source.spans, values)
+        target = _falls(replay, _TARGET, pair.target.spans, values)
         return replay.attribution(Amounts(source, target * _precedes(pair), np.zeros_like(values), values))
 
 
-def _falls(replay: Replay, side: int, segments: Segments, values: np.ndarray) -> np.ndarray:
-    """Values × segments. Punctuation is credited with what blanking its whole word adds to blanking the core."""
-    words = len(segments.words)
-    groups = segments.pieces[:words]
-    for segment in range(words, len(segments)):
-        groups.append(segments.pieces[segments.owners[segment]] + segments.pieces[segment])
-    falls = np.zeros((len(values), len(segments)))
+def _falls(replay: Replay, side: int, words: Sequence[range], values: np.ndarray) -> np.ndarray:
+    """Values × words."""
+    falls = np.zeros((len(values), len(words)))
     values_of = replay.values if side == _SOURCE else replay.values_of_other_targets
-    for first in range(0, len(groups), replay.at_once):
+    for first in range(0, len(words), replay.at_once):
         chosen = slice(first, first + replay.at_once)
-        falls[:, chosen] = (values - values_of(_blanked(replay, side, groups[chosen]))).T
-    falls[:, words:] -= falls[:, segments.owners[words:]]
+        falls[:, chosen] = (values - values_of(_blanked(replay, side, words[chosen]))).T
     return falls
 
 
@@ -52,10 +47,10 @@ def _blanked(replay: Replay, side: int, groups: Sequence[Sequence[int]]) -> Inpu
 
 
 def _precedes(pair: ExplainedPair) -> np.ndarray:
-    """Values × target segments: where a segment can matter at all. Elsewhere, a fall is only rounding."""
-    segments = pair.target_segments
-    lasts = [max(pieces, default=0) for pieces in segments.pieces]
+    """Values × target words: where a word can matter at all. Elsewhere, a fall is only rounding."""
+    words = pair.target.spans
+    lasts = [max(pieces, default=0) for pieces in words]
     if pair.rival is not None:
         lasts.append(pair.rival.piece)
-    firsts = [min(pieces, default=len(pair.target.pieces)) for pieces in segments.pieces]
+    firsts = [min(pieces, default=len(pair.target.pieces)) for pieces in words]
     return np.greater.outer(lasts, firsts)

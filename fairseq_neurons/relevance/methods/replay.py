@@ -60,7 +60,7 @@ def check_replayable(member: BaseFairseqModel) -> None:
 
 
 class Replay:
-    """The values explained are the log-probability of each segment of the translation, then the lead over any rival."""
+    """The values explained are the log-probability of each word of the translation, then the lead over any rival."""
 
     def __init__(self, decoding: Decoding, pair: ExplainedPair) -> None:
         self._decoding = decoding
@@ -150,7 +150,7 @@ class Replay:
         A piece's probability depends on one position of those, so a single pass through the vocabulary serves all.
         """
         (gradient,) = torch.autograd.grad(chosen.sum(), features, retain_graph=True)
-        for pieces in self._pair.target_segments.pieces:
+        for pieces in self._pair.target.spans:
             positions = [self.starts[1] - 1 + piece for piece in pieces]
             seed = torch.zeros_like(gradient)
             seed[:, positions] = gradient[:, positions]
@@ -185,7 +185,7 @@ class Replay:
         return followed.lead(followed.features[:, rival.piece], tokens, torch.full_like(tokens, rival.token))
 
     def _values(self, chosen: Tensor, lead: Tensor | None) -> np.ndarray:
-        values = as_array(chosen[:, :-1]) @ self._pair.target_segments.membership
+        values = as_array(chosen[:, :-1]) @ self._pair.target.membership
         return values if lead is None else np.column_stack([values, as_array(lead)])
 
     def _run(self, inputs: InputVectors | None) -> tuple[Followed, dict[str, Tensor]]:

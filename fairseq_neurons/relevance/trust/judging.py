@@ -57,7 +57,7 @@ class Judge:
             attributions = method.attribute(forced) if method else [None] * len(forced)
             for pair, share, attribution in zip(forced, shares, attributions, strict=True):
                 if attribution and self._sharer is method:
-                    share = attribution.share_of_the_source(pair.pair)
+                    share = attribution.share_of_the_source()
                 yield Judged(pair, self._scored(pair, share), attribution)
 
     @property
@@ -83,8 +83,8 @@ class Judge:
         suspicion, flags = verdict_on(evidence)
         return ScoredLine(
             pair.line,
-            pair.source_segments.words,
-            pair.target_segments.words,
+            pair.source.line.split(),
+            pair.target.line.split(),
             suspicion=suspicion,
             log_probability=-float(evidence.surprise.mean()),
             source_share=source_share,
