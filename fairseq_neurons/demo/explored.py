@@ -31,8 +31,8 @@ _GREEDY = ("--beam", "1")  # for t5-small, where a beam of 5 would double the wa
 _SAMPLE = "the bundled sample of everyday English"
 _EXAMPLE = "My sister lives in Paris."
 _OTHER_EXAMPLE = "My sister lived in Paris."
-_T5_EXAMPLE = "My brother lives in Paris."  # it has no piece for the œ of "sœur"
-_OTHER_T5_EXAMPLE = "My brother lived in Paris."
+_T5_EXAMPLE = "My brother works in Paris."
+_OTHER_T5_EXAMPLE = "My brother worked in Paris."
 
 
 @dataclass(frozen=True)

@@ -121,7 +121,8 @@ class ExploredModel:
         controllers = []
         for name, file in self.controllers.items():
             own = file.controller
-            title = f"{own.property}: {own.from_value} → {own.to_value}"
+            change = f"{own.property}: {own.from_value} → {own.to_value}"
+            title = f"to {own.to_value}" if own.property == own.to_value else change
             caution = " ".join(own.findings())
             controllers.append(
                 {"name": name, "title": title, "strength": own.strength, "caution": caution, "file": file.source}
