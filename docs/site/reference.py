@@ -65,11 +65,11 @@ def commands() -> Iterator[str]:
     yield _table(_edit_flags())
     for parser in sorted(_parsers(), key=lambda parser: parser.prog):
         yield f"## {parser.prog}"
-        yield _escaped(parser.description or "")
+        yield from _paragraphs(parser.description)
         yield f"```{{ .sh .wrapped }}\n{_usage(parser)}\n```"
         yield _table(_flags(parser))
         if not isinstance(parser, ModelParser):  # whose epilog is the top of the page
-            yield _escaped(parser.epilog or "")
+            yield from _paragraphs(parser.epilog)
 
 
 class _Built(Exception):
@@ -123,6 +123,12 @@ def _edit_flags() -> Iterator[tuple[str, str]]:
 def _table(rows: Iterator[tuple[str, str]]) -> str:
     lines = [f"| {flag} | {meaning} |" for flag, meaning in rows]
     return "\n".join(["| argument | meaning |", "|---|---|", *lines]) if lines else ""
+
+
+def _paragraphs(text: str | None) -> Iterator[str]:
+    """One that is laid out by indenting keeps its lines."""
+    for paragraph in (text or "").split("\n\n"):
+        yield f"```text\n{paragraph}\n```" if "\n " in paragraph else _escaped(paragraph)
 
 
 def _escaped(text: str) -> str:
