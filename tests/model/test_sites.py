@@ -109,7 +109,8 @@ def test_every_site_is_read_as_stock_fairseq_computes_it(zoo, kind, tmp_path):
     assert {site: states.shape[1] for site, states in stock[0].items()} == list_sites(model)
     assert len(zoo.split(LINES[0]).split()) > len(LINES[0].split())
     for pool, take in {"last": lambda x: x[-1], "first": lambda x: x[0], "mean": lambda x: x.mean(axis=0)}.items():
-        for site, store in extract_sites(model, LINES, tmp_path / "m.store", "all", target=TARGETS, pool=pool).items():
+        stores = extract_sites(model, LINES, tmp_path / pool / "m.store", "all", target=TARGETS, pool=pool)
+        for site, store in stores.items():
             text = TARGETS if site.startswith("decoder") else LINES
             words = [word for line, found in zip(text, stock, strict=True) for word in by_word(zoo, line, found[site])]
             np.testing.assert_allclose(store.activations, list(map(take, words)), atol=2e-5, rtol=1e-4, err_msg=site)
@@ -162,7 +163,7 @@ def test_an_edit_lands_on_its_word_and_flows_only_onwards(zoo, kind, tmp_path):
     sites = list(list_sites(model))
 
     def read(pool):
-        stores = extract_sites(model, LINES, tmp_path / pool, sites, target=TARGETS, pool=pool)
+        stores = extract_sites(model, LINES, tmp_path / pool, sites, target=TARGETS, pool=pool, overwrite=True)
         return {site: np.array(store.activations) for site, store in stores.items()}
 
     before = read("mean")
@@ -232,7 +233,7 @@ def test_a_fingerprint_and_a_sweep_do_not_depend_on_how_fconv_was_loaded(zoo, tm
     hub = FConvModel.from_pretrained(
         str(zoo.checkpoint("fconv").parent), "checkpoint_last.pt", str(zoo.data), **subwords
     )
-    store = extract(zoo.model("fconv"), LINES, tmp_path / "s.store", site="encoder.1")
+    store = extract(zoo.model("fconv"), LINES[1:], tmp_path / "s.store", site="encoder.1")
     ranking = rank([store], methods="variance")["s.variance"]
     assert model_fingerprint(zoo.load("fconv", fp16=True).models[0]) == store.origin.model
     options = {"amounts": [5], "random_rankings": 0, "beam": 2, "max_len_b": 20}  # it was prepared for beam 5
@@ -257,9 +258,9 @@ def test_a_sweep_in_the_decoder_with_the_mean(zoo, tmp_path):
     assert (tmp_path / sweep.points[0].translations).read_text().splitlines() == expected
     assert (sweep.settings["site"], sweep.points[-1].total) == ("decoder.0.ffn", 24)
     with pytest.raises(InputError, match="differs in its language tags"):
-        erasure_sweep(zoo.load("tagged", target_lang="fr"), [ranking], LINES, TARGETS, tmp_path, **options)
+        erasure_sweep(zoo.load("tagged", target_lang="fr"), [ranking], LINES, TARGETS, tmp_path / "fr", **options)
     with pytest.raises(InputError, match="ranks the site 'decoder.0.ffn'"):
-        erasure_sweep(model, [ranking], LINES, TARGETS, tmp_path, site="encoder")
+        erasure_sweep(model, [ranking], LINES, TARGETS, tmp_path / "encoder", site="encoder")
 
 
 @pytest.mark.slow
