@@ -84,7 +84,7 @@ def main() -> None:
     parser.add_argument("cocoa", type=Path, help="holds train.en, train.informal.de, test.formal.annotated.de, ...")
     parser.add_argument("work", type=Path)
     parser.add_argument("--other", type=Path, help="to score: English text, in its first column")
-    parser.add_argument("--curve", type=int, nargs="*", default=[12, 50])
+    parser.add_argument("--curve", type=int, nargs="*", default=[], help="also learn from only so many examples")
     args = parser.parse_args()
     if args.step == "learn":
         learn(german(), args.cocoa, args.work, args.curve)

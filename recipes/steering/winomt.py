@@ -95,7 +95,9 @@ def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
         "held_out": 0.1,
         "strengths": [1],
     }
-    if gender == "masculine":  # which the model mostly writes by itself
+    if gender == "feminine":
+        options["curve"] = [12, 50]
+    else:  # the model mostly writes the masculine by itself
         options |= {"site": list(load_controller(work / "to-feminine.json").edits), "updates": 40}
         difference = load_controller(work / "mean-difference.feminine.json")
         replace(difference, strength=-difference.strength).save(work / "mean-difference.masculine.json", overwrite=True)

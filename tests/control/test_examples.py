@@ -10,7 +10,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import USER_DIR, printed, refusal, run, write_lines
+from support import ROOT, USER_DIR, printed, refusal, run, write_lines
 
 from fairseq_neurons import (
     TRANSFORMER,
@@ -225,3 +225,12 @@ def test_the_divergence_over_all_but_one_token_is_the_whole_divergence():
     whole = (before.exp() * (before - after)).sum()
     assert float(divergence(before[:, :4], after[:, :4])) == pytest.approx(float(whole), rel=1e-4)
     assert 0 < divergence(before[:, :2], after[:, :2]) < whole
+
+
+def test_a_released_controller_of_several_sites_still_steers(transformer):
+    path = ROOT / "tests/released/controller-3/steering.formal.json"
+    scores = load_result(path)
+    assert scores.to_fields()["methods"] == json.loads(path.read_text("utf-8"))["methods"]
+    with intervene(transformer, Steer(scores.controller)):
+        steered = transformer.translate([each.source for each in scores.tried], beam=1)
+    assert steered == [each.steered for each in scores.tried] != [each.untouched for each in scores.tried]

@@ -14,6 +14,7 @@ _DROPOUT = 0.1
 _FURTHEST = 4  # pieces from the edited word, beyond which all distances are alike
 # Adam moves every weight at one pace. These are scaled to learn faster or slower.
 _PACE_OF_OFFSET = 2
+_PACE_OF_A_VECTOR = 8  # which has no map to help it
 _PACE_OF_DISTANCES = 4
 _PACE_OF_REACH = 0.5
 
@@ -29,6 +30,7 @@ class ShiftNetwork(nn.Module):
         width = states.shape[1]
         deviation = states.std(axis=0)
         self._reaching = reaching and rank > 0
+        self._pace = _PACE_OF_OFFSET if rank else _PACE_OF_A_VECTOR
         self.register_buffer("centre", torch.tensor(states.mean(axis=0)).float())
         self.register_buffer("unit", torch.tensor(deviation + 0.1 * deviation.mean() + 1e-6).float())
         self.down = nn.Parameter(torch.randn(width, rank) / width**0.5)
@@ -45,7 +47,7 @@ class ShiftNetwork(nn.Module):
         return SiteChange(self, self._reach if self._reaching else None)
 
     def forward(self, states: Tensor) -> Tensor:
-        shift = shift_of(self._standard(states), self.down, self.threshold, self.up, self.offset * _PACE_OF_OFFSET)
+        shift = shift_of(self._standard(states), self.down, self.threshold, self.up, self.offset * self._pace)
         return states + (shift * self.unit).to(states)
 
     def _reach(self, states: Tensor, anchors: Tensor) -> Tensor:
@@ -58,7 +60,7 @@ class ShiftNetwork(nn.Module):
     def as_shift(self) -> Shift:
         """In the states' own units, and rounded as the file will hold it."""
         down = self._reading(self.down)
-        direction = self.offset * _PACE_OF_OFFSET * self.unit
+        direction = self.offset * self._pace * self.unit
         own = _rounded(down, self.threshold - self.centre @ down, self.up * self.unit, direction)
         reach_down = self._reading(self.reach_down)
         across = self._reading(self.across)
