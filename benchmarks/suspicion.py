@@ -6,6 +6,7 @@ Both are whole commands. Ours starts from plain text, and fairseq's from text th
 import sys
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from measuring import USER_DIR, command, in_turns, ratio, sample, write_lines
 
@@ -18,13 +19,13 @@ def in_twos(lines: list[str], count: int) -> list[str]:
     return [f"{lines[n % len(lines)]} {lines[(n + 1 + n // len(lines)) % len(lines)]}" for n in range(count)]
 
 
-def compare(title: str, folder: Path, path: Path, count: int, **flags: object) -> None:
+def compare(title: str, folder: Path, path: Path, count: int, **flags: Any) -> None:
     """The translations are Spanish whatever the model's language, which costs it as much as any other text."""
     data = path.parent
     model = load_model(data, path, cpu=True, **flags)
     languages = [flags["source_lang"], flags["target_lang"]]
     folder.mkdir()
-    plain = []
+    plain = list[Path]()
     for language, lines in zip(languages, (sample("en"), sample("es")), strict=True):
         lines = in_twos(lines, count)
         pieces = [" ".join(as_sentence(model, line, line, target=bool(plain)).pieces) for line in lines]

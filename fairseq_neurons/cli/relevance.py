@@ -86,7 +86,7 @@ def _tracing(args: argparse.Namespace, *, edited: bool) -> Callable[..., "Releva
     from fairseq_neurons.text.reading import as_text
 
     options = given_options(args, RelevanceSettings)
-    if edited and RelevanceSettings.of(**options | {"site": None}).method != "lrp":
+    if edited and RelevanceSettings.of(contrast=False, **options | {"site": None}).method != "lrp":
         options.pop("site", None)  # the edits have used it
     RelevanceSettings.of(contrast=args.contrast is not None, **options)
     return partial(trace_relevance, contrast=args.contrast and as_text(args.contrast), **options)

@@ -50,7 +50,7 @@ class RelevanceSettings(Settings):
     def of(cls, *, contrast: bool = False, **keywords: Any) -> "RelevanceSettings":
         """None stands for a keyword that was not given. One that the method would ignore is refused."""
         given = {name: value for name, value in keywords.items() if value is not None}
-        implied = {"method": "lrp"} if given.keys() & OF_LRP else {}
+        implied: dict[str, Any] = {"method": "lrp"} if given.keys() & OF_LRP else {}
         settings = cls(**implied | given)
         for name in [*given, "contrast"] if contrast else given:
             if name not in (*OF_EVERY_METHOD, *method_named(settings.method).keywords):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from fairseq.hub_utils import GeneratorHubInterface
 
@@ -16,7 +17,7 @@ from recipes.tatoeba.prepare import read_pairs, split
 
 Pair = tuple[str, str]
 
-_SEARCH = {"cpu": True, "beam": 1, "max_len_a": 2, "max_len_b": 20}
+_SEARCH: dict[str, Any] = {"cpu": True, "beam": 1, "max_len_a": 2, "max_len_b": 20}
 _UN_LINES = {"dev": slice(2000, 3000), "test": slice(3000, 4000)}
 
 

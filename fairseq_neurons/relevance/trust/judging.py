@@ -35,7 +35,7 @@ class Judge:
         self.lexicon = Lexicon(languages(decoding.model), negations)
         self._decoding = decoding
         self._method = method
-        self._sharer = None
+        self._sharer: Method | None = None
         if source_share and has_blocks(only_member(decoding.model.models)):
             self._sharer = method if isinstance(method, Alti) else Alti(decoding, RelevanceSettings())
         elif source_share and method is not None and method.weighs_the_target:
