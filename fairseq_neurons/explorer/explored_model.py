@@ -15,7 +15,7 @@ from fairseq_neurons.explorer.launch import Launch
 from fairseq_neurons.interventions.controller import Controller
 from fairseq_neurons.model.architectures import architecture_of, site_named
 from fairseq_neurons.model.architectures.base import Site
-from fairseq_neurons.model.identity import only_member
+from fairseq_neurons.model.identity import fix_fingerprint, only_member
 from fairseq_neurons.model.inputs.frames import frame_of
 from fairseq_neurons.model.inputs.spelling import has_numbered_pieces
 from fairseq_neurons.relevance import methods
@@ -62,6 +62,9 @@ class ExploredModel:
     example: str = ""  # the sentence with which the page opens
     other_example: str = ""  # and the second sentence for patching it
     lock: threading.Lock = field(default_factory=threading.Lock)  # one sentence at a time
+
+    def __post_init__(self) -> None:
+        fix_fingerprint(only_member(self.model.models))  # each edit by a controller checks it
 
     @cached_property
     def sites(self) -> dict[str, Site]:

@@ -15,6 +15,8 @@ from fairseq_neurons.model.state import state_of
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import fingerprint
 
+_FIXED = "fixed fingerprint"
+
 
 def only_member(models: Sequence[BaseFairseqModel]) -> BaseFairseqModel:
     if len(models) != 1:
@@ -38,11 +40,18 @@ def model_fingerprint(model: BaseFairseqModel) -> str:
     by `KeepsFingerprint` keeps the one that it had before.
     """
     state = state_of(model)
+    if _FIXED in state.remembered:
+        return state.remembered[_FIXED]
     known = {} if state.current.job is None else state.current.job  # between jobs, the user may change the weights
     if "fingerprint" not in known:
         present = _fingerprint_of_weights(model)
         known["fingerprint"] = state.remembered.get(f"before {present}", present)
     return known["fingerprint"]
+
+
+def fix_fingerprint(model: BaseFairseqModel) -> None:
+    """For the owner of a model whose weights will never change. They are then not read again for every job."""
+    state_of(model).remembered[_FIXED] = model_fingerprint(model)
 
 
 def _fingerprint_of_weights(model: BaseFairseqModel) -> str:
