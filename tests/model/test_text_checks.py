@@ -147,7 +147,7 @@ def test_only_lines_with_both_sides_are_read_and_the_others_are_counted():
 
 
 def test_no_edit_flag_of_the_stock_commands_is_ignored():
-    stock = {field.name for field in fields(EditFlags)} - {"_name", "source_prefix"}
+    stock = {field.name for field in fields(EditFlags)} - {"_name", "source_prefix", "features"}  # which are no edits
     for name in stock:
         value = "" if name == "erase_decoder_start" else "=1"
         with pytest.raises(InputError, match="works in fairseq-generate but not here"):

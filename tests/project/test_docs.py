@@ -83,11 +83,12 @@ def outputs_of(notebook):
 
 
 @pytest.mark.slow
-def test_the_readmes_steered_sentence(transformer):
-    script = blocks("README.md", "sh")[1].removeprefix("source .venv/bin/activate")
-    before, after = re.findall(r'"(Mi hermana .*?)"', (ROOT / "README.md").read_text("utf-8").replace("**", ""))
-    result = run("bash", "-euo", "pipefail", "-c", script, cwd=ROOT)
-    assert printed(result, "D") == [after] and transformer.translate("My sister lives in Paris.") == before
+def test_the_readmes_example_prints_what_its_comments_say(hub, monkeypatch, capsys):
+    (example,) = blocks("README.md", "python")
+    monkeypatch.setattr("fairseq_neurons.load_model", hub.ours, raising=False)  # which skips without the network
+    monkeypatch.chdir(ROOT)
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"  # (.*)", example)
 
 
 def test_links_lead_somewhere():
