@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Steer t5-small's French in tense, number and gender, and judge the test trials again. Run it again to resume.
+# Steer t5-small's French in tense and number, or on request in gender, and judge the test trials again. Run it again to resume.
 # usage: french.sh TATOEBA WORK [PROPERTY...]        (TATOEBA holds English, a tab, and French)
 set -euo pipefail
 [ $# -ge 2 ] || { echo "usage: $0 TATOEBA WORK [tense] [number] [gender]" >&2; exit 2; }
 tatoeba=$1 work=$2 text=$2/text
 shift 2
-[ $# -gt 0 ] || set -- tense number gender
+[ $# -gt 0 ] || set -- tense number
 export PYTHONPATH=$(dirname "$0")/../..${PYTHONPATH:+:$PYTHONPATH}
 [ -e "$text/corpus.fr" ] || python -m recipes.steering.texts "$tatoeba" "$text"
 
@@ -15,7 +15,7 @@ for property in "$@"; do
   case $property in
     tense) flags=(--updates 120 --strengths 1,1.25) ;;
     number) flags=(--updates 80 --strengths 1,1.25 --neuron-site $sites) ;;
-    gender) flags=(--updates 40 --strengths 1 --neuron-site encoder) stem=$text/people. ;;
+    *) flags=(--updates 40 --strengths 1 --neuron-site encoder) stem=$text/people. ;;
   esac
   [ -e "$work/$property/control.png" ] || fairseq-neurons-control google-t5/t5-small -s en -t fr --beam 1 \
     --max-len-a 1 --max-len-b 15 --property "$property" --corpus "$text"/corpus.{en,fr} \

@@ -96,7 +96,7 @@ def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
         "strengths": [1],
     }
     if gender == "feminine":
-        options["curve"] = [12, 50]
+        options["curve"] = [12]
     else:  # the model mostly writes the masculine by itself
         options |= {"site": list(load_controller(work / "to-feminine.json").edits), "updates": 40}
         difference = load_controller(work / "mean-difference.feminine.json")
