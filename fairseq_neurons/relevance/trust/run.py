@@ -55,8 +55,8 @@ def score_suspicion(
         target: The translations to score. By default they are the model's own. A blank one ranks first.
         labels: A file or a list with a label for each line: 0 or "ok" for a good translation, 1 or the kind of error
             for a wrong one. The result then has each score's AUC.
-        source_share: Also compute ALTI+'s share of the source, which only Transformers have. It takes longer than all
-            the rest, and changes no suspicion and no flag.
+        source_share: Also compute ALTI+'s share of the source, which only Transformers have. It takes time,
+            and changes no suspicion and no flag.
         negations: Words that negate, of either language, besides the built-in ones.
         overwrite: Replace a different result, or a file of yours, of the same name.
         progress: Show a progress bar.
