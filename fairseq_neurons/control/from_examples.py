@@ -42,7 +42,7 @@ from fairseq_neurons.text.reading import canonical
 
 logger = logging.getLogger(__name__)
 
-_FAR_APART = 1 / 3  # of the words, if they differ between the wanted and the unwanted translations
+_FAR_APART = 0.5  # of the words, if they differ between the wanted and the unwanted translations
 
 
 @writes()
