@@ -21,7 +21,7 @@ from fairseq_neurons.control.fitting.simple import random_vectors
 from fairseq_neurons.control.fitting.sites import SitePlan
 from fairseq_neurons.control.fitting.states import states_after_differences, word_states
 from fairseq_neurons.control.judging.by_example import share_differing
-from fairseq_neurons.control.judging.held_out import UNTOUCHED, HeldOut
+from fairseq_neurons.control.judging.held_out import UNTOUCHED, HeldOutExamples
 from fairseq_neurons.control.judging.outcomes import Rates
 from fairseq_neurons.control.model_checks import checked_plan
 from fairseq_neurons.control.picking import picked_in
@@ -148,7 +148,7 @@ class _Study:
         train = self.sets.train
         fits, picker = self._fit(train, self.settings, self.plan)
         logger.info("scoring on the held-out examples")
-        dev, test = (HeldOut(self.decoding, own, self.parts) for own in (self.sets.dev, self.sets.test))
+        dev, test = (HeldOutExamples(self.decoding, own, self.parts) for own in (self.sets.dev, self.sets.test))
         methods = [self._scores(test, UNTOUCHED, 0, test.untouched)]
         described = {"name": f"to-{name}", "property": name, "from_value": f"not {name}", "to_value": name}
         made = {}
@@ -213,7 +213,7 @@ class _Study:
         return placed
 
     def _choose(
-        self, dev: HeldOut, choices: list[list[Candidate]], picker: WordPicker | None
+        self, dev: HeldOutExamples, choices: list[list[Candidate]], picker: WordPicker | None
     ) -> tuple[Candidate, Rates]:
         """No strength is tried beyond the first that is over the budget."""
         tried = []
@@ -226,14 +226,16 @@ class _Study:
                     break
         return tried[best([rates for _, rates in tried], self.settings.budget)]
 
-    def _with_fewer(self, count: int, chosen: Candidate, dev: HeldOut, test: HeldOut) -> MethodScores:
+    def _with_fewer(self, count: int, chosen: Candidate, dev: HeldOutExamples, test: HeldOutExamples) -> MethodScores:
         """The same method at the same sites, with a rule, a strength and a number of updates of its own."""
         settings = replace(self.settings, methods=[chosen.method], updates=None)
         fits, picker = self._fit(self.sets.train[:count], settings, replace(self.plan, named=chosen.sites))
         candidate, _ = self._choose(dev, fits.candidates(chosen.method), picker)
         return self._scores(test, candidate, count, test.translate(candidate))
 
-    def _scores(self, test: HeldOut, candidate: Candidate, examples: int, translations: list[str]) -> MethodScores:
+    def _scores(
+        self, test: HeldOutExamples, candidate: Candidate, examples: int, translations: list[str]
+    ) -> MethodScores:
         references = [[each.wanted.line for each in test.examples]]
         language = languages(self.decoding.model)[1]
         return MethodScores(
@@ -248,7 +250,7 @@ class _Study:
             disturbed=test.disturbed(translations),
         )
 
-    def _tried(self, test: HeldOut, controller: Controller, steered: list[str]) -> list[Tried]:
+    def _tried(self, test: HeldOutExamples, controller: Controller, steered: list[str]) -> list[Tried]:
         picked = picked_in(self.decoding.model, controller, [each.source for each in test.examples])
         rows = zip(test.examples, picked, test.untouched, steered, test.outcomes(steered), strict=True)
         return [

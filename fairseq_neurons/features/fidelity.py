@@ -58,7 +58,7 @@ class Fit:
         return cls(moments.words, int((~fired).sum()), (errors / (moments.words * moments.variance.sum())).tolist())
 
 
-class Trial:
+class FidelityCheck:
     """Translates and scores the lines of `text`. Without a target, the untouched translations serve as one."""
 
     def __init__(self, text: ParallelText, site: str, seed: int) -> None:

@@ -13,7 +13,7 @@ import torch
 from fairseq.hub_utils import GeneratorHubInterface
 from torch import Tensor
 
-from fairseq_neurons.features.fidelity import Fit, StandIn, Trial, on_principal_components
+from fairseq_neurons.features.fidelity import FidelityCheck, Fit, StandIn, on_principal_components
 from fairseq_neurons.features.learner import Learner
 from fairseq_neurons.features.pieces import Buffer, PieceReader, plan_buffers, shuffled_rows
 from fairseq_neurons.features.results import Features, Size
@@ -224,17 +224,17 @@ def _measured(reader: PieceReader, plan: _Plan, trained: _Trained) -> Features:
     autoencoder = trained.autoencoder.on(text.model.device)
     fit = Fit.over(reader.read(plan.held_out), autoencoder, [autoencoder.reconstruct, trained.components])
     by_features, by_components = fit.variance_left
-    trial = Trial(text.part(plan.held_out[:_TRANSLATED]), settings.site, settings.seed)
+    check = FidelityCheck(text.part(plan.held_out[:_TRANSLATED]), settings.site, settings.seed)
     return Features(
         origin=origin_of(text.model, text.source, settings.site),
         settings=settings.saved(),
         fingerprint=trained.autoencoder.fingerprint,
         training=trained.size,
         held_out=Size(len(plan.held_out), fit.pieces),
-        translated=trial.sentences,
+        translated=check.sentences,
         has_reference=text.target is not None,
         dead=fit.dead,
-        untouched=trial.under(None, 0.0),
-        reconstruction=trial.under(autoencoder.reconstruct, by_features),
-        components=trial.under(trained.components, by_components),
+        untouched=check.under(None, 0.0),
+        reconstruction=check.under(autoencoder.reconstruct, by_features),
+        components=check.under(trained.components, by_components),
     )

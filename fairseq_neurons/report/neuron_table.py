@@ -34,7 +34,7 @@ class Column(NamedTuple):
         return "ascending" if scores and scores[0] < scores[-1] else "descending"
 
 
-class Row(NamedTuple):
+class NeuronRow(NamedTuple):
     neuron: int
     cells: list[Cell | None]  # one for each column
     entry: Entry | None
@@ -46,7 +46,7 @@ class NeuronTable:
     title: str
     unit: str  # neuron, feature or direction
     columns: list[Column]
-    rows: list[Row]
+    rows: list[NeuronRow]
     total: int  # of the neurons that the rankings list
     notes: list[str]
     results: list[Ranking | Catalogue]
@@ -164,6 +164,6 @@ def _of_probe(ranking: Ranking) -> Order:
     return Order(f"{name} (probe)", "", scores, keywords=tuple(sorted(set(ranking.probe["classes"]) - {"yes", "no"})))
 
 
-def _row(neuron: int, columns: list[Column], entry: Entry | None, probes: list[Order]) -> Row:
+def _row(neuron: int, columns: list[Column], entry: Entry | None, probes: list[Order]) -> NeuronRow:
     naming = list(dict.fromkeys(probe.title for probe in probes if neuron in probe.scores))
-    return Row(neuron, [column.cells.get(neuron) for column in columns], entry, naming)
+    return NeuronRow(neuron, [column.cells.get(neuron) for column in columns], entry, naming)

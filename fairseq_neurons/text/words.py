@@ -151,9 +151,6 @@ class Sentence:
         cores = map(self._core, range(len(self.spans)))
         return list(cores) if pool == "mean" else [core[:1] if pool == "first" else core[-1:] for core in cores]
 
-    def last_pieces(self) -> list[int]:
-        return [core[0] for core in self.pooled("last")]
-
     def _core(self, word: int) -> range:
         """The word's pieces, without punctuation that was split off either end."""
         span = self.spans[word]

@@ -152,7 +152,7 @@ def test_a_shift_that_reaches_is_its_formula_in_any_batch(transformer):
     sentence, states = encoded([], 1)
     expected = states.copy()
     for word in (1, 5):
-        last, span = sentence.last_pieces()[word], list(sentence.spans[word])
+        last, span = sentence.pooled("last")[word][0], list(sentence.spans[word])
         expected[span] += 0.5 * (gelu(states[span] @ shift.down + shift.threshold) @ shift.up + shift.direction)
         distances = reach.distances[np.clip(np.arange(len(states)) - last, -4, 4) + 4]
         expected += 0.5 * gelu(states @ reach.down + states[last] @ reach.across + distances) @ reach.up

@@ -1,6 +1,8 @@
+import ast
 import re
 import shutil
 import sys
+from collections import Counter
 from importlib.metadata import entry_points
 from pathlib import Path
 
@@ -56,6 +58,12 @@ def test_imports_run_upwards_in_the_layout_only():
         for path in (package / part).rglob("*.py"):
             used = re.findall(r"^\s*(?:from|import) fairseq_neurons\.(\w+)", path.read_text("utf-8"), re.MULTILINE)
             assert set(used) <= set(LAYOUT[: place + 1]), path
+
+
+def test_a_class_name_has_one_meaning():
+    modules = [ast.parse(path.read_text("utf-8")) for path in (ROOT / "fairseq_neurons").rglob("*.py")]
+    names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1 and not name.startswith("_")] == []
 
 
 @pytest.mark.slow

@@ -75,7 +75,7 @@ def test_parallel_texts_must_line_up():
 def test_moses_tokens_go_back_to_their_words(line, pieces, representatives):
     sentence = Sentence("here", line, moses)
     assert [[sentence.pieces[place] for place in span] for span in sentence.spans] == pieces
-    assert [sentence.pieces[place] for place in sentence.last_pieces()] == representatives
+    assert [sentence.pieces[place] for (place,) in sentence.pooled("last")] == representatives
 
 
 @given(st.lists(st.text("abZ19.,'\"-&;<|[]()é猫$", min_size=1, max_size=6), min_size=1, max_size=6))
@@ -97,4 +97,4 @@ def test_subword_pieces_go_back_to_their_words():
 
 def test_a_word_without_tokens_is_refused():
     with pytest.raises(InputError, match="here: the tokenizer leaves nothing of word 1"):
-        Sentence("here", "a \x07 b", moses).last_pieces()
+        Sentence("here", "a \x07 b", moses).pooled("last")

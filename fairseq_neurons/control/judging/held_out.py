@@ -22,7 +22,7 @@ from fairseq_neurons.runtime.jobs import Parts
 UNTOUCHED = Candidate("untouched", [], 0)
 
 
-class HeldOut:
+class HeldOutExamples:
     """An example that names no words is steered as a user's sentence would be: at those that the rule picks."""
 
     def __init__(self, decoding: Decoding, examples: Sequence[Example], parts: Parts) -> None:

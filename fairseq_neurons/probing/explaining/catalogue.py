@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairseq_neurons.probing.explaining.examples import Example
+from fairseq_neurons.probing.explaining.examples import ExampleSentence
 from fairseq_neurons.runtime.origin import Origin
 from fairseq_neurons.runtime.results import Result
 from fairseq_neurons.runtime.tables import Table
@@ -41,7 +41,7 @@ class Entry:
     lowest_words: list[WordMean]  # none for a sparse unit
     partners: dict[str, tuple[int, float]]  # by the other store's name: its neuron, and their signed correlation
     matches: list[Match]  # best first
-    examples: dict[str, list[Example]]  # highest, lowest, and random; or of a sparse unit, highest and firing
+    examples: dict[str, list[ExampleSentence]]  # highest, lowest, and random; or of a sparse unit, highest and firing
     fires: float | None = None  # of a sparse unit: the share of the words on which it is above zero
 
 

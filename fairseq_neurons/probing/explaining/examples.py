@@ -15,20 +15,22 @@ _BLOCK = 4096
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleSentence:
     line: int  # of the text, from 0
     words: list[str]
     values: list[float]
     marked: list[int]  # the words that it was chosen for
 
 
-def example(values: np.ndarray, corpus: Corpus, sentence: int, marked: Iterable[int] = ()) -> Example:
+def example(values: np.ndarray, corpus: Corpus, sentence: int, marked: Iterable[int] = ()) -> ExampleSentence:
     """`values` are one neuron's, on the whole corpus."""
     rounded = [float(f"{value:.4g}") for value in values[corpus.rows(sentence)].tolist()]
-    return Example(int(corpus.lines[sentence]), corpus.sentence(sentence).split(), rounded, list(map(int, marked)))
+    return ExampleSentence(
+        int(corpus.lines[sentence]), corpus.sentence(sentence).split(), rounded, list(map(int, marked))
+    )
 
 
-def examples_of_all(store: Store, corpus: Corpus, seed: int, *, sparse: bool) -> list[dict[str, list[Example]]]:
+def examples_of_all(store: Store, corpus: Corpus, seed: int, *, sparse: bool) -> list[dict[str, list[ExampleSentence]]]:
     """For each neuron: where it is highest, where it is lowest, and sentences drawn at random.
 
     A `sparse` unit is zero nearly everywhere. It gets its strongest contexts, and others drawn from where it fires.
@@ -50,7 +52,7 @@ def examples_of_all(store: Store, corpus: Corpus, seed: int, *, sparse: bool) ->
     return found
 
 
-def _where_it_fires(values: np.ndarray, corpus: Corpus, seed: int) -> dict[str, list[Example]]:
+def _where_it_fires(values: np.ndarray, corpus: Corpus, seed: int) -> dict[str, list[ExampleSentence]]:
     values = np.ascontiguousarray(values)
     rows = np.flatnonzero(values > 0)
     strongest = _contexts(values, corpus, rows[np.argsort(-values[rows], kind="stable")], same_word=True)
@@ -74,9 +76,11 @@ def _extreme_rows(store: Store, sign: int) -> np.ndarray:
     return np.take_along_axis(rows, np.lexsort((rows, costs), axis=1), axis=1)
 
 
-def _contexts(values: np.ndarray, corpus: Corpus, rows: np.ndarray, *, same_word: bool = False) -> list[Example]:
+def _contexts(
+    values: np.ndarray, corpus: Corpus, rows: np.ndarray, *, same_word: bool = False
+) -> list[ExampleSentence]:
     """The first few of `rows` that differ in their sentence, and unless the `same_word` may recur, in their word."""
-    found: list[Example] = []
+    found: list[ExampleSentence] = []
     seen: set[int | str] = set()
     for row, sentence in zip(rows.tolist(), corpus.sentence_of(rows).tolist(), strict=True):
         keys: set[int | str] = {corpus.sentence(sentence)}

@@ -12,7 +12,7 @@ import numpy as np
 
 from fairseq_neurons.activations.store import Store, as_store
 from fairseq_neurons.probing.explaining.catalogue import Catalogue
-from fairseq_neurons.probing.explaining.examples import Example, example
+from fairseq_neurons.probing.explaining.examples import ExampleSentence, example
 from fairseq_neurons.probing.labels.corpus import Corpus
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
@@ -35,7 +35,7 @@ def colour(value: float, scale: float) -> str:
     return "#" + "".join(f"{round(255 + (full - 255) * strength):02x}" for full in (_RED if value > 0 else _BLUE))
 
 
-def scale_of(examples: Iterable[Example]) -> float:
+def scale_of(examples: Iterable[ExampleSentence]) -> float:
     """The value that gets the full colour."""
     return max((abs(value) for one in examples for value in one.values), default=0) or 1
 
@@ -83,7 +83,7 @@ class Heatmap:
     """Shows itself in Jupyter."""
 
     title: str
-    examples: Sequence[Example]
+    examples: Sequence[ExampleSentence]
 
     def __repr__(self) -> str:
         return f"Heatmap({self.title!r}: {len(self.examples)} sentences)"
@@ -122,7 +122,7 @@ class _Box:
     left: float = 0.0
 
 
-def _draw_word(group: Element, sentence: Example, box: _Box, top: int, scale: float) -> None:
+def _draw_word(group: Element, sentence: ExampleSentence, box: _Box, top: int, scale: float) -> None:
     value = sentence.values[box.word]
     _add(group, "title", f"{value:.3g}")
     _add(group, "rect", x=box.left, y=top, width=box.width - 1, height=_ROW - 2, rx=2, fill=colour(value, scale))
@@ -164,7 +164,7 @@ def _is_rtl(text: str) -> bool | None:
     return next((kind != "L" for kind in kinds if kind in ("L", "R", "AL")), None)
 
 
-def _rows(one: Example) -> Iterator[list[_Box]]:
+def _rows(one: ExampleSentence) -> Iterator[list[_Box]]:
     """Each row's boxes, in their places. A run of words in the other writing direction is turned round."""
     rtl = bool(_is_rtl(" ".join(one.words)))
     for row in _wrapped(one.words):

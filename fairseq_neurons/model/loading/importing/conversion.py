@@ -22,7 +22,7 @@ _SIZES = {"layers": "layers", "attention_heads": "attention_heads", "ffn_dim": "
 
 
 @dataclass(frozen=True)
-class Conversion:
+class ConvertedModel:
     record: Imported
     weights: Weights  # by fairseq's names
     source: Symbols

@@ -13,7 +13,7 @@ from fairseq.models import ARCH_MODEL_REGISTRY
 from omegaconf import OmegaConf
 
 from fairseq_neurons.compat.transformer import without_fused_copies
-from fairseq_neurons.model.loading.importing.conversion import Conversion
+from fairseq_neurons.model.loading.importing.conversion import ConvertedModel
 from fairseq_neurons.model.loading.importing.downloading import find_repository
 from fairseq_neurons.model.loading.importing.families import family_of
 from fairseq_neurons.model.loading.importing.record import IMPORTED, JOINT_DICTIONARY, Imported
@@ -54,7 +54,7 @@ def imported_record(checkpoint: Path) -> Imported:
     return Imported.model_validate(torch.load(checkpoint, weights_only=True, mmap=True)["task_state"][IMPORTED])
 
 
-def convert(name: str) -> Conversion:
+def convert(name: str) -> ConvertedModel:
     repository = find_repository(name)
     family = family_of(repository)
     try:
@@ -66,7 +66,7 @@ def convert(name: str) -> Conversion:
         ) from None
 
 
-def write_folder(conversion: Conversion, checkpoint: Path) -> None:
+def write_folder(conversion: ConvertedModel, checkpoint: Path) -> None:
     """The dictionaries and the codes go beside `checkpoint`. Only other tools read the codes from there."""
     importlib.import_module("fairseq_neurons.plugin")
     record = conversion.record
@@ -96,7 +96,7 @@ def _training_arguments(record: Imported) -> Namespace:
     return args
 
 
-def _checked_weights(conversion: Conversion, args: Namespace) -> dict[str, Any]:
+def _checked_weights(conversion: ConvertedModel, args: Namespace) -> dict[str, Any]:
     """With what else fairseq's model saves. It is built here without memory, to compare the names and the shapes."""
     task = Namespace(source_dictionary=_dictionary(conversion.source), target_dictionary=_dictionary(conversion.target))
     with without_fused_copies(), adopting_weights():
@@ -112,7 +112,7 @@ def _checked_weights(conversion: Conversion, args: Namespace) -> dict[str, Any]:
     return conversion.weights | {f"{side}.version": torch.tensor([_VERSION]) for side in ("encoder", "decoder")}
 
 
-def _dictionaries(conversion: Conversion) -> dict[str, Symbols]:
+def _dictionaries(conversion: ConvertedModel) -> dict[str, Symbols]:
     record = conversion.record
     by_language = dict.fromkeys(record.sources or ["source"], conversion.source)
     by_language |= dict.fromkeys(record.targets or ["target"], conversion.target)

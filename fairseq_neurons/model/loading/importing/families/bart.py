@@ -7,7 +7,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 from fairseq_neurons.model.inputs.imported_codes import SavedCodes
 from fairseq_neurons.model.loading.importing import symbols
 from fairseq_neurons.model.loading.importing.conversion import (
-    Conversion,
+    ConvertedModel,
     Weights,
     activation,
     place_embeddings,
@@ -20,7 +20,7 @@ from fairseq_neurons.model.loading.importing.repository import Repository
 TOKENIZERS = ("BartTokenizer", "RobertaTokenizer")
 
 
-def convert(repository: Repository) -> Conversion:
+def convert(repository: Repository) -> ConvertedModel:
     pieces = symbols.from_tokenizer_file(repository) if repository.has(symbols.TOKENIZER) else _from_merges(repository)
     vocabulary = symbols.Symbols.of(pieces.ids, repository.config["vocab_size"])
     weights, settings = weights_and_settings(repository, vocabulary, norm_first=False)
@@ -31,7 +31,7 @@ def convert(repository: Repository) -> Conversion:
         tagging=Tagging(before_source=["<s>"], before_target=["<s>"]),
         tags=[*pieces.tags, *vocabulary.unused],
     )
-    return Conversion(record, weights, vocabulary, vocabulary)
+    return ConvertedModel(record, weights, vocabulary, vocabulary)
 
 
 def weights_and_settings(

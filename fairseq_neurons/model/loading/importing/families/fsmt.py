@@ -3,7 +3,7 @@
 from fairseq_neurons.model.inputs.imported_codes import SavedCodes
 from fairseq_neurons.model.loading.importing import symbols
 from fairseq_neurons.model.loading.importing.conversion import (
-    Conversion,
+    ConvertedModel,
     activation,
     place_embeddings,
     transformer_settings,
@@ -18,7 +18,7 @@ TOKENIZERS = ("FSMTTokenizer",)
 _ENDS = "</w>"  # they mark the last piece of a word, and fairseq all the others
 
 
-def convert(repository: Repository) -> Conversion:
+def convert(repository: Repository) -> ConvertedModel:
     config = repository.config
     source_language, target_language = config["langs"]
     source = _symbols(repository.json("vocab-src.json"), config["src_vocab_size"])
@@ -34,7 +34,7 @@ def convert(repository: Repository) -> Conversion:
         targets=[target_language],
         tags=target.unused,
     )
-    return Conversion(record, weights, source, target)
+    return ConvertedModel(record, weights, source, target)
 
 
 def _symbols(ids: dict[str, int], size: int) -> symbols.Symbols:

@@ -4,7 +4,7 @@ import re
 
 from fairseq_neurons.model.loading.importing import symbols
 from fairseq_neurons.model.loading.importing.conversion import (
-    Conversion,
+    ConvertedModel,
     activation,
     place_embeddings,
     transformer_settings,
@@ -27,7 +27,7 @@ _LANGUAGES = {  # in the order of their tags, which follow the last piece and ar
 }
 
 
-def convert(repository: Repository) -> Conversion:
+def convert(repository: Repository) -> ConvertedModel:
     config = repository.config
     pieces, languages, tagging = _m2m(repository) if repository.has("vocab.json") else _nllb(repository)
     vocabulary = symbols.Symbols.of(pieces.ids, config["vocab_size"])
@@ -42,7 +42,7 @@ def convert(repository: Repository) -> Conversion:
         tagging=tagging,
         tags=[*pieces.tags, *vocabulary.unused],
     )
-    return Conversion(record, weights, vocabulary, vocabulary)
+    return ConvertedModel(record, weights, vocabulary, vocabulary)
 
 
 def _m2m(repository: Repository) -> tuple[symbols.Pieces, list[str], Tagging]:

@@ -7,7 +7,7 @@ from langcodes.registry_parser import parse_registry
 
 from fairseq_neurons.model.loading.importing import symbols
 from fairseq_neurons.model.loading.importing.conversion import (
-    Conversion,
+    ConvertedModel,
     activation,
     place_embeddings,
     transformer_settings,
@@ -22,7 +22,7 @@ TOKENIZERS = ("MarianTokenizer",)
 _TARGET_TAG = re.compile(r">>(\S+)<<")
 
 
-def convert(repository: Repository) -> Conversion:
+def convert(repository: Repository) -> ConvertedModel:
     config = repository.config
     tokenizer = repository.tokenizer_config
     source_ids = repository.json("vocab.json")
@@ -50,7 +50,7 @@ def convert(repository: Repository) -> Conversion:
         tagging=Tagging(before_source=[">>{target}<<"] if tags else [], decoder_start="<s>"),
         tags=[*tags.values(), *target.unused],
     )
-    return Conversion(record, weights, source, target)
+    return ConvertedModel(record, weights, source, target)
 
 
 def _symbols(ids: dict[str, int], size: int, start: int) -> symbols.Symbols:

@@ -1,7 +1,7 @@
 """mBART, whose tags end a sentence, and mBART-50, whose tags start one."""
 
 from fairseq_neurons.model.loading.importing import symbols
-from fairseq_neurons.model.loading.importing.conversion import Conversion
+from fairseq_neurons.model.loading.importing.conversion import ConvertedModel
 from fairseq_neurons.model.loading.importing.families.bart import weights_and_settings
 from fairseq_neurons.model.loading.importing.record import Imported, Tagging
 from fairseq_neurons.model.loading.importing.repository import Repository
@@ -16,7 +16,7 @@ _LANGUAGES = (  # in the order of their tags, which follow the last piece
 _OF_THE_FIRST = 25
 
 
-def convert(repository: Repository) -> Conversion:
+def convert(repository: Repository) -> ConvertedModel:
     config = repository.config
     pieces = _pieces(repository)
     languages = [name for name in _LANGUAGES.split() if name in pieces.ids]
@@ -36,7 +36,7 @@ def convert(repository: Repository) -> Conversion:
         tagging=tagging,
         tags=[*dict.fromkeys([*pieces.tags, *languages]), *vocabulary.unused],
     )
-    return Conversion(record, weights, vocabulary, vocabulary)
+    return ConvertedModel(record, weights, vocabulary, vocabulary)
 
 
 def _pieces(repository: Repository) -> symbols.Pieces:

@@ -5,7 +5,7 @@ from typing import Any
 
 from fairseq_neurons.model.loading.importing import symbols
 from fairseq_neurons.model.loading.importing.conversion import (
-    Conversion,
+    ConvertedModel,
     Weights,
     activation,
     common_settings,
@@ -36,7 +36,7 @@ _NAMES = {  # applied in turn
 }
 
 
-def convert(repository: Repository) -> Conversion:
+def convert(repository: Repository) -> ConvertedModel:
     config = repository.config
     pieces = _pieces(repository)
     pad = config.get("pad_token_id", 0)
@@ -57,7 +57,7 @@ def convert(repository: Repository) -> Conversion:
         tagging=Tagging(decoder_start="<s>"),
         tags=[*pieces.tags, *tags.values(), *vocabulary.unused],
     )
-    return Conversion(record, weights, vocabulary, vocabulary)
+    return ConvertedModel(record, weights, vocabulary, vocabulary)
 
 
 def _pieces(repository: Repository) -> symbols.Pieces:
