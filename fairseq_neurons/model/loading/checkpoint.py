@@ -86,7 +86,7 @@ def build_member(state: dict[str, Any], task: FairseqTask, args: Namespace) -> B
 
 
 def _misfit(weights: list[str], args: Namespace) -> InputError:
-    if any("embed_tokens" in name for name in weights):
+    if any(re.search("embed_tokens|fc_out", name) for name in weights):  # a character model has only the latter
         return InputError(
             f"{args.path} does not fit the dictionaries in {args.data}: give the data folder it was trained on"
         )
