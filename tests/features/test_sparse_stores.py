@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import assert_same_array
 
 from fairseq_neurons import InputError, Store, explain, rank
 from fairseq_neurons.activations import store as store_module
@@ -33,10 +34,10 @@ def test_it_is_indexed_like_an_array(tmp_path_factory, words, share, dtype):
     assert (store.sparse, store.words, store.width, store.dtype) == (True, words, 5, dtype)
     at = np.s_
     for index in at[:], at[1:3], at[3:1], at[-1], at[::2], at[:, 2], at[2, 3], at[1:, [4, 0]], at[[3, 0], [1, 2]]:
-        np.testing.assert_array_equal(store.activations[index], rows[index], strict=True)
-    np.testing.assert_array_equal(store.activations[rows[:, 0] > 0], rows[rows[:, 0] > 0], strict=True)
+        assert_same_array(store.activations[index], rows[index])
+    assert_same_array(store.activations[rows[:, 0] > 0], rows[rows[:, 0] > 0])
     for whole in store.activations, np.vstack(list(store.blocks(3))), np.vstack(list(store.rows_by([1, words - 1]))):
-        np.testing.assert_array_equal(np.asarray(whole), rows, strict=True)
+        assert_same_array(np.asarray(whole), rows)
     np.testing.assert_array_equal(firing_rates(store), (rows > 0).mean(axis=0))
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from fork_server import stand_ins
 
@@ -106,6 +107,12 @@ def assert_one_line(result, message):
     assert result.returncode == 1
     assert "Traceback" not in result.stderr
     assert re.fullmatch(rf"fairseq-\w+: error: .*{message}.*", result.stderr.splitlines()[-1])
+
+
+def assert_same_array(found, expected):
+    """numpy 1.23 has no `strict`."""
+    np.testing.assert_array_equal(found, expected)
+    assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
 
 
 def counting(monkeypatch, owner, name, stop_after=None):

@@ -6,6 +6,7 @@ import os
 import re
 from pathlib import Path
 
+import fairseq
 import pytest
 import torch
 from hypothesis import given
@@ -47,6 +48,10 @@ def with_settings(folder, **settings):
 @pytest.mark.parametrize("name", NAMES)
 def test_it_translates_as_in_the_release_that_saved_it(name, tmp_path):
     assert b"fairseq.meters\nAverageMeter" in (OLD / f"{name}.pt").read_bytes()
+    if "lightconv" in name and fairseq.__version__.startswith("0.12.3"):  # which renamed LightConv's weights
+        with pytest.raises(InputError, match=r"lacks encoder\.layers\.0\.conv\.conv_bias, which fairseq 0\.12\.3"):
+            load_model(OLD, OLD / f"{name}.pt", cpu=True)
+        return
     model = load_model(OLD, OLD / f"{name}.pt", cpu=True, **SEARCH)
     assert translated(model) == as_that_release_printed(name)
     assert list(extract_sites(model, SOURCES, tmp_path / "a.store", "all")) == list(list_sites(model))

@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pytest
 import torch
-from support import write_lines
+from support import assert_same_array, write_lines
 
 from fairseq_neurons import InputError, load_edits, load_ranking, load_result, rank
 from fairseq_neurons.runtime import progress, threads
@@ -162,7 +162,7 @@ def test_a_part_gives_back_its_arrays_as_they_were(tmp_path):
     for work in (lambda array: {"rows": [array], "sum": array.sum()}, None):
         found = Parts(tmp_path, "job").map(work, arrays, key=lambda array: array.shape, advance=advanced.append)
         for array, each in zip(arrays, found, strict=True):
-            np.testing.assert_array_equal(each["rows"][0], array, strict=True)
+            assert_same_array(each["rows"][0], array)
             assert each["sum"] == array.sum()
     assert sum(advanced) == 8
 

@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import fairseq
 import torch
 from fairseq import checkpoint_utils
 from fairseq.models import ARCH_MODEL_REGISTRY, MODEL_REGISTRY, BaseFairseqModel
@@ -79,9 +80,14 @@ def build_member(state: dict[str, Any], task: FairseqTask, args: Namespace) -> B
                 f"--model-overrides {args.model_overrides} do not fit the weights in {args.path}"
             ) from None
         misfits = re.findall(r"size mismatch for (\S+):", str(error))
-        if not misfits:
-            raise
-        raise _misfit(misfits, args) from None
+        if misfits:
+            raise _misfit(misfits, args) from None
+        if missing := re.search(r'Missing key\(s\) in state_dict: "(.+?)"', str(error)):
+            raise InputError(
+                f"{args.path} lacks {missing[1]}, which fairseq {fairseq.__version__} expects of its architecture: "
+                "load it under the fairseq that saved it, or under 0.12.2"
+            ) from None
+        raise
     return member
 
 
