@@ -19,7 +19,7 @@ print(fairseq.__version__)
 for data, path, codes in zip(sys.argv[2::3], sys.argv[3::3], sys.argv[4::3]):
     splitting = dict(tokenizer="space", bpe="subword_nmt", bpe_codes=codes)
     model = load_model(data, path, target_lang="es", max_len_b=10, **splitting)
-    store = extract(model, {LINES}, sys.argv[1])
+    store = extract(model, {LINES}, sys.argv[1], overwrite=True)
     print(store.origin.model, model.translate({LINES}, beam=1), round(float(abs(store.activations).mean()), 3))
 """
 
