@@ -370,7 +370,7 @@ def test_the_papers_choice_is_the_most_successes_on_dev_at_any_cost(model, sampl
 
 
 def test_bad_alignments_are_refused_or_else_marked(model, spanish, sample, tmp_path, monkeypatch):
-    lines = sample[0][:300]
+    lines = sample[0][:800]  # such links label few plurals
     backwards = []
     for source, target in zip(lines, model.translate(lines, beam=1), strict=True):
         last = len(source.split()) - 1
