@@ -225,7 +225,8 @@ def test_the_command_writes_a_ranking_that_erase_takes(transformer, transformer_
     saved = Attention.read(tmp_path / "attention.json")
     expected = attention_weights(transformer, SOURCES, TARGETS).sentences[1].weights["decoder.1.cross_heads"]
     np.testing.assert_allclose(saved.sentences[1].weights["decoder.1.cross_heads"], expected, atol=1e-5)
-    assert sorted(path.name for path in tmp_path.glob("*.pdf")) == ["attention-1-cross.pdf", "attention-3-cross.pdf"]
+    drawn = sorted(path.stem for path in tmp_path.glob("*.pdf"))
+    assert drawn == ["attention-1-cross", "attention-3-cross", "heads.importance"]
 
     ranking = load_ranking(tmp_path / "heads.importance.json")
     options = {"amounts": [5], "random_rankings": 0, "beam": 1, "max_len_b": 20}
