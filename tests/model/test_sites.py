@@ -1,5 +1,7 @@
 """Every site of every architecture, against what stock fairseq computes for one sentence at a time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -243,7 +245,8 @@ def test_a_fingerprint_and_a_sweep_do_not_depend_on_how_fconv_was_loaded(zoo, tm
     assert (tmp_path / "sweep" / sweep.points[0].translations).read_text().splitlines() == expected
     half = extract(zoo.load("post-norm", fp16=True), LINES, tmp_path / "half.store", site="decoder", target=TARGETS)
     whole = extract(zoo.model("post-norm"), LINES, tmp_path / "whole.store", site="decoder", target=TARGETS)
-    assert half.origin == whole.origin and 0 < np.abs(half.activations - whole.activations).max() < 0.1
+    assert half.origin == replace(whole.origin, settings=whole.origin.settings | {"precision": "float16"})
+    assert 0 < np.abs(half.activations - whole.activations).max() < 0.1
 
 
 @pytest.mark.slow
@@ -257,8 +260,8 @@ def test_a_sweep_in_the_decoder_with_the_mean(zoo, tmp_path):
         expected = [line.removeprefix("__es__ ") for line in model.translate(LINES)]
     assert (tmp_path / sweep.points[0].translations).read_text().splitlines() == expected
     assert (sweep.settings["site"], sweep.points[-1].total) == ("decoder.0.ffn", 24)
-    with pytest.raises(InputError, match="differs in its language tags"):
-        erasure_sweep(zoo.load("tagged", target_lang="fr"), [ranking], LINES, TARGETS, tmp_path / "fr", **options)
+    with pytest.raises(InputError, match="holds a different result, made with a difference in .*languages"):
+        erasure_sweep(zoo.load("tagged", target_lang="fr"), [ranking], LINES, TARGETS, tmp_path, **options)
     with pytest.raises(InputError, match="ranks the site 'decoder.0.ffn'"):
         erasure_sweep(model, [ranking], LINES, TARGETS, tmp_path / "encoder", site="encoder")
 
