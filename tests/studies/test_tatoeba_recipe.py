@@ -81,7 +81,7 @@ def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
     run(
         RECIPE / "run.sh",
         download / "spa-eng.zip",
-        env={"WORK": str(work), "UPDATES": "20", "ERASE": "1"},
+        env={"WORK": str(work), "UPDATES": "20", "ERASE": "1", "MEASURES": "cka"},  # too few words for SVCCA
         cwd=tmp_path,
     )
     saved = json.loads((work / "analysis/model1-greedy/erasure.json").read_text())
@@ -96,5 +96,5 @@ def test_the_recipe_goes_from_the_zip_to_the_analysis(download, tmp_path):
         "pca",
     }
     compared = json.loads((work / "comparison/greedy/erasure.json").read_text())
-    assert compared["settings"]["preprocessing"]["bpe"] == "subword_nmt"
+    assert compared["origin"]["settings"]["bpe"] == "subword_nmt"
     assert str(tmp_path).encode() not in (work / "models/model1.pt").read_bytes()

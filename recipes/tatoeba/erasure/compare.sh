@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Rank the BPE Transformer against the three word-level LSTMs, compare their layers, and erase from the Transformer.
-# usage: compare.sh TRANSFORMER LSTMS TEXT OUTPUT
+# usage: [MEASURES=cka] compare.sh TRANSFORMER LSTMS TEXT OUTPUT
 set -euo pipefail
 transformer=$1 lstms=$2 text=$3 output=$4
 stores=$output/stores
@@ -13,7 +13,7 @@ for n in 1 2 3; do
 done
 fairseq-neurons-rank "$stores"/{transformer,lstm1,lstm2,lstm3}.encoder.store --output "$output/rankings"
 fairseq-neurons-similarity "$stores"/transformer.encoder.{embeddings,0,1,2}.store \
-  "$stores"/lstm{1,2}.encoder.{embeddings,0,1}.store --output "$output/similarity"
+  "$stores"/lstm{1,2}.encoder.{embeddings,0,1}.store --method "${MEASURES:-svcca,pwcca,cka}" --output "$output/similarity"
 
 erase() {
   fairseq-neurons-erase "${model[@]}" --max-len-b 60 --source "$text/test.en" --reference "$text/test.es" "$@"
