@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from browsing import chromium
 from hub_models import hub, t5_small, tiny_t5  # noqa: F401
 from hydra_memory import remember_configurations
 from hypothesis import settings
@@ -127,19 +128,19 @@ def spanish():
         pytest.skip(str(error))
 
 
-@pytest.fixture
-def open_page():
-    """Opens a file in Chromium. The page may ask for nothing else, and may raise no error."""
-    if not shutil.which("chromium"):
-        pytest.skip("chromium is not installed")
-    from playwright.sync_api import sync_playwright
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
 
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a file in Chromium. The page may ask for nothing else, and may raise no error."""
     problems = []
-    with sync_playwright() as playwright:
-        quiet = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet).new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", problems.append)
-        page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
-        yield lambda path: page.goto(path.as_uri()) and page
+    page = browser.new_page()
+    page.on("pageerror", problems.append)
+    page.on("console", problems.append)
+    page.on("request", lambda request: request.is_navigation_request() or problems.append(request.url))
+    yield lambda path: page.goto(path.as_uri()) and page
     assert problems == []

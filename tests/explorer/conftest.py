@@ -1,19 +1,13 @@
 from urllib.parse import urlencode
 
 import pytest
-from browsing import WIDE, chromium
+from browsing import WIDE
 from exploring import serving, settled
 
 
 @pytest.fixture(scope="module")
 def server():
     with serving() as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
         yield running
 
 

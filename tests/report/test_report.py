@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from autoencoders import with_drawn_features
-from browsing import ARABIC, CHINESE, MARKUP, NARROW, WIDE, check_look, chromium, runs_leftwards
+from browsing import ARABIC, CHINESE, MARKUP, NARROW, WIDE, check_look, runs_leftwards
 from support import ROOT, refusal, write_lines
 
 from fairseq_neurons import (
@@ -66,12 +66,6 @@ def report(model, rankings, tmp_path_factory):
     first = sorted(rankings.glob("model1.*.json"))
     write_report([folder, *first, *others], folder / "report.html", title="<b>mine")
     return folder / "report.html", traces
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
 
 
 @pytest.fixture
