@@ -42,12 +42,7 @@ class Inflector:
         forms = {first.index: self._marked_form(mark, value)}
         forms |= {token.index: "" for token in others}
         forms |= {token.index: self._agreeing_form(token, value) for token in mark.agreeing}
-        known = {index: form for index, form in forms.items() if form is not None}
-        before = " ".join(parse.words)
-        if len(known) < len(forms) or self._language.respelled(before) != before:
-            return None
-        after = parse.with_forms(known)
-        return None if after is None or after == before else self._language.respelled(after)
+        return with_inflections(parse, forms, self._language)
 
     def _marked_form(self, mark: Mark, value: str) -> str | None:
         first = mark.tokens[0]
@@ -63,6 +58,17 @@ class Inflector:
         *preposition, lemma = self._language.contractions.get(token.text.lower(), [token.lemma.lower()])
         form = _closest(self._by_lemma.get(lemma, {}), wanted, strict=True)
         return form and " ".join([*preposition, form])
+
+
+def with_inflections(parse: Parse, forms: Mapping[int, str | None], language: Language) -> str | None:
+    """The sentence with these tokens spelled anew. None if one is unknown, or if it is or would be misspelled."""
+    known = {index: form for index, form in forms.items() if form is not None}
+    before = " ".join(parse.words)
+    if len(known) < len(forms) or language.respelled(before) != before:
+        return None
+    after = parse.with_forms(known)
+    after = after and language.respelled(after)
+    return None if after == before else after
 
 
 def _has_subject(parse: Parse, verb: Token) -> bool:

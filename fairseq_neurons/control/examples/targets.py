@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons.control import defaults
+from fairseq_neurons.control.examples.english import is_known
 from fairseq_neurons.control.examples.example import Example
 from fairseq_neurons.control.examples.goals import Goal
 from fairseq_neurons.control.examples.properties import Property
@@ -14,6 +15,8 @@ from fairseq_neurons.control.examples.trials import Translated, Trial, numbered_
 from fairseq_neurons.control.judging.trial_runner import Apparatus
 from fairseq_neurons.control.judging.verdicts import verdict_on
 from fairseq_neurons.control.texts import TooLittleText
+from fairseq_neurons.linguistics.french import FrenchInflector
+from fairseq_neurons.linguistics.grammar import language_named
 from fairseq_neurons.linguistics.inflection import Inflector
 from fairseq_neurons.model.inputs.batches import as_sentence, make_batches
 from fairseq_neurons.model.running.decoding import Decoding
@@ -35,9 +38,11 @@ def examples_of(
     if subject.whole_sentence:
         targets = list(from_the_beam(apparatus, subject, trials[:_TRIALS_SEARCHED], goal.to_value))
     else:
-        own = dict(taught(apparatus, goal, trials, rewriter.rewrites(goal, trials[:_TRIALS_REWRITTEN])))
-        marked = ((each.parse, list(subject.find(each.parse))) for each in corpus)
-        inflector = Inflector(marked, subject.feature, subject.language)
+        inflector = _inflector(subject, corpus)
+        if isinstance(inflector, FrenchInflector):  # whose forms are surer than the model's, and than their tags
+            own = {}
+        else:
+            own = dict(taught(apparatus, goal, trials, rewriter.rewrites(goal, trials[:_TRIALS_REWRITTEN])))
         others = [trial for trial in trials if trial not in own]
         made = list(inflected(apparatus.model, inflector, others, goal.to_value))
         logger.info(f"{len(own):,} targets are the model's own translations, and {len(made):,} are inflected")
@@ -49,6 +54,13 @@ def examples_of(
             "as --examples, or use more text"
         )
     return [trial.example(target) for trial, target in targets]
+
+
+def _inflector(subject: Property, corpus: Sequence[Translated]) -> Inflector | FrenchInflector:
+    if subject.language is language_named("fr") and is_known(subject):
+        return FrenchInflector(subject.language)
+    marked = ((each.parse, list(subject.find(each.parse))) for each in corpus)
+    return Inflector(marked, subject.feature, subject.language)
 
 
 def taught(
@@ -64,7 +76,7 @@ def taught(
 
 
 def inflected(
-    model: GeneratorHubInterface, inflector: Inflector, trials: Sequence[Trial], wanted: str
+    model: GeneratorHubInterface, inflector: Inflector | FrenchInflector, trials: Sequence[Trial], wanted: str
 ) -> Iterator[tuple[Trial, Sentence]]:
     """The same lemma's other form, with the words that agree with it, wherever the model can write them."""
     for trial in trials:

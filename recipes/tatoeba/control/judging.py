@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import simplemma
 
-from recipes.tatoeba.control import apertium
+from recipes.tatoeba.control import apertium, french_readings
 from recipes.tatoeba.control.apertium import Analysis
 from recipes.tatoeba.control.word_order import Word, compatible, controlled, is_finite
 
@@ -72,13 +72,21 @@ class Judge:
         return Opinion(verdict, bool(faults) or verdict == "disagreeing")
 
     def _words(self, line: str) -> list[Word]:
+        is_french = self._language == "fr"
+        spelled = [
+            (text, written, place)
+            for place, item in enumerate((french_readings.without_euphony(line) if is_french else line).split())
+            for written in _WORD.findall(item)
+            for text in self._contractions.get(written.lower(), written.lower()).split()
+        ]
+        texts = ["", *(text for text, *_ in spelled), ""]
         words = []
-        for place, item in enumerate(line.split()):
-            for written in _WORD.findall(item):
-                for text in self._contractions.get(written.lower(), written.lower()).split():
-                    is_name = written[0].isupper() and (place > 0 or not self._is_known(text, as_name=False))
-                    readings = self._readings[text] or self._guessed(text)
-                    words.append(Word(text, written.lower(), place, readings, is_name))
+        for number, (text, written, place) in enumerate(spelled):
+            is_name = written[0].isupper() and (place > 0 or not self._is_known(text, as_name=False))
+            readings = self._readings[text] or self._guessed(text)
+            if is_french:
+                readings = french_readings.in_context(text, readings, texts[number], texts[number + 2])
+            words.append(Word(text, written.lower(), place, readings, is_name))
         return words
 
     def _is_known(self, text: str, *, as_name: bool = True) -> bool:
@@ -90,6 +98,8 @@ class Judge:
         """A noun that only simplemma knows."""
         if not self._is_known(text):
             return []
+        if self._language == "fr":
+            return french_readings.guessed(text, self._lemma(text))
         gender = {"o": "m", "a": "f"}.get(text.removesuffix("s")[-1:], "mf")
         return [Analysis(self._lemma(text), ("n", gender, "pl" if text.endswith("s") else "sg"))]
 
@@ -101,7 +111,7 @@ class Judge:
 
     def _faults(self, words: list[Word], line: str) -> set[str]:
         """Anywhere in the sentence: a non-word, a stutter, or an article that does not suit the next word."""
-        faults = {word.text for word in words if not (self._is_known(word.text) or word.text.isdigit())}
+        faults = {word.text for word in words if not (word.readings or word.text.isdigit())}
         for one, other in zip(words, words[1:], strict=False):
             stutters = one.text == other.text and one.text not in ("nous", "vous")
             clashes = one.only("det", "prn") and one.has("det") and other.only("n", "adj") and not one.suits(other)
@@ -209,7 +219,8 @@ def _only_differs_in(old: Word, new: Word, tag: str) -> bool:
     """Whether the new form has the wanted value, and keeps the other features."""
     others = [("m", "f")] if tag in ("sg", "pl") else [("sg", "pl")]
     kept = all(any(compatible(old, each) and compatible(new, each) for each in values) for values in others)
-    if is_finite(old) and is_finite(new):
+    is_nominal = old.has("n", "adj") and new.has("n", "adj")  # "porte" and "portes" could also be verbs
+    if is_finite(old) and is_finite(new) and not is_nominal:
         kept = kept and bool({each.tags[1:3] for each in old.readings} & {each.tags[1:3] for each in new.readings})
     return compatible(new, tag) and (
         kept or old.text in ("el", "un") and new.text in ("las", "unas") or new.text == "el"

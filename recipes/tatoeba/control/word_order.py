@@ -25,6 +25,7 @@ SUBJECT_PRONOUNS = _listed(
     """yo tú él ella ellos ellas nosotros usted ustedes este esta éste ésta ese esa ése ésa estos estas esos esas
     eso esto cuál cuáles quién quiénes je j' tu il elle ils elles nous vous"""
 )
+BETWEEN_VERBS = _listed("pas je tu il elle on nous vous ils elles tous toutes tout rien")
 DEGREES = _listed("muy más tan menos bastante demasiado très plus si trop")
 
 
@@ -47,7 +48,7 @@ class Word:
     @property
     def between_verbs(self) -> bool:
         """Whether it may stand between an auxiliary and its participle."""
-        return not self.has("pp") and (self.has("adv") or self.text in ("pas", "tu", "vous", "il", "elle", "t", "je"))
+        return not self.has("pp") and (self.has("adv") or self.text in BETWEEN_VERBS)
 
     def has(self, *tags: str) -> bool:
         return any(tag in each.tags for each in self.readings for tag in tags)
@@ -108,12 +109,19 @@ def _phrase(words: Sequence[Word], noun: int) -> list[int]:
         word = words[index]
         if words[index + 1].has("det") and not word.has("predet"):
             break
+        if word.text in ("très", "plus") and index + 1 < noun:
+            continue
         is_adjective = word.has("adj") and not word.has("pr", "pp", "adv", "n") and not is_finite(word)
-        follows_article = index > 0 and words[index - 1].has("det") and word.has("adj")
+        follows_article = word.has("adj") and any(each.has("det") for each in _before_degrees(words, index))
         if not (word.has("det", "predet", "num") or is_adjective or follows_article):
             break
         found.insert(0, index)
     return found + list(_adjectives(words, noun + 1))
+
+
+def _before_degrees(words: Sequence[Word], index: int) -> list[Word]:
+    """The word before this one, if there is any, but for "très" or "plus"."""
+    return [word for word in words[:index] if word.text not in ("très", "plus")][-1:]
 
 
 def _adjectives(words: Sequence[Word], start: int) -> Iterator[int]:
