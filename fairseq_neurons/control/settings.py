@@ -29,7 +29,7 @@ class FittingSettings(Settings):
         None, f"steps of gradient descent (default: four passes over the examples, and at most {MOST_UPDATES})", least=1
     )
     rank: int | None = option(
-        None, "the rank of the learned map (default: 4 to 64, by the number of examples)", least=1, most=1024
+        None, "the rank of the learned map (default: 8 to 128, by the number of examples)", least=1, most=1024
     )
     seed: int = option(1, "for the splits, the learning and the random edits", least=0)
 

@@ -44,6 +44,21 @@ class Reach:
 
 
 @dataclass(frozen=True, eq=False)
+class Focus:
+    """What lets a shift in the decoder act only while the edited words are being translated.
+
+    It reads a: the share of each head's cross-attention that falls on those words, in the site's own layer. The
+    shift's hidden units become u = gelu(h·down + a·into + threshold), and it gains a·out besides. All of it is then
+    scaled by 2·sigmoid([h, u, a]·gate + bias).
+    """
+
+    into: np.ndarray  # heads × rank
+    out: np.ndarray  # heads × neurons
+    gate: np.ndarray  # neurons + rank + heads
+    bias: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
 class Shift:
     """At strength s, each state h of an edited word gains s(gelu(h·down + threshold)·up + direction)."""
 
@@ -51,7 +66,8 @@ class Shift:
     threshold: np.ndarray
     up: np.ndarray  # rank × neurons
     direction: np.ndarray
-    reach: Reach | None = None
+    reach: Reach | None = None  # only in the encoder
+    focus: Focus | None = None  # only in the decoder
 
     @classmethod
     def of_vector(cls, direction: np.ndarray) -> "Shift":
@@ -60,14 +76,23 @@ class Shift:
         return cls(np.zeros((width, 0)), np.zeros(0), np.zeros((0, width)), as_saved(direction))
 
     def arrays(self) -> dict[str, np.ndarray]:
-        own = {name: array for name, array in vars(self).items() if name != "reach"}
-        return own | {f"reach_{name}": array for name, array in (vars(self.reach) if self.reach else {}).items()}
+        """Those of a part have its name before theirs."""
+        found = {name: array for name, array in vars(self).items() if name not in _PARTS}
+        for name in _PARTS:
+            if part := getattr(self, name):
+                found |= {f"{name}_{own}": array for own, array in vars(part).items()}
+        return found
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "Shift":
-        own = {name: array for name, array in arrays.items() if not name.startswith("reach_")}
-        of_reach = {name.removeprefix("reach_"): array for name, array in arrays.items() if name not in own}
-        return cls(**own, reach=Reach(**of_reach) if of_reach else None)
+        fields: dict[str, Any] = dict(arrays)
+        for name, kind in _PARTS.items():
+            if own := {key.removeprefix(f"{name}_"): fields.pop(key) for key in arrays if key.startswith(f"{name}_")}:
+                fields[name] = kind(**own)
+        return cls(**fields)
+
+
+_PARTS: dict[str, type] = {"reach": Reach, "focus": Focus}
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,6 +273,10 @@ def _shift(saved: dict[str, Any], width: int) -> Shift:
     if any(name.startswith("reach_") for name in saved):
         shapes |= {"reach_down": (width, rank), "reach_across": (width, rank), "reach_up": (rank, width)}
         shapes["reach_distances"] = (-1, rank)
+    if any(name.startswith("focus_") for name in saved):
+        heads = len(_numbers(saved["focus_out"], (-1, width)))
+        shapes |= {"focus_into": (heads, rank), "focus_out": (heads, width), "focus_gate": width + rank + heads}
+        shapes["focus_bias"] = 1
     shift = Shift.of_arrays({name: _numbers(saved[name], shape) for name, shape in shapes.items()})
     if shift.reach and len(shift.reach.distances) % 2 == 0:
         raise ValueError

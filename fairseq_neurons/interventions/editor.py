@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import Any
 
@@ -15,7 +15,7 @@ from fairseq_neurons.interventions.describing import describe, is_plain_data
 from fairseq_neurons.interventions.edits import Apply, Edit, Steer
 from fairseq_neurons.interventions.operations import Operation, Operations, site_of
 from fairseq_neurons.interventions.positions import Side, Tracker
-from fairseq_neurons.interventions.steering import SteeringAtSite
+from fairseq_neurons.interventions.steering import SteeringAtSite, attention_site
 from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import features_of, has_decoder_start, in_decoder
 from fairseq_neurons.model.features.site import host_of, on_states
@@ -72,6 +72,7 @@ class Editor:
         self._places = {operation: place for place, operation in enumerate(self._operations)}
         self._changes: dict[str, Change] = {}
         self._reached: set[str] = set()
+        self._attention: dict[str, Tensor] = {}  # the latest weights, by the site whose steering follows them
         self._described: list[str] | None = None
 
     @property
@@ -99,6 +100,8 @@ class Editor:
                 self._changes[name] = partial(self._edit, name, schedule)
                 for tap in filter(None, (site.tap, site.twin)):
                     taps.enter_context(tap(self._changes[name]))
+                if any(isinstance(each.change, SteeringAtSite) and each.change.focused for each in operations):
+                    taps.enter_context(self._keeping_attention(name))
                 starting = [operation for operation in operations if operation.decoder_start]
                 if starting and has_decoder_start(self._factory.sites, name) and site.decoder_start:
                     self._changes[f"{name}.start"] = partial(self._edit_start, _Schedule(starting))
@@ -113,6 +116,12 @@ class Editor:
                 active.append(self)
                 taps.callback(active.remove, self)
             yield
+
+    def _keeping_attention(self, site: str) -> AbstractContextManager[None]:
+        sites = self._factory.sites
+        show = sites[attention_site(sites, site) or site].attention
+        assert show is not None
+        return show(partial(self._attention.__setitem__, site))
 
     @property
     def descriptions(self) -> list[str]:
@@ -140,6 +149,7 @@ class Editor:
 
     def again(self) -> dict[str, Change]:
         self._tracker.rewind()
+        self._attention |= {site: weights.detach() for site, weights in self._attention.items()}
         return self._changes
 
     def _checked_pass(self, sites: set[str], forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -158,7 +168,7 @@ class Editor:
         for operation, rows in schedule.for_batch(side):
             change = operation.change
             if isinstance(change, SteeringAtSite):
-                steered = change.apply(side, operation.edit.lines, states, edited)
+                steered = change.apply(side, operation.edit.lines, states, edited, self._attention.get(site))
                 edited = edited if steered is None else steered
                 if steered is not None or _is_everywhere(operation.edit):  # which picks its words, and may find none
                     self.applied.add(self._places[operation])

@@ -20,7 +20,7 @@ from fairseq_neurons.activations.store import Store
 from fairseq_neurons.interventions import arithmetic
 from fairseq_neurons.interventions.allowed import EveryNeuron
 from fairseq_neurons.interventions.arithmetic import Change
-from fairseq_neurons.interventions.controller import Controller
+from fairseq_neurons.interventions.controller import Controller, Shift
 from fairseq_neurons.interventions.edits import (
     AddToNeurons,
     AddVector,
@@ -37,7 +37,7 @@ from fairseq_neurons.interventions.edits import (
     Steer,
     Transform,
 )
-from fairseq_neurons.interventions.steering import Steering, SteeringAtSite
+from fairseq_neurons.interventions.steering import Steering, SteeringAtSite, attention_site
 from fairseq_neurons.interventions.writing import Writing
 from fairseq_neurons.model.architectures import architecture_of, in_decoder, site_named
 from fairseq_neurons.model.identity import model_fingerprint, only_member
@@ -161,9 +161,17 @@ class Operations:
                 raise InputError(f"{controller.name}.json picks source words in the decoder: {controller.cure()}")
         for name, width in widths:
             self._check_origin(claim, "controller", replace(controller.origin, site=name), width, name)
+        edits = {site: controller.edit, **controller.further}
+        for name, own in edits.items():
+            if isinstance(own, Shift) and own.focus and len(own.focus.into) != self._heads_followed(name):
+                raise InputError(f"{claim} by attention heads that {name} does not have: {controller.cure()}")
         _warn_once(controller)
         strength = controller.strength if edit.strength is None else edit.strength
-        return Steering.of({site: controller.edit, **controller.further}, strength, rule)
+        return Steering.of(edits, strength, rule)
+
+    def _heads_followed(self, site: str) -> int | None:
+        followed = attention_site(self.sites, site)
+        return self.sites[followed].heads if followed else None
 
     def _erasures(self, edit: Erase, site: str) -> dict[str, Any]:
         if not isinstance(edit.neurons, Selection):

@@ -1,50 +1,78 @@
 """A controller as arithmetic: which words it picks, and what it does to the states at each of its sites.
 
 The words are chosen once for a batch, in the encoder. An encoder site is edited at those words. A decoder site is
-edited at every step, in the sentences that have such a word.
+edited at every step, in the sentences that have such a word, and may follow the attention that falls on it.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from fairseq_neurons.interventions.controller import Edits, NeuronSetting, SiteEdit, WordPicker
+from fairseq_neurons.interventions.controller import Edits, NeuronSetting, Shift, SiteEdit, WordPicker
 from fairseq_neurons.interventions.positions import Side
+from fairseq_neurons.interventions.shifting import focused_shift_of, reach_of, shift_of
+from fairseq_neurons.model.architectures import Site
 from fairseq_neurons.runtime.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
 class SiteChange:
-    change: Callable[[Tensor], Tensor]  # of … × neurons
+    # Of … × neurons. If it is `focused`, it also gets … × heads: their attention to the edited words.
+    change: Callable[..., Tensor]
     # From sentences × positions × neurons, and the position of an edited word in each, to what their states gain.
     reach: Callable[[Tensor, Tensor], Tensor] | None = None
+    focused: bool = False
 
     @classmethod
     def of(cls, edit: SiteEdit, strength: float) -> "SiteChange":
-        if isinstance(edit, NeuronSetting):
-            neurons = torch.from_numpy(edit.neurons)
-            values = torch.from_numpy(edit.values(strength))
+        return cls._setting(edit, strength) if isinstance(edit, NeuronSetting) else cls._shifting(edit, strength)
 
-            def assign(states: Tensor) -> Tensor:
-                new = values.to(states).expand(*states.shape[:-1], -1)
-                return states.index_copy(-1, neurons.to(states.device), new)
+    @classmethod
+    def _setting(cls, edit: NeuronSetting, strength: float) -> "SiteChange":
+        neurons = torch.from_numpy(edit.neurons)
+        values = torch.from_numpy(edit.values(strength))
 
-            return cls(assign)
-        arrays = {name: torch.from_numpy(array).float() for name, array in edit.arrays().items()}
-        own = [array for name, array in arrays.items() if not name.startswith("reach_")]
-        of_reach = [array for name, array in arrays.items() if name.startswith("reach_")]
+        def assign(states: Tensor) -> Tensor:
+            new = values.to(states).expand(*states.shape[:-1], -1)
+            return states.index_copy(-1, neurons.to(states.device), new)
+
+        return cls(assign)
+
+    @classmethod
+    def _shifting(cls, edit: Shift, strength: float) -> "SiteChange":
+        own = _weights([edit.down, edit.threshold, edit.up, edit.direction])
+        of_reach = _weights(vars(edit.reach).values() if edit.reach else ())
+        of_focus = _weights(vars(edit.focus).values() if edit.focus else ())
 
         def shift(states: Tensor) -> Tensor:
-            return states + strength * shift_of(states, *(each.to(states) for each in own))
+            return states + strength * shift_of(states, *own(states))
+
+        def focused_shift(states: Tensor, attention: Tensor) -> Tensor:
+            return states + strength * focused_shift_of(states, attention, own(states), of_focus(states))
 
         def reach(states: Tensor, anchors: Tensor) -> Tensor:
-            return strength * reach_of(states, anchors, *(each.to(states) for each in of_reach))
+            return strength * reach_of(states, anchors, *of_reach(states))
 
-        return cls(shift, reach if edit.reach else None)
+        return cls(focused_shift if edit.focus else shift, reach if edit.reach else None, edit.focus is not None)
+
+
+def _weights(arrays: Iterable[np.ndarray]) -> Callable[[Tensor], list[Tensor]]:
+    """Gives them on the device, and in the precision, of some states. Each is copied there once."""
+    tensors = [torch.from_numpy(array) for array in arrays]
+    converted = cache(lambda device, dtype: [each.to(device, dtype) for each in tensors])
+    return lambda states: converted(states.device, states.dtype)
+
+
+def attention_site(sites: Mapping[str, Site], site: str) -> str | None:
+    """The cross-attention that a shift at the output of a decoder or of one of its layers can follow, if any."""
+    shown = [name for name, each in sites.items() if name.endswith(".cross_heads") and each.attention]
+    own = shown[-1:] if site == "decoder" else [name for name in shown if name == f"{site}.cross_heads"]
+    return own[0] if own else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +118,14 @@ class _Choice:
         return self._as_index(_last_pieces(self.source, self.places))
 
     @cached_property
-    def concerned(self) -> Tensor:
-        """For each row, whether it has any."""
-        return torch.bincount(self.index[0], minlength=len(self.source.tokens)) > 0
+    def mask(self) -> Tensor:
+        """Rows × positions."""
+        nowhere = torch.zeros_like(self.source.padding)
+        return nowhere.index_put(self.index, nowhere.new_ones(()))
+
+    @cached_property
+    def has_every_row(self) -> bool:
+        return len({row for row, _ in self.places}) == len(self.source.tokens)
 
     def _as_index(self, places: list[list[int]]) -> tuple[Tensor, ...]:
         return torch.tensor(places, dtype=torch.long, device=self.source.tokens.device).view(-1, 2).unbind(1)
@@ -137,8 +170,17 @@ class SteeringAtSite:
     edit: SiteChange | None  # None where the rule only reads
     reads: bool
 
-    def apply(self, side: Side, lines: Sequence[int] | None, seen: Tensor, states: Tensor) -> Tensor | None:
-        """The edited `states`, or None if nothing here is chosen. The rule reads `seen`: those before any edit."""
+    @property
+    def focused(self) -> bool:
+        return self.edit is not None and self.edit.focused
+
+    def apply(
+        self, side: Side, lines: Sequence[int] | None, seen: Tensor, states: Tensor, weights: Tensor | None
+    ) -> Tensor | None:
+        """The edited `states`, or None if nothing here is chosen. The rule reads `seen`: those before any edit.
+
+        `weights` are those of the `attention_site`, if the edit is focused.
+        """
         source = side.source or side
         rows = source.rows_of(lines)
         if self.reads:
@@ -147,13 +189,28 @@ class SteeringAtSite:
         if self.edit is None or not choice.places:
             return None
         if side.source_rows is not None:
-            return torch.where(choice.concerned[side.source_rows, None, None], self.edit.change(states), states)
+            return _in_the_decoder(self.edit, choice, side.source_rows, states, weights)
         edited = states.index_put(choice.index, self.edit.change(states[choice.index]))
         if self.edit.reach is None or not len(choice.anchors[0]):
             return edited
         row, position = choice.anchors
         gains = self.edit.reach(states[row], position).masked_fill(side.padding[row, :, None], 0)
         return edited.index_add(0, row, gains)
+
+
+def _in_the_decoder(
+    edit: SiteChange, choice: _Choice, source_rows: Tensor, states: Tensor, weights: Tensor | None
+) -> Tensor:
+    """Only the rows whose sources have a chosen word are worked on."""
+    mask = choice.mask[source_rows]
+    rows = slice(None) if choice.has_every_row else mask.any(dim=1).nonzero()[:, 0]
+    if edit.focused:
+        assert weights is not None
+        attention = torch.einsum("rhts,rs->rth", weights[rows].to(states), mask[rows].to(states))
+        changed = edit.change(states[rows], attention)
+    else:
+        changed = edit.change(states[rows])
+    return changed if isinstance(rows, slice) else states.index_copy(0, rows, changed)
 
 
 def _last_pieces(side: Side, places: list[list[int]]) -> list[list[int]]:
@@ -167,15 +224,3 @@ def _last_pieces(side: Side, places: list[list[int]]) -> list[list[int]]:
             if not positions.isdisjoint(span):
                 found.append([row, last.start])
     return found
-
-
-def reach_of(states: Tensor, anchors: Tensor, down: Tensor, across: Tensor, distances: Tensor, up: Tensor) -> Tensor:
-    furthest = len(distances) // 2
-    offsets = torch.arange(states.size(1), device=states.device) - anchors[:, None]
-    of_word = states[torch.arange(len(states), device=states.device), anchors] @ across
-    hidden = states @ down + of_word[:, None] + distances[offsets.clamp(-furthest, furthest) + furthest]
-    return torch.nn.functional.gelu(hidden) @ up
-
-
-def shift_of(states: Tensor, down: Tensor, threshold: Tensor, up: Tensor, direction: Tensor) -> Tensor:
-    return torch.nn.functional.gelu(states @ down + threshold) @ up + direction

@@ -223,8 +223,8 @@ def test_two_translations_differ_at_some_step_unless_they_are_equal(one, other):
 def test_the_divergence_over_all_but_one_token_is_the_whole_divergence():
     before, after = torch.randn(2, 3, 5, generator=torch.manual_seed(1)).log_softmax(dim=2)
     whole = (before.exp() * (before - after)).sum()
-    assert float(divergence(before[:, :4], after[:, :4])) == pytest.approx(float(whole), rel=1e-4)
-    assert 0 < divergence(before[:, :2], after[:, :2]) < whole
+    assert float(divergence(before[:, :4], after[:, :4]).sum()) == pytest.approx(float(whole), rel=1e-4)
+    assert 0 < divergence(before[:, :2], after[:, :2]).sum() < whole
 
 
 def test_a_released_controller_of_several_sites_still_steers(transformer):

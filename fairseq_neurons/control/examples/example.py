@@ -25,19 +25,33 @@ class Example:
         return self.wanted.line != self.unwanted.line
 
     @cached_property
+    def counterparts(self) -> list[int | None]:
+        return counterparts(self.wanted.pieces, self.unwanted.pieces)
+
+    @property
     def differing(self) -> list[bool]:
         """For each piece that is wanted, and for the end of sentence, whether the unwanted translation has another."""
-        return differing(self.wanted.pieces, self.unwanted.pieces)
+        return [step is None for step in self.counterparts]
+
+
+def counterparts(pieces: Sequence[str], others: Sequence[str]) -> list[int | None]:
+    """For each of the `pieces`, and for the end of sentence, its place among `others`; None where they differ.
+
+    Where `others` only add something, the choice is made at the piece that follows.
+    """
+    found: list[int | None] = [*[None] * len(pieces), len(others)]
+    changes = difflib.SequenceMatcher(None, pieces, others, autojunk=False).get_opcodes()
+    for kind, start, stop, other_start, other_stop in changes:
+        if kind == "equal":
+            found[start:stop] = range(other_start, other_stop)
+    for kind, start, *_ in changes:
+        if kind == "insert":
+            found[start] = None
+    return found
 
 
 def differing(pieces: Sequence[str], others: Sequence[str]) -> list[bool]:
-    """Where `others` only add something, the choice is made at the piece that follows."""
-    found = [False] * (len(pieces) + 1)
-    for kind, start, stop, _, _ in difflib.SequenceMatcher(None, pieces, others, autojunk=False).get_opcodes():
-        if kind != "equal":
-            stop = max(stop, start + 1)
-            found[start:stop] = [True] * (stop - start)
-    return found
+    return [step is None for step in counterparts(pieces, others)]
 
 
 def edits_at(steering: Steering, words_by_line: Iterable[tuple[int, Sequence[int] | None]]) -> list[Transform]:

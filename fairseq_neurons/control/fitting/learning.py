@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -14,11 +15,12 @@ from torch import nn
 from fairseq_neurons.control import defaults
 from fairseq_neurons.control.examples.example import Example
 from fairseq_neurons.control.fitting.lessons import Lessons
-from fairseq_neurons.control.fitting.network import ShiftNetwork
+from fairseq_neurons.control.fitting.network import FocusedNetwork, ReachingNetwork, ShiftNetwork
 from fairseq_neurons.control.fitting.states import word_states
 from fairseq_neurons.interventions.controller import Shift
-from fairseq_neurons.interventions.steering import Steering
-from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.interventions.steering import Steering, attention_site
+from fairseq_neurons.model.architectures import architecture_of, in_decoder
+from fairseq_neurons.model.identity import only_member
 from fairseq_neurons.model.running.gradients import frozen
 from fairseq_neurons.model.running.seeding import seeded
 from fairseq_neurons.runtime.errors import InputError
@@ -28,9 +30,13 @@ from fairseq_neurons.runtime.progress import progress_bar
 logger = logging.getLogger(__name__)
 
 _LEARNING_RATE = 0.01
+_UPDATES_AT_THAT_RATE = 40  # a longer course is slower, by the root of its length
+_WARM_UP = 0.025  # of the updates
+_RANK_BESIDE_THE_DECODER = 16  # the most in the encoder, if the decoder is edited too
 _MAX_GRADIENT_NORM = 5
 _EXAMPLES_MEASURED = 64  # for each site's mean and deviation
 _SHARE_OF_A_PILOT = 0.2  # of the updates, after which only the best choice of sites goes on
+_LONGEST_PILOT = 40
 
 
 @dataclass(frozen=True)
@@ -74,12 +80,12 @@ class Teacher:
         sites = list(dict.fromkeys(itertools.chain.from_iterable(course.choices)))
         by_site = word_states(self._model, sites, [each.source for each in sample], [each.wanted for each in sample])
         states = {site: np.vstack(own) for site, own in by_site.items()}
-        pilot = math.ceil(_SHARE_OF_A_PILOT * course.updates) if len(course.choices) > 1 else 0
+        pilot = min(math.ceil(_SHARE_OF_A_PILOT * course.updates), _LONGEST_PILOT) if len(course.choices) > 1 else 0
         total = course.updates + pilot * (len(course.choices) - 1)
         bar = progress_bar("learning", total, "updates", wanted=progress)
         with frozen(self._model), seeded(course.seed, self._model.device), bar:
             pupils = [
-                _Pupil({site: states[site] for site in choice}, self._train, course, self._model.device)
+                _Pupil(self._networks({site: states[site] for site in choice}, course.rank), self._train, course)
                 for choice in course.choices
             ]
             losses = {}
@@ -94,25 +100,36 @@ class Teacher:
                 bar.update()
         return Learned(chosen.edits(), {",".join(pupil.steering.changes): loss for pupil, loss in losses.items()})
 
+    def _networks(self, states: Mapping[str, np.ndarray], rank: int) -> dict[str, ShiftNetwork]:
+        """For one choice of sites. `states` are a sample of each."""
+        sites = architecture_of(only_member(self._model.models)).sites()
+        # Where all words are edited, there are no others to reach.
+        by_word = all(each.words is not None for each in self._train.examples)
+        in_encoder = min(rank, _RANK_BESIDE_THE_DECODER) if any(map(in_decoder, states)) else rank
+        networks: dict[str, ShiftNetwork] = {}
+        for site, own in states.items():
+            if rank and (followed := attention_site(sites, site)):
+                networks[site] = FocusedNetwork(own, rank, sites[followed].heads or 0)
+            elif in_decoder(site):
+                networks[site] = ShiftNetwork(own, rank)
+            else:
+                reaches = rank and by_word and not networks
+                networks[site] = (ReachingNetwork if reaches else ShiftNetwork)(own, in_encoder)
+        return {site: network.to(self._model.device) for site, network in networks.items()}
+
 
 class _Pupil:
-    """The networks of one choice of sites. `states` are a sample of each site's."""
+    """The networks of one choice of sites."""
 
-    def __init__(
-        self, states: Mapping[str, np.ndarray], lessons: Lessons, course: Course, device: torch.device
-    ) -> None:
-        first = next(iter(states))
-        # Where all words are edited, there are no others to reach.
-        reaches = not in_decoder(first) and all(each.words is not None for each in lessons.examples)
-        self._by_site = {
-            site: ShiftNetwork(own, course.rank, reaching=reaches and site == first) for site, own in states.items()
-        }
-        self._networks = nn.ModuleList(self._by_site.values()).to(device)
-        self.steering = Steering({site: network.change for site, network in self._by_site.items()})
+    def __init__(self, networks: Mapping[str, ShiftNetwork], lessons: Lessons, course: Course) -> None:
+        self._by_site = networks
+        self._networks = nn.ModuleList(networks.values())
+        self.steering = Steering({site: network.change for site, network in networks.items()})
         self._lessons = lessons
         self._order = _shuffled(len(lessons.batches), course.seed)
-        self._optimiser = torch.optim.Adam(self._networks.parameters(), _LEARNING_RATE)
-        self._schedule = torch.optim.lr_scheduler.LinearLR(self._optimiser, 1, 0, course.updates)
+        rate = _LEARNING_RATE * min(math.sqrt(_UPDATES_AT_THAT_RATE / course.updates), 1)
+        self._optimiser = torch.optim.Adam(self._networks.parameters(), rate)
+        self._schedule = torch.optim.lr_scheduler.LambdaLR(self._optimiser, partial(_share_of_rate, course.updates))
 
     def update(self) -> None:
         self._networks.train()
@@ -129,6 +146,10 @@ class _Pupil:
 
     def edits(self) -> dict[str, Shift]:
         return {site: network.as_shift() for site, network in self._by_site.items()}
+
+
+def _share_of_rate(updates: int, done: int) -> float:
+    return min((done + 1) / (_WARM_UP * updates), 1 - done / updates)
 
 
 def _spelled(example: Example) -> list[object]:

@@ -24,8 +24,8 @@ from fairseq_neurons.runtime.jobs import Parts
 _MULTIPLES = (1, 2, 4)  # of a mean difference, which has no scale of its own
 _EPOCHS = 4
 _FEWEST_UPDATES = 40
-_EXAMPLES_A_RANK = 48
-_RANKS = (4, 64)
+_EXAMPLES_A_RANK = 16
+_RANKS = (8, 128)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from fairseq_neurons.model.running.decoding import Decoding
 
 _INVERSE_PENALTY = 0.02
 _ROUNDS = 4  # of guessing each example's word, and fitting the rule to the guesses
+_OFTEN = 0.25  # of the examples that have a spelling: if it is the guess in so many, it counts in all
 
 
 def fit_picker(states: np.ndarray, wanted: np.ndarray, site: str) -> WordPicker | None:
@@ -53,30 +54,44 @@ def picker_of_examples(model: GeneratorHubInterface, examples: Sequence[Example]
     attention = _attention_at_differences(model, examples)
     if not attention:
         return None
-    evidence = _evidence(examples, attention)
+    spelled = [[re.split(r"['’]", bare(word).lower())[0] for word in each.source.line.split()] for each in examples]
+    evidence = _evidence(spelled, attention)
     picker = None
     for _ in range(_ROUNDS):
-        wanted = [np.zeros(len(own), bool) for own in states]
+        guesses = {}
         for number, weights in evidence.items():
             belief = 0 if picker is None else scores_of(picker, states[number])
-            wanted[number][np.argmax(np.log(weights + 1e-12) + belief)] = True
-        picker = fit_picker(stacked, np.concatenate(wanted), site)
+            guesses[number] = int(np.argmax(np.log(weights + 1e-12) + belief))
+        picker = fit_picker(stacked, _meant(spelled, guesses), site)
     return picker
 
 
-def _evidence(examples: Sequence[Example], attention: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
+def _meant(spelled: Sequence[Sequence[str]], guesses: dict[int, int]) -> np.ndarray:
+    """For each word of each example. "Do you like your car?" has one guess, but "your" is no less meant than "you"."""
+    guessed = Counter(spelled[number][place] for number, place in guesses.items())
+    present = Counter(word for number in guesses for word in set(spelled[number]))
+    usual = {word for word, count in guessed.items() if count >= _OFTEN * present[word]}
+    return np.array(
+        [
+            number in guesses and (place == guesses[number] or word in usual)
+            for number, words in enumerate(spelled)
+            for place, word in enumerate(words)
+        ]
+    )
+
+
+def _evidence(spelled: Sequence[Sequence[str]], attention: dict[int, np.ndarray]) -> dict[int, np.ndarray]:
     """Attention also falls on the verb that is being inflected, but "you" is what all such examples have in common.
 
     So it is weighted by all that a word gets in any example, and by how rare the word is where nothing is to change.
     """
-    spelled = [[re.split(r"['’]", bare(word).lower())[0] for word in each.source.line.split()] for each in examples]
     total: dict[str, float] = defaultdict(float)
     for number, weights in attention.items():
         for word, weight in zip(spelled[number], weights, strict=True):
             total[word] += weight
     asking = Counter(word for number in attention for word in set(spelled[number]))
     others = Counter(word for number, words in enumerate(spelled) if number not in attention for word in set(words))
-    odds = len(attention) / max(len(examples) - len(attention), 1)
+    odds = len(attention) / max(len(spelled) - len(attention), 1)
     prior = {word: total[word] * (count / (count + odds * others[word])) ** 2 for word, count in asking.items()}
     return {number: weights * [prior[word] for word in spelled[number]] for number, weights in attention.items()}
 

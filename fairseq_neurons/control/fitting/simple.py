@@ -1,18 +1,23 @@
 """Edits that need no gradient: the paper's neurons, the mean difference, and random ones of the same size."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import torch
 from fairseq.hub_utils import GeneratorHubInterface
+from torch import Tensor
 
 from fairseq_neurons.activations.moments import RunningMoments
 from fairseq_neurons.activations.ranking import Ranking
-from fairseq_neurons.control.examples.example import Example
-from fairseq_neurons.control.fitting.states import TwoSides, word_states
+from fairseq_neurons.control.examples.example import Example, edits_at
+from fairseq_neurons.control.fitting.states import TwoSides
 from fairseq_neurons.interventions.controller import Edits, NeuronSetting, Shift
-from fairseq_neurons.interventions.steering import SiteChange
-from fairseq_neurons.model.architectures import in_decoder
+from fairseq_neurons.interventions.intervention import intervene
+from fairseq_neurons.interventions.steering import Steering
+from fairseq_neurons.model.inputs.batches import make_batches
+from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.probing.probes.gaussian import Gaussians
 
 RANDOM_DRAWS = 20
@@ -52,19 +57,31 @@ def random_neurons(ranked: NeuronSetting, count: int, random: np.random.Generato
 
 
 def random_vectors(model: GeneratorHubInterface, edits: Edits, examples: Sequence[Example], seed: int) -> list[Edits]:
-    """Several draws. At each site, a vector is as long as what `edits` add there, on average over the `examples`."""
-    sample = examples[:_EXAMPLES_MEASURED]
-    by_site = word_states(model, list(edits), [each.source for each in sample], [each.wanted for each in sample])
+    """Several draws. At each site, a vector is as long as what `edits` add there, in the root mean square."""
     random = np.random.default_rng(seed)
     draws: list[dict[str, Shift]] = [{} for _ in range(RANDOM_DRAWS)]
-    for site, edit in edits.items():
-        edited = [
-            own if in_decoder(site) or each.words is None else own[list(each.words)]
-            for each, own in zip(sample, by_site[site], strict=True)
-        ]
-        states = torch.from_numpy(np.vstack(edited))
-        length = float((SiteChange.of(edit, 1).change(states) - states).norm(dim=1).mean())
+    for site, added in _added(model, edits, examples[:_EXAMPLES_MEASURED]).items():
+        length = float(added.square().sum(dim=1).mean().sqrt())
         for draw in draws:
-            vector = random.normal(size=states.size(1))
+            vector = random.normal(size=added.size(1))
             draw[site] = Shift.of_vector(length * vector / np.linalg.norm(vector))
     return list(draws)
+
+
+@torch.no_grad()
+def _added(model: GeneratorHubInterface, edits: Edits, examples: Sequence[Example]) -> dict[str, Tensor]:
+    """By site: what each edited state gains, while the model follows the wanted translations."""
+    found: dict[str, list[Tensor]] = {site: [] for site in edits}
+
+    def noting(site: str, change: Callable[..., Tensor], states: Tensor, *attention: Tensor) -> Tensor:
+        changed = change(states, *attention)
+        found[site].append((changed - states).flatten(end_dim=-2).float())
+        return changed
+
+    changes = Steering.of(edits, 1).changes
+    steering = Steering({site: replace(own, change=partial(noting, site, own.change)) for site, own in changes.items()})
+    decoding = Decoding(model)
+    with intervene(model, edits_at(steering, enumerate(each.words for each in examples))):
+        for batch in make_batches(model, enumerate(each.source for each in examples), 1):  # so, without padding
+            decoding.follow(batch, [examples[line].wanted for line in batch.lines])
+    return {site: torch.cat(own) for site, own in found.items()}

@@ -16,6 +16,8 @@ from fairseq_neurons.model.running.decoding import Decoding
 from fairseq_neurons.model.running.recording import recorded
 from fairseq_neurons.text.words import Sentence
 
+_EXAMPLES_READ = 500  # which settle a mean
+
 
 class TwoSides(NamedTuple):
     """Of one site: states × neurons."""
@@ -47,6 +49,7 @@ def states_after_differences(
     known = architecture_of(only_member(model.models)).sites()
     decoding = Decoding(model)
     found: dict[str, tuple[list[np.ndarray], list[np.ndarray]]] = {site: ([], []) for site in sites}
+    examples = examples[:_EXAMPLES_READ]
     for batch in make_batches(model, enumerate(each.source for each in examples)):
         sides = [[examples[line].unwanted for line in batch.lines], [examples[line].wanted for line in batch.lines]]
         for side, (targets, others) in enumerate([sides, sides[::-1]]):
