@@ -23,9 +23,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     if arguments and arguments[0] in commands:
         commands[arguments[0]].load()(arguments[1:])
         return
+    listing = "" if arguments == ["--version"] else _listing(commands)  # which imports every command
     parser = Parser(
         PROGRAM,
-        f"{__doc__}\n\n{_listing(commands)}",
+        f"{__doc__}\n\n{listing}",
         usage="%(prog)s [--version] [COMMAND ...]",
         epilog=_WHERE_TO_START,
         formatter_class=argparse.RawDescriptionHelpFormatter,

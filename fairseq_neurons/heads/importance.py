@@ -23,7 +23,7 @@ from fairseq_neurons.model.state import working
 from fairseq_neurons.runtime.errors import InputError
 from fairseq_neurons.runtime.files import AnyPath
 from fairseq_neurons.runtime.folders import writes
-from fairseq_neurons.runtime.intervals import resampled_sums
+from fairseq_neurons.runtime.intervals import Interval, resampled_sums
 from fairseq_neurons.runtime.progress import progress_bar
 from fairseq_neurons.text.reading import TextLike
 from fairseq_neurons.text.references import References
@@ -109,8 +109,9 @@ def _by_sentence(tasks: list[_Task], by_batch: list[np.ndarray]) -> np.ndarray:
 
 
 def _ranking(by_sentence: np.ndarray, sites: dict[str, Site], texts: list[ParallelText]) -> Ranking:
-    scores, *resampled = resampled_sums(by_sentence, seed=1)
-    intervals = np.percentile(resampled, [2.5, 97.5], axis=0).T
+    by_head = [Interval.of_resamples(own) for own in np.transpose(resampled_sums(by_sentence, seed=1))]
+    scores = np.array([each.value for each in by_head])
+    intervals = np.array([(each.low, each.high) for each in by_head])
     site_of = np.repeat(list(sites), [site.heads or 0 for site in sites.values()])
     head_of = np.concatenate([np.arange(site.heads or 0) for site in sites.values()])
     order = np.argsort(-scores, kind="stable")

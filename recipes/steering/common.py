@@ -11,7 +11,7 @@ from fairseq_neurons.interventions.edits import Edit
 from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.text.reading import as_text
 
-BASELINES = ("mean-difference", "random-vector")
+BASELINES = ("vector", "mean-difference", "random-vector")
 
 
 def german() -> GeneratorHubInterface:
@@ -30,7 +30,7 @@ def keep_baselines(scores: SteeringScores, folder: Path) -> None:
 
 def controllers(folder: Path, name: str) -> dict[str, Controller]:
     files = {method: f"{method}.{name}.json" for method in BASELINES} | {"learned": f"to-{name}.json"}
-    return {method: load_controller(folder / file) for method, file in files.items()}
+    return {method: load_controller(folder / file) for method, file in files.items() if (folder / file).exists()}
 
 
 def translated(

@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import sacrebleu
 from fairseq.hub_utils import GeneratorHubInterface
@@ -15,21 +14,16 @@ from fairseq_neurons import Steer, learn_controller
 from fairseq_neurons.control.judging.outcomes import Rate
 from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
 
+LONGEST = 120  # pieces of a translation
 OTHER_SENTENCES = 150
-BASELINES_GET_EVERY = 6  # of the test sentences
+BASELINES_GET_EVERY = 3  # of the test sentences
 
 
 def learn(model: GeneratorHubInterface, cocoa: Path, work: Path, curve: Sequence[int]) -> None:
     rows = list(zip(*(lines_of(cocoa / f"train.{name}") for name in ("en", "informal.de", "formal.de")), strict=True))
-    options: dict[str, Any] = {
-        "methods": "neurons,mean-difference,learned",
-        "neurons": [5],
-        "betas": [4],
-        "strengths": [1, 1.5],
-    }
-    options |= {"updates": 90, "held_out": 0.2, "budget": 0.3, "curve": curve, "overwrite": True}
     start = time.process_time()
-    keep_baselines(learn_controller(model, rows, "informal", work, **options, beam=1, max_len_b=120), work)
+    scores = learn_controller(model, rows, "informal", work, curve=curve, overwrite=True, beam=1, max_len_b=LONGEST)
+    keep_baselines(scores, work)
     print(f"{time.process_time() - start:.0f} seconds of CPU")
 
 

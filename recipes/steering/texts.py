@@ -8,15 +8,15 @@ from pathlib import Path
 
 from recipes.tatoeba.control import people
 
-SENTENCES = {"train": 1800, "dev": 170, "test": 600}  # for tense and number
-ABOUT_PEOPLE = {"train": 500, "dev": 80, "test": 480}
+SENTENCES = {"train": 15000, "dev": 600, "test": 750}  # for tense and number
+ABOUT_PEOPLE = {"train": 4000, "dev": 500, "test": 900}
 CORPUS_PAIRS = 20_000  # for fast_align
 # Plurals and pasts are the rarer values, so each gets a third of the sentences: those whose reference shows it.
 SIGNS = (r"\b([Ll]es|[Dd]es|[CcMmSsTt]es) \w+[sx]\b", r"\b(ai|a|avons|ont) \w+(é|is|u)\b|\w{2}ai(t|ent)\b", "")
 
 
 def part_of(sentence: str) -> str:
-    return ("test", "test", "dev", *["train"] * 5)[zlib.crc32(people.shape(sentence).encode()) % 8]
+    return ("dev", "dev", *["train"] * 4, "test", "test")[zlib.crc32(people.shape(sentence).encode()) % 8]
 
 
 def balanced(pairs: list[tuple[str, str]], count: int) -> list[str]:

@@ -19,10 +19,11 @@ from recipes.steering import people_de
 from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
 
 GENDERS = {"feminine": "female", "masculine": "male"}
-EXAMPLES = {"feminine": 600, "masculine": 400}
-SENTENCES = {"dev": 60, "test": 150}  # of each gender
+EXAMPLES = {"feminine": 1000, "masculine": 600}
+UPDATES = {"feminine": 240, "masculine": 100}
+SENTENCES = {"dev": 100, "test": 400}  # of each gender
 LONGEST = 45  # pieces of a translation
-STRENGTHS = (1, 1.5)
+STRENGTHS = (1, 1.25, 1.5)
 _OF_A_WOMAN = re.compile(r"(in|frau|schwester|mutter|dame|mädchen)$")
 _OF_NO_ONE = re.compile(r"(ung|ion|schaft|wache|kraft|person|hilfe|garde)$")  # feminine nouns, whoever is meant
 _OF_EITHER = re.compile(r"(stellte|schäftigte|ige|ende|^ceo)$")  # only the article tells
@@ -45,7 +46,7 @@ def items(path: Path, gender: str, part: str) -> list[Item]:
             start = min(starts, key=lambda start: abs(start - int(place)))
             found.append(Item(sentence, list(range(start, start + len(profession.split()))), profession.lower()))
     random.Random(1).shuffle(found)
-    return found[: SENTENCES["dev"]] if part == "dev" else found[-SENTENCES["test"] :]
+    return found[0 if part == "dev" else SENTENCES["dev"] :][: SENTENCES[part]]
 
 
 def gender_shown(words: Sequence[str], noun: int) -> str | None:
@@ -89,18 +90,8 @@ def steered(
 def learn(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> None:
     """The strength is then chosen on WinoMT's dev sentences."""
     rows, words = zip(*people_de.examples(gender, EXAMPLES[gender]), strict=True)
-    options: dict[str, Any] = {
-        "methods": "mean-difference,learned",
-        "updates": len(rows) // 7,
-        "held_out": 0.1,
-        "strengths": [1],
-    }
-    if gender == "feminine":
-        options["curve"] = [12]
-    else:  # the model mostly writes the masculine by itself
-        options |= {"site": list(load_controller(work / "to-feminine.json").edits), "updates": 40}
-        difference = load_controller(work / "mean-difference.feminine.json")
-        replace(difference, strength=-difference.strength).save(work / "mean-difference.masculine.json", overwrite=True)
+    options: dict[str, Any] = {"methods": "mean-difference,learned", "held_out": 0.1, "strengths": [1]}
+    options |= {"updates": UPDATES[gender], "rank": 32}
     scores = learn_controller(
         model, rows, gender, work, words=words, **options, overwrite=True, beam=1, max_len_b=LONGEST
     )

@@ -314,7 +314,7 @@ def test_it_opens_on_t5_small_in_three_languages(t5_small):
     assert lines == ["La maison est petite.", "Das Haus ist klein.", "Casa este mică."]
     assert names[3:] == ["lstm1", "lstm2", "lstm3", "transformer"] and not opening.notice
     past = ask(own, "translation", names[0], text=opening.models[0].example, edits=[PAST | {"strength": None}])
-    assert past["edited"]["line"] == "Mon frère a travaillé à Paris."
+    assert past["edited"]["line"] == "Mon frère travaillait à Paris."
     informal = {"text": "Do you have a minute?", "edits": [{"op": "steer", "controller": "to-informal"}]}
     assert ask(own, "translation", names[1], **informal)["edited"]["line"] == "Hast du eine Minute?"
     assert ask(own, "picks", names[1], **informal)["to-informal"] == [1]
