@@ -1,13 +1,8 @@
-"""The tense of French verbs, and a French sentence with another tense, number or gender.
+"""A French sentence with another tense, number or gender. Its parse says which words are to change, and a
+dictionary says what they become."""
 
-spaCy's French pipeline has seldom seen "je" or "vous", and takes "aimerait" for a past. So the parse says only which
-words are to change, and a dictionary says what they are and what they become.
-"""
+from collections.abc import Iterable
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
-
-from fairseq_neurons.linguistics import grammar
 from fairseq_neurons.linguistics.agreement import agreeing_with
 from fairseq_neurons.linguistics.french_forms import (
     IMPERFECT,
@@ -18,6 +13,7 @@ from fairseq_neurons.linguistics.french_forms import (
     finite_form,
     readings,
 )
+from fairseq_neurons.linguistics.french_verbs import THIRD, persons_of
 from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.inflection import with_inflections
 from fairseq_neurons.linguistics.parses import Parse
@@ -33,26 +29,7 @@ _CLOSED = """le,la,les,les un,une,des,des au,à_la,aux,aux du,de_la,des,des ce,c
 _ROWS = [dict(zip(_CELLS, [form.replace("_", " ") for form in row.split(",")], strict=True)) for row in _CLOSED.split()]
 _OF_EITHER_GENDER = {"chaque", "quelque", "quelques", "plusieurs", "de", "d'"}
 _UNELIDED = {"l'": "le", "cet": "ce"}
-_CLITICS = {"ne", "n'", "me", "m'", "te", "t'", "se", "s'", "le", "la", "l'", "les", "lui", "leur", "y", "en"}
-_PERSONS = {"je": 0, "j'": 0, "tu": 1, "nous": 3, "vous": 4}
-_THIRD = {"s": 2, "p": 5}
 _BEFORE_A_VOWEL = {"beau": "bel", "nouveau": "nouvel", "vieux": "vieil"}
-_VALUES = {PRESENT: "present", "s": "present", IMPERFECT: "past", SIMPLE_PAST: "past", "f": "future"}
-
-
-def tense(language: Language, parse: Parse) -> Iterator[Mark]:
-    """As `grammar.tense`, but the dictionary overrules the tagger on a simple form that it knows."""
-    for mark in grammar.tense(language, parse):
-        verb, *participles = mark.tokens
-        known = readings(verb.text, "finite")
-        if participles or not known:
-            yield mark
-            continue
-        persons = _persons_of(parse, verb)
-        is_command = all(each.cell[1] in (1, 3, 4) and each.cell[1] not in persons for each in known)
-        values = {_VALUES[each.cell[0]] for each in known if each.cell[0] in _VALUES and not is_command}
-        if values:
-            yield mark if mark.value in values else replace(mark, value=min(values))
 
 
 class FrenchInflector:
@@ -97,7 +74,7 @@ def _conjugated(parse: Parse, mark: Mark, value: str) -> Forms:
     verb, *participles = mark.tokens
     unknown: Forms = {verb.index: None}
     tenses = (PRESENT, IMPERFECT) if participles else (IMPERFECT, SIMPLE_PAST) if mark.value == "past" else (PRESENT,)
-    persons = _persons_of(parse, verb)
+    persons = persons_of(parse.tokens, verb)
     found = [each for each in readings(verb.text, "finite") if each.cell[0] in tenses and each.cell[1] in persons]
     if not found or value == "future" or mark.value == "future":
         return unknown
@@ -112,24 +89,6 @@ def _conjugated(parse: Parse, mark: Mark, value: str) -> Forms:
         return unknown
     form = finite_form(lemma, (IMPERFECT if value == "past" else PRESENT, reading.cell[1]))
     return {verb.index: form} | {token.index: "" for token in participles}
-
-
-def _persons_of(parse: Parse, verb: Token) -> set[int]:
-    """By the pronouns beside it. "Nous" and "vous" may be objects, and a command has no person."""
-    texts = [token.text.lower() for token in parse.tokens]
-    following = "".join(texts[verb.index + 1 : verb.index + 3])
-    inverted = [person for pronoun, person in _PERSONS.items() if following.startswith(f"-{pronoun}")]
-    if inverted:
-        return set(inverted)
-    found = set()
-    for text in reversed(texts[: verb.index]):
-        if text in ("je", "j'", "tu"):
-            return {_PERSONS[text]}
-        if text in _PERSONS:
-            found.add(_PERSONS[text])
-        elif text not in _CLITICS:
-            break
-    return found | set(_THIRD.values())
 
 
 def _has_participle(parse: Parse, verb: Token) -> bool:
@@ -168,9 +127,9 @@ def _agreeing(parse: Parse, token: Token, noun: Token, cell: tuple[str, str], va
         return text if is_invariable and not by_number else _closed_form(parse, token, text, noun, cell)
     if token.features.get("VerbForm") == "Fin" and not by_number:
         return text
-    finite = [each for each in _likeliest(readings(text, "finite"), token.lemma) if each.cell[1] in _THIRD.values()]
+    finite = [each for each in _likeliest(readings(text, "finite"), token.lemma) if each.cell[1] in THIRD.values()]
     if finite and token.features.get("VerbForm") == "Fin":
-        return finite[0].forms.get((finite[0].cell[0], _THIRD[cell[1]]))
+        return finite[0].forms.get((finite[0].cell[0], THIRD[cell[1]]))
     kinds: tuple[Kind, ...] = ("noun",) if token.pos == "NOUN" else ("adjective", "participle")
     for reading in (each for kind in kinds for each in readings(text, kind)):
         own_gender = token.pos == "NOUN" and by_number

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from fairseq_neurons.linguistics import french_verbs
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.runtime.jobs import Parts
@@ -112,7 +113,9 @@ class SentenceParser:
         for line, tagged in zip(lines, tags, strict=True):
             words = line.split()
             known = [_blanked(own) if self._unknown in word else own for word, own in zip(words, tagged, strict=True)]
-            self._parsed[line] = Parse.of(words, known)
+            parse = Parse.of(words, known)
+            is_french = self._tagger is not None and self._tagger.language == "fr"
+            self._parsed[line] = replace(parse, tokens=french_verbs.retagged(parse.tokens)) if is_french else parse
 
     def _prepared(self, line: str) -> str:
         words = line.replace(self._unknown, "unk").split()

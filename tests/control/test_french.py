@@ -7,6 +7,7 @@ from support import ROOT
 
 from fairseq_neurons.control.examples.properties import property_named
 from fairseq_neurons.linguistics.french import FrenchInflector
+from fairseq_neurons.linguistics.french_verbs import retagged
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.text.tags import Token, features_of
 
@@ -67,7 +68,7 @@ def parsed(spelled):
         tokens.append(Token(text, lemma, pos, "", dep, features_of(FEATURES[features]), **place))
         words.append(words.pop() + text if words and words[-1].endswith("'") else text)
         word_of.append(len(words) - 1)
-    return Parse(words, tokens, word_of)
+    return Parse(words, retagged(tokens), word_of)
 
 
 @pytest.mark.parametrize("spelled,token,wanted,expected", CASES)
@@ -84,6 +85,7 @@ def test_a_target_has_the_dictionarys_forms(spelled, token, wanted, expected):
         ("Je", "savais", ["past"]),
         ("Vous", "devrez", ["future"]),
         ("Vous", "prenez", ["present"]),
+        ("Vous", "deviez", ["past"]),
         ("Il", "aimerait", []),
         ("Alors", "prenez", []),
         ("Il", "blorque", ["present"]),

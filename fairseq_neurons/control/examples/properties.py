@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from fairseq_neurons.linguistics import features, french, grammar
+from fairseq_neurons.linguistics import features, grammar
 from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.linguistics.verbs import finite_tense
@@ -110,8 +110,7 @@ def property_named(name: str, language: str | None) -> Property:
                 f"name their --language, or use the tagger's own feature, --property {name.capitalize()}"
             )
         if name == "tense":
-            tense = french.tense if code == "fr" else grammar.tense
-            return Property(name, partial(tense, lists), _TENSES, "Tense", language=lists)
+            return Property(name, partial(grammar.tense, lists), _TENSES, "Tense", language=lists)
         find = partial(grammar.gender, lists)
         return Property(name, find, _GENDERS, "Gender", not_from=_GENDERED_SOURCES, language=lists)
     if features.FEATURE_NAME.fullmatch(name):
