@@ -1,5 +1,4 @@
-"""A French sentence with another tense, number or gender. Its parse says which words are to change, and a
-dictionary says what they become."""
+"""A French sentence with another tense, number or gender, in the forms of a dictionary."""
 
 from collections.abc import Iterable
 
@@ -13,7 +12,7 @@ from fairseq_neurons.linguistics.french_forms import (
     finite_form,
     readings,
 )
-from fairseq_neurons.linguistics.french_verbs import THIRD, persons_of
+from fairseq_neurons.linguistics.french_tags import THIRD, persons_of
 from fairseq_neurons.linguistics.grammar import Language, Mark
 from fairseq_neurons.linguistics.inflection import with_inflections
 from fairseq_neurons.linguistics.parses import Parse

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from fairseq_neurons.linguistics import french_verbs
+from fairseq_neurons.linguistics import french_tags
 from fairseq_neurons.linguistics.patterns import bare
 from fairseq_neurons.linguistics.tagging import Tagger
 from fairseq_neurons.runtime.jobs import Parts
@@ -115,7 +115,7 @@ class SentenceParser:
             known = [_blanked(own) if self._unknown in word else own for word, own in zip(words, tagged, strict=True)]
             parse = Parse.of(words, known)
             is_french = self._tagger is not None and self._tagger.language == "fr"
-            self._parsed[line] = replace(parse, tokens=french_verbs.retagged(parse.tokens)) if is_french else parse
+            self._parsed[line] = replace(parse, tokens=french_tags.retagged(parse.tokens)) if is_french else parse
 
     def _prepared(self, line: str) -> str:
         words = line.replace(self._unknown, "unk").split()

@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -119,14 +120,16 @@ def score(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
         strength = fitted["learned" if method == "random-vector" else method].strength
         outputs[method] = steered(model, own, controller, strength, work / f"test.{gender}.{method}.json")
     aligner = aligner_of(own, list(outputs.values()))
-    seen = [each.profession in {person.english for person in people_de.PEOPLE} for each in own]
-    print(f"| {gender} | accuracy | of {seen.count(False)} people who are in no example | the rest unchanged |")
+    unseen = [each.profession not in {person.english for person in people_de.PEOPLE} for each in own]
+    wrong = [each == people_de.OTHER[gender] for each in genders(aligner, own, outputs["untouched"])]
+    groups = f"of {sum(unseen)} people in no example | of {sum(wrong)} who had the other gender"
+    print(f"| {gender} | accuracy | {groups} | the rest unchanged | two women |")
     for method, lines in outputs.items():
         right = [each == gender for each in genders(aligner, own, lines)]
-        new = [is_right for is_right, is_seen in zip(right, seen, strict=True) if not is_seen]
-        same = sum(map(_differ_in_one_phrase, outputs["untouched"], lines))
-        rates = Rate.of(sum(right), len(own)), Rate.of(sum(new), len(new)), Rate.of(same, len(own))
-        print("", method, *rates, "", sep=" | ")
+        same = list(map(_differ_in_one_phrase, outputs["untouched"], lines))
+        columns = [right, list(compress(right, unseen)), list(compress(right, wrong)), same]
+        columns.append(list(map(_has_two_women, lines)))
+        print("", method, *(Rate.of(sum(column), len(column)) for column in columns), "", sep=" | ")
         if method == "learned":
             judged = [
                 [item.sentence, item.profession, line, ok] for item, line, ok in zip(own, lines, right, strict=True)
@@ -137,6 +140,12 @@ def score(model: GeneratorHubInterface, gender: str, path: Path, work: Path) -> 
 def _saying(item: Item, gender: str) -> str:
     words = item.sentence.split()
     return " ".join([*words[: item.words[0]], GENDERS[gender], *words[item.words[0] :]])
+
+
+def _has_two_women(line: str) -> bool:
+    """If it is oftener so than untouched, the edit has spread to the other person."""
+    nouns = [word.strip(".,") for word in line.split()[1:] if word[0].isupper()]
+    return sum(bool(_OF_A_WOMAN.search(noun)) and noun != "Termin" for noun in nouns) >= 2
 
 
 def _differ_in_one_phrase(one: str, other: str) -> bool:

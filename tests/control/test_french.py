@@ -6,8 +6,9 @@ import pytest
 from support import ROOT
 
 from fairseq_neurons.control.examples.properties import property_named
+from fairseq_neurons.control.judging.verdicts import verdict_on
 from fairseq_neurons.linguistics.french import FrenchInflector
-from fairseq_neurons.linguistics.french_verbs import retagged
+from fairseq_neurons.linguistics.french_tags import retagged
 from fairseq_neurons.linguistics.parses import Parse
 from fairseq_neurons.text.tags import Token, features_of
 
@@ -94,6 +95,14 @@ def test_a_target_has_the_dictionarys_forms(spelled, token, wanted, expected):
 def test_the_dictionary_overrules_a_tagger_that_sees_the_present_everywhere(before, verb, expected):
     parse = parsed(f"{before}/x/PRON/nsubj/1/ {verb}/x/VERB/ROOT//pres")
     assert [mark.value for mark in property_named("tense", "fr").find(parse)] == expected
+
+
+def test_she_may_become_he():
+    spelled = "{}/PRON/nsubj/2/{} est/être/AUX/cop/2/pres {}/NOUN/ROOT//{}"
+    before = parsed(spelled.format("Elle/lui", "fs", "chanteuse/chanteuse", "fs"))
+    after = parsed(spelled.format("Il/il", "ms", "chanteur/chanteur", "ms"))
+    subject = property_named("gender", "fr")
+    assert verdict_on(subject, before, list(subject.find(before)), after, "masculine") == "clean"
 
 
 JUDGED = [  # the untouched translation, the word to change, to what, the result, and whether that is clean

@@ -1,4 +1,4 @@
-"""French finite verbs, tagged again by a dictionary and the pronouns beside them.
+"""French tags, mended. A finite verb is tagged again by a dictionary and the pronouns beside it.
 
 spaCy's pipeline learned from news, and has seldom seen "je" or "vous". It takes "savais" for a present, and "pouviez"
 for a conditional.
@@ -49,6 +49,8 @@ def _words_before(tokens: Sequence[Token], verb: Token) -> tuple[list[str], str]
 
 
 def _retagged(tokens: Sequence[Token], token: Token) -> Token:
+    if token.text.lower() in ("elle", "elles"):  # spaCy has "lui", and so they could never become "il" and "ils"
+        return replace(token, lemma="il")
     known = readings(token.text, "finite")
     has_subject = _words_before(tokens, token)[1] in _ONLY_SUBJECTS
     if not known or not (has_subject or token.features.get("VerbForm") == "Fin"):
