@@ -15,7 +15,7 @@ from fairseq_neurons.control.judging.outcomes import Rate
 from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
 
 LONGEST = 120  # pieces of a translation
-OTHER_SENTENCES = 150
+OTHER_SENTENCES = 300
 BASELINES_GET_EVERY = 3  # of the test sentences
 
 
@@ -69,7 +69,7 @@ def table(outputs: dict[str, list[str]], marked: list[list[str]], references: li
 def without_you(path: Path) -> list[str]:
     sentences = dict.fromkeys(line.split("\t")[0] for line in lines_of(path))
     fitting = [line for line in sentences if not re.search(r"(?i)\b(you|y'|ya\b|u\b)", line) and len(line.split()) > 3]
-    return fitting[:: len(fitting) // OTHER_SENTENCES][:OTHER_SENTENCES]
+    return fitting[1 :: len(fitting) // OTHER_SENTENCES][:OTHER_SENTENCES]
 
 
 def main() -> None:

@@ -21,14 +21,15 @@ _ROUNDS = 4  # of guessing each example's word, and fitting the rule to the gues
 _OFTEN = 0.25  # of the examples that have a spelling: if it is the guess in so many, it counts in all
 
 
-def fit_picker(states: np.ndarray, wanted: np.ndarray, site: str) -> WordPicker | None:
-    """None if all words are `wanted`. The two classes weigh the same: a word that is missed cannot be steered."""
+def fit_picker(states: np.ndarray, wanted: np.ndarray, site: str, *, eager: bool = True) -> WordPicker | None:
+    """None if all words are `wanted`. If `eager`, the two classes weigh the same: a missed word cannot be steered."""
     if wanted.all():
         return None
     centre = states.mean(axis=0)
     deviation = states.std(axis=0)
     unit = deviation + 0.1 * deviation.mean() + 1e-12
-    classifier = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=1000, tol=1e-3)
+    weighting = "balanced" if eager else None
+    classifier = LogisticRegression(C=_INVERSE_PENALTY, class_weight=weighting, max_iter=1000, tol=1e-3)
     fitted = classifier.fit((states - centre) / unit, wanted)
     weights = np.array([float(f"{weight:.4g}") for weight in fitted.coef_[0] / unit])  # for a short file, at any scale
     return WordPicker(weights, np.array(fitted.intercept_[0] - centre @ weights).round(3), site)
@@ -62,7 +63,7 @@ def picker_of_examples(model: GeneratorHubInterface, examples: Sequence[Example]
         for number, weights in evidence.items():
             belief = 0 if picker is None else scores_of(picker, states[number])
             guesses[number] = int(np.argmax(np.log(weights + 1e-12) + belief))
-        picker = fit_picker(stacked, _meant(spelled, guesses), site)
+        picker = fit_picker(stacked, _meant(spelled, guesses), site, eager=False)  # or "I've" would pass for "you've"
     return picker
 
 
