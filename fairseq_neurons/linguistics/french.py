@@ -8,7 +8,7 @@ from fairseq_neurons.linguistics.french_forms import (
     PRESENT,
     SIMPLE_PAST,
     Kind,
-    Reading,
+    WordForm,
     finite_form,
     readings,
 )
@@ -63,7 +63,7 @@ class FrenchInflector:
         return forms | {noun.index: form} | _with_des(parse, forms)
 
 
-def _likeliest(found: Iterable[Reading], lemma: str | None) -> list[Reading]:
+def _likeliest(found: Iterable[WordForm], lemma: str | None) -> list[WordForm]:
     """Those of the tagger's lemma, if there are any."""
     found = list(found)
     return [each for each in found if each.lemma == lemma] or found

@@ -16,13 +16,13 @@ _TENSES = (PRESENT, IMPERFECT, SIMPLE_PAST, "f", "c", "s")  # with the future, t
 _OF_A_PARTICIPLE = (("m", "s"), ("f", "s"), ("m", "p"), ("f", "p"))
 
 
-class Reading(NamedTuple):
+class WordForm(NamedTuple):
     lemma: str
     cell: Cell
     forms: Mapping[Cell, str]  # all that its word has, of this kind
 
 
-def readings(word: str, kind: Kind) -> list[Reading]:
+def readings(word: str, kind: Kind) -> list[WordForm]:
     return _index().get((word.lower().replace("œ", "oe"), kind), [])
 
 
@@ -31,11 +31,11 @@ def finite_form(lemma: str, cell: Cell) -> str | None:
 
 
 @functools.cache
-def _index() -> dict[tuple[str, Kind], list[Reading]]:
+def _index() -> dict[tuple[str, Kind], list[WordForm]]:
     index = defaultdict(list)
     for (lemma, kind), forms in _paradigms().items():
         for cell, form in forms.items():
-            index[form, kind].append(Reading(lemma, cell, forms))
+            index[form, kind].append(WordForm(lemma, cell, forms))
     return dict(index)
 
 

@@ -7,7 +7,7 @@ for a conditional.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fairseq_neurons.linguistics.french_forms import IMPERFECT, PRESENT, SIMPLE_PAST, Reading, readings
+from fairseq_neurons.linguistics.french_forms import IMPERFECT, PRESENT, SIMPLE_PAST, WordForm, readings
 from fairseq_neurons.text.tags import Token, features_of
 
 THIRD = {"s": 2, "p": 5}  # the dictionary's persons, by number
@@ -70,7 +70,7 @@ def _retagged(tokens: Sequence[Token], token: Token) -> Token:
     return replace(token, lemma=reading.lemma, pos=pos, features=features_of(features))
 
 
-def _doubts(reading: Reading, token: Token) -> tuple[bool, int, bool, bool]:
+def _doubts(reading: WordForm, token: Token) -> tuple[bool, int, bool, bool]:
     """The tagger decides what the spelling leaves open: the tense of "finit", and the verb of "suis"."""
     tense = reading.cell[0]
     return (

@@ -29,7 +29,7 @@ from fairseq_neurons import (
     write_report,
 )
 from fairseq_neurons.cli.control import main
-from fairseq_neurons.control.fitting.network import ShiftNetwork
+from fairseq_neurons.control.fitting.network import ReachingNetwork
 from fairseq_neurons.control.judging.aligning import Aligner
 from fairseq_neurons.control.texts import ControlTexts
 from fairseq_neurons.interventions.steering import SiteChange
@@ -164,11 +164,11 @@ def test_a_shift_that_reaches_is_its_formula_in_any_batch(transformer):
 def test_the_saved_shift_is_the_network_that_was_trained():
     torch.manual_seed(1)
     states = 3 * torch.randn(2, 11, 8) + 2
-    network = ShiftNetwork(states.flatten(0, 1).numpy(), rank=4, reaching=True).eval().requires_grad_(False)
+    network = ReachingNetwork(states.flatten(0, 1).numpy(), rank=4).eval().requires_grad_(False)
     for weights in network.parameters():
         weights.normal_(std=0.3)
     saved, anchors = SiteChange.of(network.as_shift(), 1), torch.tensor([0, 7])
-    assert torch.allclose(saved.change(states[0]), network(states[0]), atol=0.02)
+    assert torch.allclose(saved.change(states[0]), network.change.change(states[0]), atol=0.02)
     assert torch.allclose(saved.reach(states, anchors), network.change.reach(states, anchors), atol=0.02)
 
 

@@ -43,7 +43,7 @@ def test_a_prompt_in_words_is_split_like_the_text(model):
     flags = {"tokenizer": "moses", "cpu": True}
     prompted = load_model(BUNDLE, BUNDLE / "model1.pt", source_prefix="Yes, the", **flags)
     (ours,), (written,) = read_states(prompted, ["the dog"]), read_states(model, ["Yes, the the dog"])
-    assert np.array_equal(ours.values, written.values)
+    np.testing.assert_allclose(ours.values, written.values, atol=1e-6)  # cached word vectors differ in their last bits
     assert ours.word_of == [None, None, None, 0, 1, None]
     assert list_words(prompted, "the dog") == [("the", ["the"]), ("dog", ["dog"])]
 
