@@ -118,10 +118,9 @@ class Editor:
             yield
 
     def _keeping_attention(self, site: str) -> AbstractContextManager[None]:
-        sites = self._factory.sites
-        show = sites[attention_site(sites, site) or site].attention
-        assert show is not None
-        return show(partial(self._attention.__setitem__, site))
+        followed = attention_site(self._factory.sites, site)
+        assert followed is not None and followed.attention is not None
+        return followed.attention(partial(self._attention.__setitem__, site))
 
     @property
     def descriptions(self) -> list[str]:

@@ -171,7 +171,7 @@ class Operations:
 
     def _heads_followed(self, site: str) -> int | None:
         followed = attention_site(self.sites, site)
-        return self.sites[followed].heads if followed else None
+        return followed.heads if followed else None
 
     def _erasures(self, edit: Erase, site: str) -> dict[str, Any]:
         if not isinstance(edit.neurons, Selection):

@@ -68,11 +68,10 @@ def _weights(arrays: Iterable[np.ndarray]) -> Callable[[Tensor], list[Tensor]]:
     return lambda states: converted(states.device, states.dtype)
 
 
-def attention_site(sites: Mapping[str, Site], site: str) -> str | None:
+def attention_site(sites: Mapping[str, Site], site: str) -> Site | None:
     """The cross-attention that a shift at the output of a decoder or of one of its layers can follow, if any."""
-    shown = [name for name, each in sites.items() if name.endswith(".cross_heads") and each.attention]
-    own = shown[-1:] if site == "decoder" else [name for name in shown if name == f"{site}.cross_heads"]
-    return own[0] if own else None
+    shown = {name: each for name, each in sites.items() if name.endswith(".cross_heads") and each.attention}
+    return next(reversed(shown.values()), None) if site == "decoder" else shown.get(f"{site}.cross_heads")
 
 
 @dataclass(frozen=True, eq=False)

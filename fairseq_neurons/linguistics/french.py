@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from fairseq_neurons.linguistics.agreement import agreeing_with
 from fairseq_neurons.linguistics.french_forms import (
+    GENDERS_AND_NUMBERS,
     IMPERFECT,
     PRESENT,
     SIMPLE_PAST,
@@ -21,11 +22,13 @@ from fairseq_neurons.text.tags import Token
 Forms = dict[int, str | None]  # new spellings, by token; None where one is not known
 
 _NUMBERS = ("singular", "plural")
-_CELLS = (("m", "s"), ("f", "s"), ("m", "p"), ("f", "p"))
 _CLOSED = """le,la,les,les un,une,des,des au,à_la,aux,aux du,de_la,des,des ce,cette,ces,ces mon,ma,mes,mes
     ton,ta,tes,tes son,sa,ses,ses notre,notre,nos,nos votre,votre,vos,vos leur,leur,leurs,leurs tout,toute,tous,toutes
     quel,quelle,quels,quelles il,elle,ils,elles -il,-elle,-ils,-elles"""
-_ROWS = [dict(zip(_CELLS, [form.replace("_", " ") for form in row.split(",")], strict=True)) for row in _CLOSED.split()]
+_ROWS = [
+    dict(zip(GENDERS_AND_NUMBERS, [form.replace("_", " ") for form in row.split(",")], strict=True))
+    for row in _CLOSED.split()
+]
 _OF_EITHER_GENDER = {"chaque", "quelque", "quelques", "plusieurs", "de", "d'"}
 _UNELIDED = {"l'": "le", "cet": "ce"}
 _BEFORE_A_VOWEL = {"beau": "bel", "nouveau": "nouvel", "vieux": "vieil"}

@@ -13,7 +13,7 @@ PRESENT = "p"
 IMPERFECT = "i"
 SIMPLE_PAST = "ps"
 _TENSES = (PRESENT, IMPERFECT, SIMPLE_PAST, "f", "c", "s")  # with the future, the conditional and the subjunctive
-_OF_A_PARTICIPLE = (("m", "s"), ("f", "s"), ("m", "p"), ("f", "p"))
+GENDERS_AND_NUMBERS = (("m", "s"), ("f", "s"), ("m", "p"), ("f", "p"))
 
 
 class WordForm(NamedTuple):
@@ -63,4 +63,4 @@ def _endings(entry: Any, rules: Any) -> Iterator[tuple[Kind, Any, list[tuple[Cel
         tenses = table["t"]
         persons = [(tense, enumerate(tenses.get(tense) or ())) for tense in _TENSES]
         yield "finite", table, [((tense, person), ending) for tense, own in persons for person, ending in own]
-        yield "participle", table, list(zip(_OF_A_PARTICIPLE, tenses.get("pp") or (), strict=False))
+        yield "participle", table, list(zip(GENDERS_AND_NUMBERS, tenses.get("pp") or (), strict=False))

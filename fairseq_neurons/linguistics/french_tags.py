@@ -52,8 +52,10 @@ def _retagged(tokens: Sequence[Token], token: Token) -> Token:
     if token.text.lower() in ("elle", "elles"):  # spaCy has "lui", and so they could never become "il" and "ils"
         return replace(token, lemma="il")
     known = readings(token.text, "finite")
+    if not known:
+        return token
     has_subject = _words_before(tokens, token)[1] in _ONLY_SUBJECTS
-    if not known or not (has_subject or token.features.get("VerbForm") == "Fin"):
+    if not (has_subject or token.features.get("VerbForm") == "Fin"):
         return token
     persons = persons_of(tokens, token)
     fitting = [each for each in known if each.cell[1] in persons]

@@ -12,6 +12,7 @@ from fairseq_neurons.model.running.translation import Translator
 from fairseq_neurons.text.reading import as_text
 
 BASELINES = ("vector", "mean-difference", "random-vector")
+LONGEST = 120  # pieces of a translation
 
 
 def german() -> GeneratorHubInterface:
@@ -34,7 +35,7 @@ def controllers(folder: Path, name: str) -> dict[str, Controller]:
 
 
 def translated(
-    model: GeneratorHubInterface, lines: Sequence[str], edits: Sequence[Edit], kept: Path, longest: int = 120
+    model: GeneratorHubInterface, lines: Sequence[str], edits: Sequence[Edit], kept: Path, longest: int = LONGEST
 ) -> list[str]:
     if not kept.exists():
         with intervene(model, edits):

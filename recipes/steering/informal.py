@@ -12,9 +12,8 @@ from fairseq.hub_utils import GeneratorHubInterface
 
 from fairseq_neurons import Steer, learn_controller
 from fairseq_neurons.control.judging.outcomes import Rate
-from recipes.steering.common import controllers, german, keep_baselines, lines_of, translated
+from recipes.steering.common import LONGEST, controllers, german, keep_baselines, lines_of, translated
 
-LONGEST = 120  # pieces of a translation
 OTHER_SENTENCES = 300
 BASELINES_GET_EVERY = 3  # of the test sentences
 

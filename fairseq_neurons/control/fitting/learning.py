@@ -109,7 +109,7 @@ class Teacher:
         networks: dict[str, ShiftNetwork] = {}
         for site, own in states.items():
             if rank and (followed := attention_site(sites, site)):
-                networks[site] = FocusedNetwork(own, rank, sites[followed].heads or 0)
+                networks[site] = FocusedNetwork(own, rank, followed.heads or 0)
             elif in_decoder(site):
                 networks[site] = ShiftNetwork(own, rank)
             else:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from recipes.tatoeba.control.apertium import Analysis
 
 # The dictionary is older than these feminine titles, and has the nouns of either gender as masculine only.
-_FEMININES = "auteure/auteur autrice/auteur cheffe/chef docteure/docteur écrivaine/écrivain ingénieure/ingénieur"
-_MASCULINE_OF = dict(pair.split("/") for pair in f"{_FEMININES} professeure/professeur".split())
+_FEMININES = """auteure/auteur autrice/auteur cheffe/chef docteure/docteur écrivaine/écrivain ingénieure/ingénieur
+    professeure/professeur"""
+_MASCULINE_OF = dict(pair.split("/") for pair in _FEMININES.split())
 _OF_EITHER_GENDER = {"juge", "ministre", "pilote"}
 _VOWEL = re.compile(r"[aeiouéèêâîôh]")
 _EUPHONIC_T = re.compile(r"-t(?=-(il|elle|on)\b)")
